@@ -1,0 +1,23 @@
+import argparse
+from pathlib import Path
+
+from large_fixtures.shapes import SHAPES, build
+
+parser = argparse.ArgumentParser(prog="python -m large_fixtures", description="Write seeded, valid evidence.")
+parser.add_argument("shape", choices=SHAPES)
+parser.add_argument("folder", type=Path)
+parser.add_argument("--scale", type=float, default=1, help="multiply the number of cases, jobs or handoffs")
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--minified", action="store_true")
+parser.add_argument("--sorted-keys", action="store_true")
+options = parser.parse_args()
+
+minified = {"indent": None, "separators": (",", ":")} if options.minified else {}
+build(
+    options.shape,
+    options.folder,
+    scale=options.scale,
+    seed=options.seed,
+    sort_keys=options.sorted_keys,
+    **minified,
+)

@@ -1,0 +1,113 @@
+"""The named shapes. `scale` multiplies the number of cases, jobs or handoffs."""
+
+import json
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from large_fixtures.cases import BRIEF, NUMERIC, SMALL, TRACED, Json, Style
+from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files
+from large_fixtures.suites import Job, suite_files
+
+_LENIENT = {"min_mean_score": 0.9, "min_resolution_rate": 0.0}
+
+
+def write(files: Files, folder: Path, **json_style: Any) -> Path:
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, **{"indent": 2, **json_style}) + "\n"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def _run(rng: random.Random, style: Style, cases: float, failing: float, candidate: str = "agent") -> Json:
+    seeds = range(1, 101 if cases >= 5_000 else 11 if cases >= 200 else 2)
+    return make_evaluation(
+        rng,
+        style,
+        seeds=seeds,
+        cases_per_seed=max(len(style.weights), round(cases / len(seeds))),
+        status_of=lambda _: "failed" if rng.random() < failing else "passed",
+        candidate=candidate,
+    )
+
+
+def _suite_deep(rng: random.Random, scale: float) -> Files:
+    attempts = [_run(rng, TRACED, 10_800 * scale, 0.1) for _ in range(4)]
+    return suite_files("Deep", [Job("deep", attempts, _LENIENT)])
+
+
+def _suite_wide(rng: random.Random, scale: float) -> Files:
+    names = [f"job-{number:03}" for number in range(max(1, round(100 * scale)))]
+    jobs = [Job(name, [_run(rng, BRIEF, 100, 0.1, name) for _ in range(10)], _LENIENT) for name in names]
+    return suite_files("Wide", jobs)
+
+
+def _suite_dense(rng: random.Random, scale: float) -> Files:
+    gate = {**_LENIENT, "required_dimensions": list(SMALL.weights)}
+    return suite_files("Dense", [Job("dense", [_run(rng, SMALL, 95_000 * scale, 0.3)], gate)])
+
+
+def _comparison_large(rng: random.Random, scale: float) -> Files:
+    cases = 98_000 * scale
+    return comparison_files(_run(rng, SMALL, cases, 0, "before"), _run(rng, SMALL, cases, 1 / 3, "after"))
+
+
+def _four_cases(rng: random.Random, *failing: int, style: Style = TRACED, candidate: str = "agent") -> Json:
+    def status_of(index: int) -> str:
+        return "failed" if index in failing else "passed"
+
+    return make_evaluation(rng, style, status_of=status_of, candidate=candidate)
+
+
+def small_suite(rng: random.Random, style: Style = TRACED) -> Files:
+    """Twelve files: one job that is resolved, one that is accepted, and one that is rejected."""
+    strict = {"min_mean_score": 0.99, "required_dimensions": list(style.weights)[:2]}
+    jobs = [
+        Job("reference", [_four_cases(rng, style=style, candidate="reference")]),
+        Job("lenient", [_four_cases(rng, 1, style=style), _four_cases(rng, style=style)], _LENIENT),
+        Job("strict", [_four_cases(rng, 0, 2, 3, style=style) for _ in range(2)], strict),
+    ]
+    return suite_files("Nightly", jobs)
+
+
+def small_handoffs(rng: random.Random, style: Style = TRACED) -> dict[str, Files]:
+    """One of each kind."""
+    before, after = (_four_cases(rng, index, style=style, candidate=f"v{index}") for index in (1, 2))
+    return {
+        "evaluation": {"evaluation.json": _four_cases(rng, 1, style=style)},
+        "repetition": repetition_files([_four_cases(rng, 1, style=style), _four_cases(rng, style=style)]),
+        "comparison": comparison_files(before, after),
+        "suite": small_suite(rng, style),
+    }
+
+
+def _in_folders(handoffs: dict[str, Files], prefix: str = "") -> Files:
+    return {
+        f"{prefix}{name}/{path}": item for name, files in handoffs.items() for path, item in files.items()
+    }
+
+
+def _many_small(rng: random.Random, scale: float) -> Files:
+    groups = (_in_folders(small_handoffs(rng), f"{number:05}-") for number in range(round(500 * scale)))
+    return {path: document for group in groups for path, document in group.items()}
+
+
+SHAPES: dict[str, Callable[[random.Random, float], Files]] = {
+    "evaluation-trace": lambda rng, scale: {"evaluation.json": _run(rng, TRACED, 12_000 * scale, 0.1)},
+    "evaluation-numeric": lambda rng, scale: {"evaluation.json": _run(rng, NUMERIC, 2_200 * scale, 0.1)},
+    "suite-deep": _suite_deep,
+    "suite-wide": _suite_wide,
+    "suite-dense": _suite_dense,
+    "comparison-large": _comparison_large,
+    "suite-small": lambda rng, _: small_suite(rng),
+    "small-handoffs": _many_small,
+    "examples": lambda rng, _: _in_folders(small_handoffs(rng, BRIEF)),
+}
+
+
+def build(shape: str, folder: Path, *, scale: float = 1, seed: int = 0, **json_style: Any) -> Path:
+    return write(SHAPES[shape](random.Random(seed), scale), folder, **json_style)

@@ -1,0 +1,36 @@
+"""A read-only verifier for AI-evaluation evidence: do its claims follow from its records?"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from stream_verify._model.version import VERSION as _VERSION
+
+__version__ = _VERSION
+__all__ = ["Finding", "Policy", "Result", "SealedResult", "check_sealed", "verify", "verify_many"]
+
+if _TYPE_CHECKING:
+    from stream_verify._batch.api import verify_many
+    from stream_verify._model.findings import Finding
+    from stream_verify._model.result import Result
+    from stream_verify._policy.policy import Policy
+    from stream_verify._sealed.api import SealedResult, check_sealed
+    from stream_verify._verify.api import verify
+else:
+    # Loaded on first use, so that each command starts with only what it needs.
+    _HOMES = {
+        "Finding": "_model.findings",
+        "Policy": "_policy.policy",
+        "Result": "_model.result",
+        "SealedResult": "_sealed.api",
+        "check_sealed": "_sealed.api",
+        "verify": "_verify.api",
+        "verify_many": "_batch.api",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(_import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Finds and verifies many handoffs."""

@@ -1,0 +1,1 @@
+"""Counts and hashes the very bytes that are parsed, on spare threads where there are some."""

@@ -1,0 +1,1 @@
+"""The words that every layer shares: limits, kinds, findings and results."""

@@ -1,0 +1,29 @@
+"""The four kinds of EvalArc handoff, and the names of their files."""
+
+EVALUATION = "evaluation"
+REPETITION = "repetition"
+COMPARISON = "comparison"
+SUITE = "suite"
+KINDS = (EVALUATION, REPETITION, COMPARISON, SUITE)
+
+SCHEMA_VERSIONS = {
+    EVALUATION: "evalarc.evaluation.v2",
+    REPETITION: "evalarc.repetition.v1",
+    COMPARISON: "evalarc.comparison.v1",
+    SUITE: "evalarc.suite.v1",
+}
+REPORT_NAMES = {kind: f"{kind}.json" for kind in KINDS}
+KIND_OF_REPORT = {name: kind for kind, name in REPORT_NAMES.items()}
+
+BASELINE = "baseline.json"
+CURRENT = "current.json"
+MANIFEST = "suite.toml"
+PLAN = "plan.json"
+JUNIT = "junit.xml"
+PARAMS = "params.json"
+ATTEMPTS = "attempts"
+JOBS = "jobs"
+
+# The files that lie beside each kind's report
+COMPANIONS = {EVALUATION: (), REPETITION: (), COMPARISON: (BASELINE, CURRENT), SUITE: (MANIFEST, PLAN, JUNIT)}
+EVIDENCE_NAMES = frozenset({*KIND_OF_REPORT, *COMPANIONS[COMPARISON], *COMPANIONS[SUITE], PARAMS})

@@ -1,0 +1,68 @@
+"""Every limit, in one place. A value exactly at a limit is allowed."""
+
+from typing import NamedTuple
+
+KIB = 1024
+MIB = 1024 * KIB
+GIB = 1024 * MIB
+
+# Set by the EvalArc format
+JSON_BYTES = 64 * MIB
+TOML_BYTES = MIB
+JUNIT_BYTES = 4 * MIB
+HANDOFF_BYTES = 256 * MIB
+JOBS = 100
+JOB_SEEDS = 100
+ATTEMPTS = 100
+PLANNED_ATTEMPTS = 1_000
+PLANNED_CASE_EXECUTIONS = 100_000
+
+# Set by the sealed-evaluation format
+SEALED_RECORD_BYTES = 1_000_000
+
+
+# The rest are ours. They keep time and memory bounded, whatever the sender wrote.
+class JsonLimits(NamedTuple):
+    depth: int = 1_000
+    number_length: int = 4_300
+    key_length: int = MIB
+    key_count: int = 500_000  # of an object and the objects around it, together
+    key_bytes: int = 16 * MIB
+    head_bytes: int = 8 * MIB  # all that rules read of one file, outside its long lists
+    row_bytes: int = MIB  # all that rules read of one case or row
+
+
+JSON = JsonLimits()
+HEAD_VALUES = 1_000_000
+HEAD_STRUCTURES = 250_000  # strings, members, objects and arrays, which cost more than numbers
+SETTING_BYTES = 256 * KIB  # an evaluation's `task` or `runtime`
+TIMESTAMP_BYTES = 64 * KIB
+CHECK_NAMES = 20_000
+CHECK_NAME_CHARACTERS = 2 * MIB
+
+TOML_KEY_PARTS = 64
+TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table
+XML_ELEMENTS = 1_000
+XML_EQUALS_SIGNS = 100_000  # stands in for attributes, which the parser builds all at once
+FOLDER_ENTRIES = 10_000  # in `jobs` or `attempts`
+POLICY_BYTES = MIB
+RECEIPT_BYTES = 16 * MIB
+
+
+class ArchiveLimits(NamedTuple):
+    members: int
+    directory_bytes: int  # a zip's list of members
+    unpacked_bytes: int  # all that comes out of a stream, and so the temporary file too
+
+
+ARCHIVE = ArchiveLimits(members=100_000, directory_bytes=6 * MIB, unpacked_bytes=2 * GIB)
+BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpacked_bytes=16 * GIB)
+TAR_HEADER_BYTES = 64 * KIB
+MEMBER_NAME_CHARACTERS = 4_096
+
+
+def describe_bytes(count: int) -> str:
+    for unit, name in ((GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")):
+        if count >= unit and count % unit == 0:
+            return f"{count // unit} {name}"
+    return f"{count:,} bytes"

@@ -1,0 +1,33 @@
+"""ISO 8601 times, read alike on every Python and to any precision."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+_TIMESTAMP = re.compile(
+    r"(?P<year>\d{4})-?(?P<month>\d\d)-?(?P<day>\d\d)[Tt ](?P<hour>[01]\d|2[0-3]):?(?P<minute>[0-5]\d)"
+    r"(?::?(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d+))?)?(?P<zone>[Zz]|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?",
+    re.ASCII,
+)
+
+
+class Timestamp(NamedTuple):
+    """Those of one zone compare in the order of time."""
+
+    seconds: int
+    fraction: Decimal
+    is_utc: bool
+
+
+def parse_timestamp(value: Any) -> Timestamp | None:
+    match = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
+    if not match:
+        return None
+    try:
+        days = date(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
+    except ValueError:
+        return None
+    seconds = ((days * 24 + int(match["hour"])) * 60 + int(match["minute"])) * 60 + int(match["second"] or 0)
+    is_utc = match["zone"] in ("Z", "z", "+00:00", "+0000", "+00")
+    return Timestamp(seconds, Decimal(f"0.{match['fraction'] or 0}"), is_utc)

@@ -1,0 +1,1 @@
+"""What the receiver asks for: conditions, policy files and receipts."""

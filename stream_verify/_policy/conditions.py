@@ -1,0 +1,161 @@
+"""Each condition, defined once for the flags, the policy file and the library."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from stream_verify._model import kinds
+from stream_verify._model.facts import Facts, RunFacts
+from stream_verify._model.findings import UsageError
+from stream_verify._model.result import Gate
+from stream_verify._model.text import brief_json, nearest_hint, quote
+from stream_verify._rules.types import BOOLEAN, FRACTION, TEXT, Type, one_of
+
+
+class Subject(NamedTuple):
+    """What conditions are judged on."""
+
+    facts: Facts
+    fingerprint: str
+    warning_count: int
+
+
+class Form(NamedTuple):
+    """How a condition's value is written."""
+
+    type: Type
+    metavar: str = ""
+    from_text: Callable[[str], Any] = str
+    normalize: Callable[[Any], Any] = lambda value: value
+
+
+SWITCH = Form(BOOLEAN)
+NAMES = Form(
+    Type(
+        "a list of dimension names",
+        lambda value: type(value) in (list, tuple) and all(map(TEXT.holds, value)),
+    ),
+    "D",
+    normalize=lambda names: tuple(dict.fromkeys(names)),
+)
+_SCORE = Form(FRACTION, "X", float)
+_COUNT = Form(Type("an integer, 1 or more", lambda value: type(value) is int and value >= 1), "N", int)
+_KIND = Form(one_of(*kinds.KINDS), "KIND")
+_DIGEST = Form(
+    Type("64 hex digits", lambda value: type(value) is str and bool(re.fullmatch("[0-9a-fA-F]{64}", value))),
+    "DIGEST",
+    normalize=str.lower,
+)
+
+# Given the condition's name, its value, the subject and the runs in question.
+Judge = Callable[[str, Any, Subject, tuple[RunFacts, ...]], Iterator[Gate]]
+
+
+class Condition(NamedTuple):
+    name: str
+    form: Form
+    help: str
+    judge: Judge
+    fits_a_job: bool = True
+    kinds: tuple[str, ...] = kinds.KINDS
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    @property
+    def is_expectation(self) -> bool:
+        """It asks "is this the evidence I meant?", not "is it good enough?"."""
+        return self.name.startswith("expect_")
+
+
+def _each_run(fact: str, *, at_least: bool = False) -> Judge:
+    def judge(name: str, required: Any, _: Subject, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+        for run in runs:
+            observed = getattr(run, fact)
+            met = observed is not None and (observed >= required if at_least else observed == required)
+            yield Gate(name, run.job, required, observed, met)
+
+    return judge
+
+
+def _whole(fact: str, *, is_zero: bool = False) -> Judge:
+    def judge(name: str, value: Any, subject: Subject, _: tuple[RunFacts, ...]) -> Iterator[Gate]:
+        required, observed = 0 if is_zero else value, attrgetter(fact)(subject)
+        yield Gate(name, None, required, observed, observed == required)
+
+    return judge
+
+
+def _dimensions(name: str, dimensions: Any, _: Subject, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+    for dimension in dimensions:
+        bound = [run for run in runs if dimension in run.unpassed_checks]
+        if not bound:
+            yield Gate(name, runs[0].job if len(runs) == 1 else None, dimension, None, False)
+        for run in bound:
+            unpassed = run.unpassed_checks[dimension]
+            yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
+
+
+_SUITES, _COMPARISONS = (kinds.SUITE,), (kinds.COMPARISON,)
+
+# fmt: off
+CONDITIONS = {condition.name: condition for condition in (
+    Condition("require_accepted", SWITCH, "the suite's own gates accepted every job",
+              _each_run("accepted"), kinds=_SUITES),
+    Condition("require_resolved", SWITCH, "every case passed in every attempt",
+              _each_run("resolved")),
+    Condition("min_score", _SCORE, "the score, or mean score, is at least X",
+              _each_run("score", at_least=True)),
+    Condition("min_cases", _COUNT, "an attempt has at least N cases",
+              _each_run("case_count", at_least=True)),
+    Condition("min_attempts", _COUNT, "there are at least N distinct assessed attempts",
+              _each_run("distinct_assessed_attempts", at_least=True)),
+    Condition("require_dimension", NAMES, "every check D passed in every attempt (repeatable)",
+              _dimensions),
+    Condition("require_no_regressions", SWITCH, "the comparison has no regressions",
+              _whole("facts.regression_count", is_zero=True), fits_a_job=False, kinds=_COMPARISONS),
+    Condition("strict", SWITCH, "there is no warning",
+              _whole("warning_count", is_zero=True), fits_a_job=False),
+    Condition("expect_kind", _KIND, ", ".join(kinds.KINDS),
+              _whole("facts.kind"), fits_a_job=False),
+    Condition("expect_candidate", _DIGEST, "candidate_sha256",
+              _each_run("candidate_sha256")),
+    Condition("expect_baseline", _DIGEST, "the baseline's candidate_sha256",
+              _whole("facts.baseline_sha256"), fits_a_job=False, kinds=_COMPARISONS),
+    Condition("expect_grader", _DIGEST, "grader_sha256",
+              _each_run("grader_sha256")),
+    Condition("expect_cases", _DIGEST, "cases_sha256",
+              _each_run("cases_sha256")),
+    Condition("expect_manifest", _DIGEST, "the SHA-256 of suite.toml",
+              _whole("facts.manifest_sha256"), fits_a_job=False, kinds=_SUITES),
+    Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",
+              _whole("fingerprint"), fits_a_job=False),
+)}
+# fmt: on
+
+
+def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """The conditions that `values` turns on, in the table's order."""
+    checked = {}
+    for name, value in values.items():
+        if name not in CONDITIONS:
+            raise UsageError(
+                f"{where}{quote(str(name))} is not a condition{nearest_hint(str(name), CONDITIONS)}"
+            )
+        form = CONDITIONS[name].form
+        if form is NAMES and isinstance(value, str):
+            value = [value]
+        if value is None:
+            continue
+        if not form.type.holds(value):
+            raise UsageError(f"{where}{name} must be {form.type.description}, not {brief_json(value)}")
+        checked[name] = form.normalize(value)
+    return {
+        name: checked[name]
+        for name in CONDITIONS
+        if name in checked and checked[name] is not False and checked[name] != ()
+    }

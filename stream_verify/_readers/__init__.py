@@ -1,0 +1,1 @@
+"""Turn a metered file into values: JSON, TOML and XML."""

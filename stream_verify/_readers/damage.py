@@ -1,0 +1,51 @@
+"""Recognise a file that was replaced in transit, by its first bytes."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import chain
+
+from stream_verify._meter.meter import Meter
+from stream_verify._model.findings import Refusal
+from stream_verify._sources.interface import File
+
+_START_BYTES = 256
+_IMPOSTORS = (
+    (
+        rb"version https://git-lfs\.github\.com/spec/",
+        "LFS_POINTER",
+        "is a Git LFS pointer, not the file itself",
+    ),
+    (
+        rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body)\b",
+        "HTML_PAGE",
+        "is an HTML page, not the file itself",
+    ),
+    (rb"\x1f\x8b|PK\x03\x04", "ENCODING", "is compressed, though its name does not say so"),
+)
+
+
+@contextmanager
+def reading(meter: Meter, file: File) -> Iterator[Iterator[bytes]]:
+    """The file's chunks. When a parser refuses them, the deeper cause is raised if there is one."""
+    with closing(meter.chunks(file)) as chunks:
+        start = b""
+        for chunk in chunks:
+            start += chunk
+            if len(start) >= _START_BYTES:
+                break
+        if not start:
+            raise Refusal("FILE_EMPTY", file.path, "is empty")
+        try:
+            yield chain([start], chunks)
+        except Refusal:
+            for _ in chunks:  # A bad CRC shows only at the end, and a receipt needs the hash.
+                pass
+            for pattern, code, message in _IMPOSTORS:
+                if re.match(pattern, start[:_START_BYTES]):
+                    raise Refusal(code, file.path, message) from None
+            raise
+
+
+def cut_off(file: File, line: int | None = None, path: tuple[str | int, ...] = ()) -> Refusal:
+    return Refusal("FILE_CUT_OFF", file.path, f"is cut off at byte {file.entry.size}", path, line=line)

@@ -1,0 +1,105 @@
+"""Stream one JSON file through the sieve."""
+
+import codecs
+import json
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from stream_verify._meter.meter import Meter
+from stream_verify._model import limits
+from stream_verify._model.findings import Refusal
+from stream_verify._model.limits import describe_bytes
+from stream_verify._model.text import Path
+from stream_verify._readers.damage import cut_off, reading
+from stream_verify._readers.values import decode_head
+from stream_verify._sieve.choice import Selection
+from stream_verify._sieve.interface import Rejection
+from stream_verify._sieve.shape import KEEP, members
+from stream_verify._sources.interface import Entry, EntryType, File
+
+WHOLE = Selection(members({}, others=KEEP))
+
+_LIMIT = "LIMIT_EXCEEDED"
+_REASONS = {
+    "syntax": ("JSON_SYNTAX", "is not valid JSON"),
+    "not_object": ("JSON_SYNTAX", "does not hold a JSON object"),
+    "encoding": ("ENCODING", "is not valid UTF-8"),
+    "surrogate": ("ENCODING", "has an unpaired surrogate in a string"),
+    "duplicate": ("DUPLICATE_KEY", "has this key twice in one object"),
+    "not_finite": ("NOT_FINITE", "has NaN, Infinity or a number too large for a float"),
+    "too_deep": (_LIMIT, f"is nested deeper than the limit of {limits.JSON.depth:,}"),
+    "number_too_long": (
+        _LIMIT,
+        f"has a number longer than the limit of {limits.JSON.number_length:,} characters",
+    ),
+    "key_too_long": (_LIMIT, f"has a key longer than the limit of {describe_bytes(limits.JSON.key_length)}"),
+    "too_many_keys": (
+        _LIMIT,
+        f"has an object past the limit of {limits.JSON.key_count:,} keys, "
+        f"or {describe_bytes(limits.JSON.key_bytes)} of them",
+    ),
+    "value_too_large": (_LIMIT, "is past the limit on the size of a value that the rules read"),
+}
+_STEPS_SHOWN = 32
+
+
+class Rows(NamedTuple):
+    """Some rows of a table. `cells` holds each row's columns and then its rest, row after row."""
+
+    table: Path
+    cells: list[bytes]
+
+
+def sieve_file(
+    meter: Meter, file: File, selection: Selection, take_rows: Callable[[Rows], None] = lambda _: None
+) -> bytes:
+    """Hand the rows of tables to `take_rows` as they come, and return the head."""
+    with reading(meter, file) as chunks:
+        return _sieve_chunks(chunks, file, selection, take_rows)
+
+
+def read_json(meter: Meter, file: File, selection: Selection = WHOLE) -> dict[str, Any]:
+    return decode_head(sieve_file(meter, file, selection), file.path)
+
+
+def parse_json(content: bytes, name: str) -> dict[str, Any]:
+    """The same strict reading, for a small file that is not evidence."""
+    file = File(name, Entry(EntryType.FILE, len(content)))
+    return decode_head(_sieve_chunks(iter([content]), file, WHOLE, lambda _: None), name)
+
+
+def _sieve_chunks(
+    chunks: Iterator[bytes], file: File, selection: Selection, take_rows: Callable[[Rows], None]
+) -> bytes:
+    sieve = selection.new_sieve()
+    try:
+        for chunk in chain(filter(None, _as_utf8(chunks, file)), [b""]):
+            for table, rows in sieve.feed(chunk):
+                take_rows(Rows(table, rows.split(b"\n")[:-1]))
+        return sieve.finish()
+    except Rejection as rejection:
+        raise _refusal(rejection, file) from None
+
+
+def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:
+    first = next(chunks)
+    encoding = json.detect_encoding(first)
+    if encoding.startswith("utf-8"):
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+        return
+    try:
+        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
+    except UnicodeDecodeError as error:
+        raise Refusal("ENCODING", file.path, f"is not valid {encoding.upper()}: {error.reason}") from None
+
+
+def _refusal(rejection: Rejection, file: File) -> Refusal:
+    path = rejection.path[:_STEPS_SHOWN]
+    if rejection.reason == "cut_off":
+        return cut_off(file, rejection.line, path)
+    code, message = _REASONS[rejection.reason]
+    if code != _LIMIT:  # Where a size limit is noticed depends on where a chunk ends.
+        return Refusal(code, file.path, f"{message} (at byte {rejection.offset})", path, line=rejection.line)
+    return Refusal(code, file.path, message, path)

@@ -1,0 +1,58 @@
+"""Build Python values from text that the sieve has passed."""
+
+import json
+import re
+from locale import localeconv
+from typing import Any
+
+import ijson
+
+from stream_verify._model import limits
+from stream_verify._model.findings import MISSING, Refusal
+
+# By name, so that a slow back end is never used unnoticed.
+_items = ijson.get_backend("yajl2_c").items
+_STRING = re.compile(rb'"[^"]*"')
+
+
+def decode(text: bytes) -> Any:
+    # yajl's own floats are four times as fast as ijson's Decimals, but it reads them by the
+    # process's locale, where 0.5 can become 0.0, and it refuses integers beyond 64 bits.
+    if localeconv()["decimal_point"] == ".":
+        try:
+            (value,) = _items(text, "", use_float=True, buf_size=len(text))
+        except ijson.JSONError:
+            pass
+        else:
+            return value
+    try:
+        return json.loads(text)
+    except (RecursionError, ValueError):
+        raise Refusal(
+            "LIMIT_EXCEEDED", "", "a value is past this Python's limit on nesting or digits"
+        ) from None
+
+
+def decode_cells(cells: list[bytes]) -> list[Any]:
+    if b"" in cells:
+        present = iter(decode_cells([cell for cell in cells if cell]))
+        return [next(present) if cell else MISSING for cell in cells]
+    values: list[Any] = decode(b"[%b]" % b",".join(cells))
+    return values
+
+
+def decode_head(text: bytes, file: str) -> dict[str, Any]:
+    """A few bytes of JSON can make a large object, so a head is weighed before it is built."""
+    if len(text) > limits.HEAD_STRUCTURES:
+        plain = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+        structures = plain.count(b'"') // 2
+        if structures <= limits.HEAD_STRUCTURES:
+            plain = _STRING.sub(b"", plain)
+            structures += plain.count(b"[") + plain.count(b"{")
+        if structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES:
+            limit = (
+                f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
+            )
+            raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
+    head: dict[str, Any] = decode(text)
+    return head

@@ -1,0 +1,1 @@
+"""Keep counters and compact keys in place of cases."""

@@ -1,0 +1,52 @@
+"""The totals of one evaluation's cases."""
+
+from collections import Counter
+
+from stream_verify._model import limits
+from stream_verify._model.findings import Refusal
+from stream_verify._reducers.outcome import CheckNames, unpack
+
+
+class Tally:
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._name_characters = 0
+        self.cases = 0
+        self.assessed_cases = 0
+        self.passed_cases = 0
+        self.seconds = 0.0
+        self.first_case_with: dict[str, int] = {}
+        self.total: Counter[str] = Counter()
+        self.assessed: Counter[str] = Counter()
+        self.passed: Counter[str] = Counter()
+
+    def add(self, names: CheckNames, packed: int, times: int, first_index: int) -> None:
+        counts = unpack(packed, len(names))
+        assessed = counts.assessed * times
+        self.cases += times
+        self.assessed_cases += assessed
+        self.passed_cases += counts.passed * times
+        for name, passed in zip(names, counts.checks_passed, strict=True):
+            if name not in self.first_case_with:
+                self._meet(name, first_index)
+            self.total[name] += times
+            self.assessed[name] += assessed
+            self.passed[name] += passed * times
+
+    def _meet(self, name: str, index: int) -> None:
+        self.first_case_with[name] = index
+        self._name_characters += len(name)
+        if (
+            len(self.first_case_with) > limits.CHECK_NAMES
+            or self._name_characters > limits.CHECK_NAME_CHARACTERS
+        ):
+            limit = (
+                f"{limits.CHECK_NAMES:,} check names, or {limits.CHECK_NAME_CHARACTERS:,} characters of them"
+            )
+            raise Refusal(
+                "LIMIT_EXCEEDED", self._file, f"is past the limit of {limit}", ("cases", index, "checks")
+            )
+
+    @property
+    def unpassed(self) -> dict[str, int]:
+        return {name: total - self.passed[name] for name, total in self.total.items()}

@@ -1,0 +1,1 @@
+"""Shows results. A report never decides anything."""

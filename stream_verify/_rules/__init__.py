@@ -1,0 +1,1 @@
+"""The evidence rules: functions from facts to findings, with no I/O."""

@@ -1,0 +1,89 @@
+"""Exact comparison of a recorded value with the recomputed one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from stream_verify._model.findings import MISSING, UNKNOWN, Findings
+from stream_verify._model.text import Path
+
+EXEMPT_MEMBERS = ("created_at", "evalarc_version")
+
+
+class Streamed(ABC):
+    """Stands in an expected document for a long list, which was judged while it streamed by."""
+
+    @abstractmethod
+    def conclude(self) -> Findings: ...
+
+
+class Difference(NamedTuple):
+    path: Path
+    recorded: Any
+    expected: Any
+
+
+def differences(recorded: Any, expected: Any, path: Path = ()) -> Iterator[Difference]:
+    """The innermost places where they differ. Numbers compare by value; a Boolean is no number."""
+    stack = [iter([(path, recorded, expected)])]  # Values may nest deeper than Python can recurse.
+    while stack:
+        for path, recorded, expected in stack[-1]:
+            if type(expected) is dict and type(recorded) is dict:
+                stack.append(_members(path, recorded, expected))
+                break
+            if type(expected) is list and type(recorded) is list and len(recorded) == len(expected):
+                stack.append(_items(path, recorded, expected))
+                break
+            if expected is UNKNOWN and recorded is not MISSING:
+                continue
+            if recorded != expected or (type(recorded) is bool) != (type(expected) is bool):
+                yield Difference(path, recorded, expected)
+        else:
+            stack.pop()
+
+
+def _members(
+    path: Path, recorded: dict[str, Any], expected: dict[str, Any]
+) -> Iterator[tuple[Path, Any, Any]]:
+    for name, value in expected.items():
+        yield (*path, name), recorded.get(name, MISSING), value
+    for name, value in recorded.items():
+        if name not in expected:
+            yield (*path, name), value, MISSING
+
+
+def _items(path: Path, recorded: list[Any], expected: list[Any]) -> Iterator[tuple[Path, Any, Any]]:
+    for index, value in enumerate(expected):
+        yield (*path, index), recorded[index], value
+
+
+def report(difference: Difference, findings: Findings) -> None:
+    path, recorded, expected = difference
+    if isinstance(expected, Streamed):
+        if recorded == []:  # what the sieve leaves in the place of a table
+            findings.absorb(expected.conclude())
+        elif recorded is MISSING:
+            findings.error("MEMBER_MISSING", path, "is missing")
+        else:
+            findings.error("VALUE_INVALID", path, "must be an array", recorded=recorded)
+    elif recorded is MISSING:
+        findings.error("MEMBER_MISSING", path, "is missing", expected=expected)
+    elif expected is MISSING:
+        findings.error("MEMBER_UNEXPECTED", path, "does not belong here", recorded=recorded)
+    else:
+        findings.error(
+            "CLAIM_MISMATCH", path, "does not follow from the records", recorded=recorded, expected=expected
+        )
+
+
+def compare(recorded: Any, expected: Any, findings: Findings, path: Path = ()) -> None:
+    for difference in differences(recorded, expected, path):
+        report(difference, findings)
+
+
+def compare_summary(recorded: dict[str, Any], expected: dict[str, Any], findings: Findings) -> None:
+    compare(
+        {name: value for name, value in recorded.items() if name not in EXEMPT_MEMBERS}, expected, findings
+    )

@@ -1,0 +1,1 @@
+"""Checks sealed-evaluation records."""

@@ -1,0 +1,74 @@
+/* A growable run of bytes. The sieve's limits bound every one of them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__GNUC__)
+#define HOT static inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define HOT static inline
+#define COLD static
+#define RARELY(condition) (condition)
+#endif
+
+typedef unsigned char Byte;
+
+/* Spare bytes after every buffer, so that a vector load or a short copy needs no bounds check. */
+#define PADDING 32
+
+typedef struct {
+    Byte *data;
+    size_t length;
+    size_t capacity;
+    bool exhausted; /* An allocation failed. It stays set, so one check covers many appends. */
+} Buffer;
+
+COLD bool buffer_grow(Buffer *buffer, size_t extra)
+{
+    size_t needed = buffer->length + extra + PADDING;
+    size_t capacity = needed + needed / 2 + 256;
+    Byte *data = realloc(buffer->data, capacity);
+    if (data == NULL) {
+        buffer->exhausted = true;
+        return false;
+    }
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
+HOT bool buffer_reserve(Buffer *buffer, size_t extra)
+{
+    return !RARELY(buffer->length + extra + PADDING > buffer->capacity) || buffer_grow(buffer, extra);
+}
+
+/* For a source with PADDING after it: a copy of fixed size is two instructions, not a call. */
+HOT void buffer_append_padded(Buffer *buffer, const Byte *source, size_t count)
+{
+    if (!buffer_reserve(buffer, count))
+        return;
+    if (count <= PADDING)
+        memcpy(buffer->data + buffer->length, source, PADDING);
+    else
+        memcpy(buffer->data + buffer->length, source, count);
+    buffer->length += count;
+}
+
+HOT void buffer_append(Buffer *buffer, const void *source, size_t count)
+{
+    if (!buffer_reserve(buffer, count))
+        return;
+    memcpy(buffer->data + buffer->length, source, count);
+    buffer->length += count;
+}
+
+HOT void buffer_push(Buffer *buffer, Byte byte)
+{
+    buffer_append(buffer, &byte, 1);
+}

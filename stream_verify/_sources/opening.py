@@ -1,0 +1,77 @@
+"""From what the user passed to a place in a source."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import ExitStack, closing
+from typing import IO, NamedTuple
+
+from stream_verify._model import limits
+from stream_verify._model.findings import Refusal
+from stream_verify._model.limits import ArchiveLimits
+from stream_verify._sources.folder import locate_local
+from stream_verify._sources.interface import EntryType, File, Source, has, join
+from stream_verify._sources.names import has_archive_suffix, is_url
+
+STDIN = "-"
+INSIDE_ARCHIVE = "!/"
+
+
+class Place(NamedTuple):
+    source: Source
+    name: str = ""  # of a file in the source; or "", for the source as a folder
+
+
+def locate(path: str) -> Place:
+    if is_url(path):
+        from stream_verify._sources.remote import locate_remote
+
+        return Place(*locate_remote(path))
+    return Place(*locate_local(path))
+
+
+def open_path(path: str, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
+    """Archives are opened, and `all.zip!/run-17` names a folder inside one."""
+    if path == STDIN:
+        return open_stream(standard_input(), resources, archive_limits)
+    outer, _, inner = path.rpartition(INSIDE_ARCHIVE)
+    if not has_archive_suffix(outer) or os.path.lexists(path):
+        return unpacked(locate(path), resources, archive_limits)
+    source, name = open_path(outer, resources, limits.BATCH_ARCHIVE)
+    if name:
+        raise Refusal("ARCHIVE_DAMAGED", outer, "is not a zip, tar or gzip file")
+    inner = inner.strip("/")
+    if has(source, inner, EntryType.FOLDER):
+        return Place(source.below(inner))
+    if source.entry(inner) is None:
+        raise Refusal("FILE_MISSING", path, "does not exist")
+    folder, _, name = inner.rpartition("/")
+    return unpacked(Place(source.below(folder), name), resources, archive_limits)
+
+
+def unpacked(place: Place, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
+    """The inside of an archive; or `place` itself, for anything else."""
+    source, name = place
+    entry = source.entry(name) if name and not name.lower().endswith(".json") else None
+    if entry is None or entry.type is not EntryType.FILE:
+        return place
+    from stream_verify._sources.archives.unpack import Unpacker
+
+    unpacker = resources.enter_context(closing(Unpacker(archive_limits)))
+    archive = unpacker.open_file(source, File(name, entry), join(source.location, name))
+    return Place(archive) if archive else place
+
+
+def open_stream(
+    stream: IO[bytes], resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE
+) -> Place:
+    from stream_verify._sources.archives.unpack import Unpacker
+
+    return Place(resources.enter_context(closing(Unpacker(archive_limits))).open_stream(stream, STDIN))
+
+
+def standard_input() -> IO[bytes]:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Refusal("FILE_MISSING", STDIN, "nothing is piped to standard input")
+    return sys.stdin.buffer

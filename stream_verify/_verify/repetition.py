@@ -1,0 +1,106 @@
+"""Verify a repetition: first its attempts, then its summary against them."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from stream_verify._model import kinds
+from stream_verify._model.facts import Facts, RunFacts
+from stream_verify._model.findings import UNKNOWN, Findings
+from stream_verify._rules import repetition as rules
+from stream_verify._rules.attempts import Attempts
+from stream_verify._rules.identity import DIGESTS
+from stream_verify._rules.rows import RowLists
+from stream_verify._sources.interface import File, join
+from stream_verify._sources.inventory import Listed, RepetitionFiles, attempt_folder
+from stream_verify._verify.evaluation import read_evaluation
+from stream_verify._verify.run import Run
+
+
+class Repetition(NamedTuple):
+    attempts: Attempts | None  # None when some are missing or extra
+    totals: dict[str, Any]
+    requested: Any  # as recorded
+    findings: Findings
+
+
+def verify_repetition(run: Run, report: File, findings: Findings) -> Facts | None:
+    repetition = read_repetition(run, run.inventory.repetition("", report, findings.about("")))
+    findings.absorb(repetition.findings)
+    return None if findings.error_count else Facts(kinds.REPETITION, (facts_of(repetition),))
+
+
+def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | None = None) -> Repetition:
+    findings = files.findings
+    listed = files.attempts or {}
+    attempts, findings_by_attempt = _read_attempts(run, listed)
+
+    summary_findings = findings.about(files.summary.path if files.summary else "")
+    lists = RowLists(summary_findings, files.summary.entry.size if files.summary else 0)
+    rows = (
+        lists.expect(("cases",), rules.expected_rows(attempts.total, len(listed)))
+        if attempts.total
+        else UNKNOWN
+    )
+    head = run.read_summary(files.summary, kinds.REPETITION, rules.SELECTION, lists.take, summary_findings)
+    requested, completed = (
+        (UNKNOWN, UNKNOWN)
+        if head is None
+        else rules.check_attempt_counts(head, len(listed), summary_findings)
+    )
+
+    is_whole = _check_folders(files, completed, findings)
+    for number, attempt_findings in findings_by_attempt.items():
+        if completed is UNKNOWN or number <= completed:
+            findings.absorb(attempt_findings)
+    whole = attempts if is_whole else None
+    is_as_planned = planned_attempts in (None, requested)
+    totals = rules.recompute(whole, requested if is_as_planned else UNKNOWN, head and head.get("complete"))
+    if head is not None:
+        rules.check_summary(head, whole, totals, rows, summary_findings)
+        attempts.versions.see(head.get("evalarc_version"), summary_findings.file, summary_findings)
+    findings.absorb(summary_findings)
+    return Repetition(whole, totals, requested, findings)
+
+
+def _read_attempts(run: Run, listed: dict[int, Listed]) -> tuple[Attempts, dict[int, Findings]]:
+    attempts = Attempts()
+    findings_by_attempt = {}
+    results = run.map(partial(read_evaluation, run), list(listed.values()))
+    for number, (evaluation, findings) in zip(listed, results, strict=True):
+        hashes = run.meter.hashes.get(evaluation.file)
+        attempts.add(evaluation, hashes.sha256 if hashes else None, findings)
+        findings_by_attempt[number] = findings
+    return attempts, findings_by_attempt
+
+
+def _check_folders(files: RepetitionFiles, completed: Any, findings: Findings) -> bool:
+    """True when `attempts` holds each completed attempt and no other."""
+    for name in files.strangers:
+        path = join(files.folder, f"{kinds.ATTEMPTS}/{name}")
+        findings.error(
+            "FILE_UNEXPECTED", (), "is not an attempt; nothing else may be in `attempts`", file=path
+        )
+    if files.attempts is None or completed is UNKNOWN:
+        return False
+    expected = set(range(1, completed + 1))
+    for number in sorted(expected ^ files.attempts.keys()):
+        code, state = ("FILE_MISSING", "missing") if number in expected else ("FILE_UNEXPECTED", "extra")
+        message = f"is {state}: the summary's completed_attempts is {completed}"
+        findings.error(code, (), message, file=attempt_folder(files.folder, number))
+    return expected == files.attempts.keys()
+
+
+def facts_of(repetition: Repetition) -> RunFacts:
+    attempts, totals = repetition.attempts, repetition.totals
+    assert attempts is not None and attempts.total is not None
+    return RunFacts(
+        valid=totals["valid"],
+        resolved=totals["all_attempts_resolved"],
+        score=totals["mean_score"],
+        case_count=len(attempts.total.counts),
+        distinct_assessed_attempts=attempts.distinct_assessed,
+        unpassed_checks=attempts.unpassed_checks,
+        **attempts.agreement.identity.pick(*DIGESTS),
+    )

@@ -1,0 +1,91 @@
+"""What the steps of one verification share."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from stream_verify._meter.crew import Crew
+from stream_verify._meter.meter import WORTH_A_THREAD, Meter
+from stream_verify._model.findings import Findings, Refusal
+from stream_verify._readers.json_file import Rows, read_json, sieve_file
+from stream_verify._readers.values import decode_head
+from stream_verify._rules.schema import HEADING_ONLY, check_schema, kind_of
+from stream_verify._sieve.choice import Selection
+from stream_verify._sources.interface import File, Source
+from stream_verify._sources.inventory import Inventory
+
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+
+
+class OtherKind(Exception):
+    """The report's `schema_version` contradicts the guess that was made from its name."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+
+
+class Run:
+    def __init__(self, source: Source, report_name: str, crew: Crew, progress: Progress | None) -> None:
+        self.source = source
+        self.report_name = report_name
+        self.inventory = Inventory(source)
+        self.meter = Meter(source, crew, self._count_read)
+        # Sorting cases and building a head take the most memory, and the GIL: so, one at a time.
+        self.heavy_work = threading.Lock()
+        self._crew = crew
+        self._progress = progress
+        self._bytes_read = 0
+
+    def map(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> Iterator[_Value]:
+        return self._crew.map(work, items) if self.inventory.size > WORTH_A_THREAD else map(work, items)
+
+    def sieve(self, file: File, kind: str, selection: Selection, take_rows: Callable[[Rows], None]) -> bytes:
+        try:
+            return sieve_file(self.meter, file, selection, take_rows)
+        except Refusal as refusal:
+            # Read as the wrong kind, a report's long lists are just values that are too large.
+            if file.path == self.report_name and refusal.finding.code == "LIMIT_EXCEEDED":
+                self.check_guess(read_json(self.meter, file, HEADING_ONLY), file, kind)
+            raise
+
+    def check_guess(self, head: dict[str, Any], file: File, kind: str) -> None:
+        if file.path == self.report_name and (actual := kind_of(head)) and actual != kind:
+            raise OtherKind(actual)
+
+    def read_summary(
+        self,
+        file: File | None,
+        kind: str,
+        selection: Selection,
+        take_rows: Callable[[Rows], None],
+        findings: Findings,
+    ) -> dict[str, Any] | None:
+        """None after a finding that says why not."""
+        if file is not None:
+            with reporting(findings):
+                head = decode_head(self.sieve(file, kind, selection, take_rows), file.path)
+                self.check_guess(head, file, kind)
+                if check_schema(head, kind, findings):
+                    return head
+        return None
+
+    def _count_read(self, count: int) -> None:
+        if self._progress:
+            self._bytes_read += count
+            self._progress(self._bytes_read, self.inventory.size)
+
+
+@contextmanager
+def reporting(findings: Findings) -> Iterator[None]:
+    """A refusal ends the work on one file, and the others go on."""
+    try:
+        yield
+    except Refusal as refusal:
+        findings.add(replace(refusal.finding, file=refusal.finding.file or findings.file))

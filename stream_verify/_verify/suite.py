@@ -1,0 +1,104 @@
+"""Verify a suite: its configuration and jobs, then the plan, summary and JUnit report against them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from stream_verify._model import kinds
+from stream_verify._model.facts import Facts
+from stream_verify._model.findings import UNKNOWN, Findings
+from stream_verify._readers.damage import reading
+from stream_verify._readers.json_file import read_json
+from stream_verify._readers.toml_file import parse_toml
+from stream_verify._readers.xml_file import Element, read_xml
+from stream_verify._rules.rows import RowLists
+from stream_verify._rules.suite import plan as plan_rules
+from stream_verify._rules.suite import summary as summary_rules
+from stream_verify._rules.suite.config import Config, check_config
+from stream_verify._rules.suite.junit import check_junit
+from stream_verify._rules.suite.manifest import check_manifest, decode_manifest
+from stream_verify._sources.interface import File
+from stream_verify._verify.jobs import Jobs, verify_unconfigured
+from stream_verify._verify.run import Run, reporting
+
+
+def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
+    inventory = run.inventory
+    manifest_file, plan_file, junit_file = (
+        inventory.file(name, findings) for name in (kinds.MANIFEST, kinds.PLAN, kinds.JUNIT)
+    )
+    names = inventory.names(kinds.JOBS, findings)
+    folders = None if names is None else {name: inventory.job(name, findings.about("")) for name in names}
+
+    manifest, config = _read_config(run, manifest_file, findings)
+    summary_findings, configured = findings.about(report.path), findings.about("")
+    lists = RowLists(summary_findings, report.entry.size)
+    jobs = Jobs(lists, findings, configured)
+    if config:
+        jobs.verify(run, folders, config.jobs)
+    else:
+        verify_unconfigured(run, folders or {}, findings)
+
+    unreadable = findings.about(report.path)
+    head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists.take, unreadable)
+    plan, junit = _read_plan(run, plan_file, unreadable), _read_junit(run, junit_file, unreadable)
+    findings.absorb(unreadable)
+    if config is None:
+        return None
+
+    manifest_findings, plan_findings, junit_findings = map(
+        findings.about, (kinds.MANIFEST, kinds.PLAN, kinds.JUNIT)
+    )
+    claims = [document.get("manifest_sha256") for document in (plan, head) if document]
+    is_original = check_manifest(manifest, claims, manifest_findings)
+    findings.absorb(manifest_findings)
+    heading = {
+        "name": config.name,
+        "manifest_sha256": run.meter.hashes[kinds.MANIFEST].sha256 if is_original else UNKNOWN,
+    }
+    durations = [UNKNOWN] * len(jobs.jobs)
+    if plan is not None:
+        plan_rules.check_plan(plan, heading, jobs.jobs, plan_findings)
+    if head is not None:
+        durations = summary_rules.check_summary(head, heading, jobs.jobs, summary_findings)
+        jobs.versions.see(head.get("evalarc_version"), report.path, summary_findings)
+    if junit is not None:
+        check_junit(junit, config.name, jobs.jobs, durations, junit_findings)
+
+    if not is_original and plan_findings.errors:
+        # Everything that differs from an edited suite.toml would be the one fault again.
+        hint = f"{kinds.MANIFEST} now says otherwise here"
+        findings.add(replace(plan_findings.errors[0], code="EDIT_LOCATED", severity="note", message=hint))
+        return None
+    for part in (configured, plan_findings, summary_findings, junit_findings):
+        findings.absorb(part)
+    if findings.error_count:
+        return None
+    assert len(jobs.facts) == len(config.jobs)
+    return Facts(
+        kinds.SUITE, tuple(jobs.facts), suite_name=config.name, manifest_sha256=heading["manifest_sha256"]
+    )
+
+
+def _read_config(run: Run, file: File | None, findings: Findings) -> tuple[bytes, Config | None]:
+    content, config = b"", None
+    own_findings = findings.about(kinds.MANIFEST)
+    if file:
+        with reporting(own_findings), reading(run.meter, file) as chunks:
+            content = b"".join(chunks)
+            config = check_config(parse_toml(decode_manifest(content, file.path), file.path), own_findings)
+    findings.absorb(own_findings)
+    return content, config
+
+
+def _read_plan(run: Run, file: File | None, findings: Findings) -> dict[str, Any] | None:
+    with reporting(findings):
+        return read_json(run.meter, file, plan_rules.SELECTION) if file else None
+    return None
+
+
+def _read_junit(run: Run, file: File | None, findings: Findings) -> Element | None:
+    with reporting(findings):
+        return read_xml(run.meter, file) if file else None
+    return None
