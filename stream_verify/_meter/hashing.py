@@ -10,7 +10,7 @@ from blake3 import blake3
 from stream_verify._meter.crew import Crew, Helper
 from stream_verify._model.facts import FileHashes
 
-_CHUNKS_IN_FLIGHT = 6
+_CHUNKS_IN_FLIGHT = 3
 
 
 class Hasher:

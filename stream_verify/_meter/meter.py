@@ -9,10 +9,11 @@ from stream_verify._meter.crew import Crew
 from stream_verify._meter.hashing import Hasher
 from stream_verify._model.facts import FileHashes
 from stream_verify._model.findings import Refusal, read_failure
-from stream_verify._model.limits import KIB, MIB
+from stream_verify._model.limits import MIB
 from stream_verify._sources.interface import File, Source
 
-CHUNK_BYTES = 256 * KIB
+# Large, because every call that lets go of the GIL may have to wait to get it back.
+CHUNK_BYTES = MIB
 WORTH_A_THREAD = MIB
 
 Chunks = Generator[bytes, None, None]

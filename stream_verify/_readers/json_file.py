@@ -45,10 +45,10 @@ _STEPS_SHOWN = 32
 
 
 class Rows(NamedTuple):
-    """Some rows of a table. `cells` holds each row's columns and then its rest, row after row."""
+    """A `Batch` from the sieve. The last column holds the rest of each row."""
 
     table: Path
-    cells: list[bytes]
+    columns: tuple[bytes, ...]
 
 
 def sieve_file(
@@ -75,8 +75,8 @@ def _sieve_chunks(
     sieve = selection.new_sieve()
     try:
         for chunk in chain(filter(None, _as_utf8(chunks, file)), [b""]):
-            for table, rows in sieve.feed(chunk):
-                take_rows(Rows(table, rows.split(b"\n")[:-1]))
+            for batch in sieve.feed(chunk):
+                take_rows(Rows(*batch))
         return sieve.finish()
     except Rejection as rejection:
         raise _refusal(rejection, file) from None

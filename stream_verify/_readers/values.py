@@ -2,7 +2,7 @@
 
 import json
 import re
-from locale import localeconv
+from locale import LC_NUMERIC, setlocale
 from typing import Any
 
 import ijson
@@ -12,13 +12,14 @@ from stream_verify._model.findings import MISSING, Refusal
 
 # By name, so that a slow back end is never used unnoticed.
 _items = ijson.get_backend("yajl2_c").items
+_DOT_LOCALES = ("C", "POSIX", "C.UTF-8")
 _STRING = re.compile(rb'"[^"]*"')
 
 
 def decode(text: bytes) -> Any:
     # yajl's own floats are four times as fast as ijson's Decimals, but it reads them by the
     # process's locale, where 0.5 can become 0.0, and it refuses integers beyond 64 bits.
-    if localeconv()["decimal_point"] == ".":
+    if setlocale(LC_NUMERIC) in _DOT_LOCALES:
         try:
             (value,) = _items(text, "", use_float=True, buf_size=len(text))
         except ijson.JSONError:
@@ -33,12 +34,17 @@ def decode(text: bytes) -> Any:
         ) from None
 
 
-def decode_cells(cells: list[bytes]) -> list[Any]:
-    if b"" in cells:
-        present = iter(decode_cells([cell for cell in cells if cell]))
+def decode_column(column: bytes) -> list[Any]:
+    if has_empty_cell(column):
+        cells = column.split(b"\n")
+        present = iter(decode(b"[%b]" % b",".join(filter(None, cells))))
         return [next(present) if cell else MISSING for cell in cells]
-    values: list[Any] = decode(b"[%b]" % b",".join(cells))
+    values: list[Any] = decode(b"[%b]" % column.replace(b"\n", b","))
     return values
+
+
+def has_empty_cell(column: bytes) -> bool:
+    return b"\n\n" in b"\n%b\n" % column
 
 
 def decode_head(text: bytes, file: str) -> dict[str, Any]:

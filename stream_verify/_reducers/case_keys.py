@@ -3,11 +3,12 @@
 import json
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any
+from operator import add
 
 from blake3 import blake3
 
 from stream_verify._model.text import quote, shorten
+from stream_verify._readers.values import has_empty_cell
 
 _EXACT_BYTES = 44
 _HASH_BYTES = 16
@@ -30,22 +31,27 @@ def case_key(seed: int, case_id: str) -> bytes:
     return _seed_part(seed) + _compact(json.dumps(case_id, ensure_ascii=False).encode())
 
 
-def plain_keys(seeds: list[Any], seed_cells: list[bytes], id_cells: list[bytes]) -> list[bytes] | None:
-    """`case_key` of many rows at once, straight from their text. None unless all rows are plain."""
-    all_ids = b"\n" + b"\n".join(id_cells)
+def plain_keys(seeds: bytes, case_ids: bytes) -> list[bytes] | None:
+    """`case_key` of whole columns, straight from their text.
+
+    None unless each seed is an integer, and each ID a non-empty string without escapes.
+    """
+    id_cells = case_ids.split(b"\n")
     is_plain = (
-        set(map(type, seeds)) == {int}
-        and b"-0" not in seed_cells
-        and all_ids.count(b'\n"') == len(id_cells)
-        and b'""' not in all_ids
-        and b"\\" not in all_ids
-        and max(map(len, seed_cells)) <= _EXACT_BYTES
+        not seeds.translate(None, b"-0123456789\n")
+        and not has_empty_cell(seeds)
+        and b"-0" not in seeds
+        and (b"\n" + case_ids).count(b'\n"') == len(id_cells)
+        and b'""' not in case_ids
+        and b"\\" not in case_ids
     )
     if not is_plain:
         return None
-    if max(map(len, id_cells)) > _EXACT_BYTES:
-        id_cells = list(map(_compact, id_cells))
-    return list(map(bytes.__add__, seed_cells, id_cells))
+    seed_cells = seeds.split(b"\n")
+    keys = list(map(add, seed_cells, id_cells))
+    if max(map(len, keys)) > _EXACT_BYTES:
+        return list(map(add, map(_compact, seed_cells), map(_compact, id_cells)))
+    return keys
 
 
 def places_of_seed(sorted_keys: Sequence[bytes], seed: int) -> range:

@@ -9,6 +9,7 @@ from itertools import chain, count
 from operator import add
 from typing import Any, NamedTuple
 
+from stream_verify._model.memo import Memo
 from stream_verify._reducers.outcome import CheckNames
 
 _PAGE = 4096
@@ -36,29 +37,43 @@ def distinct(*columns: list[Any]) -> Iterator[tuple[tuple[Any, ...], int]]:
         yield from Counter(zip(*(column[start : start + _PAGE] for column in columns), strict=True)).items()
 
 
+class _Order(NamedTuple):
+    key_pages: list[bytes]
+    file_order: array[int]
+
+
+def _sort(pages: list[bytes]) -> _Order:
+    """Empties `pages` as it goes."""
+    records: list[bytes] = []
+    while pages:
+        # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
+        records += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), count(len(records))))
+    records.sort()
+    order = _Order([], array("I"))
+    for start in range(0, len(records), _PAGE):
+        fields = b"\t".join(records[start : start + _PAGE]).split(b"\t")
+        order.key_pages.append(b"\n".join(fields[::2]))
+        order.file_order.fromlist(list(map(int, fields[1::2])))
+    return order
+
+
+# The attempts of a job list the same cases in the same order, so a short list is sorted once.
+_SHORT_LISTS = Memo[bytes, _Order](lambda page: _sort([page]), lambda page: 2 * len(page))
+
+
 class CaseTableBuilder:
     def __init__(self) -> None:
         self._pages: list[bytes] = []
         self._check_names: list[CheckNames] = []
         self._counts: list[int] = []
 
-    def add(self, keys: list[bytes], check_names: Iterator[CheckNames], counts: Iterator[int]) -> None:
-        # The index rides behind the key, so one plain sort orders both. No key holds a tab.
-        self._pages.append(b"\n".join(map(b"%b\t%d".__mod__, zip(keys, count(len(self._counts))))))
+    def add(self, key_page: bytes, check_names: Iterator[CheckNames], counts: Iterator[int]) -> None:
+        self._pages.append(key_page)
         self._check_names += check_names
         self._counts += counts
 
     def finish(self) -> CaseTable:
-        records: list[bytes] = []
-        while self._pages:
-            records += self._pages.pop(0).split(b"\n")
-        records.sort()
-        key_pages = []
-        file_order = array("I")
-        for start in range(0, len(records), _PAGE):
-            fields = b"\t".join(records[start : start + _PAGE]).split(b"\t")
-            key_pages.append(b"\n".join(fields[::2]))
-            file_order.extend(map(int, fields[1::2]))
-        del records
-        check_names = list(map(self._check_names.__getitem__, file_order))
-        return CaseTable(key_pages, check_names, list(map(self._counts.__getitem__, file_order)), file_order)
+        is_short = len(self._counts) <= _PAGE
+        key_pages, order = _SHORT_LISTS[b"\n".join(self._pages)] if is_short else _sort(self._pages)
+        check_names = list(map(self._check_names.__getitem__, order))
+        return CaseTable(key_pages, check_names, list(map(self._counts.__getitem__, order)), order)

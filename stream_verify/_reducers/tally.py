@@ -1,7 +1,5 @@
 """The totals of one evaluation's cases."""
 
-from collections import Counter
-
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
 from stream_verify._reducers.outcome import CheckNames, unpack
@@ -16,9 +14,9 @@ class Tally:
         self.passed_cases = 0
         self.seconds = 0.0
         self.first_case_with: dict[str, int] = {}
-        self.total: Counter[str] = Counter()
-        self.assessed: Counter[str] = Counter()
-        self.passed: Counter[str] = Counter()
+        self.total: dict[str, int] = {}
+        self.assessed: dict[str, int] = {}
+        self.passed: dict[str, int] = {}
 
     def add(self, names: CheckNames, packed: int, times: int, first_index: int) -> None:
         counts = unpack(packed, len(names))
@@ -35,6 +33,7 @@ class Tally:
 
     def _meet(self, name: str, index: int) -> None:
         self.first_case_with[name] = index
+        self.total[name] = self.assessed[name] = self.passed[name] = 0
         self._name_characters += len(name)
         if (
             len(self.first_case_with) > limits.CHECK_NAMES

@@ -11,7 +11,7 @@ from stream_verify._model.findings import UNKNOWN, Findings
 from stream_verify._model.memo import Memo
 from stream_verify._model.text import Path
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import decode, decode_cells
+from stream_verify._readers.values import decode, decode_column
 from stream_verify._reducers.case_keys import case_key, plain_keys
 from stream_verify._reducers.case_table import CaseTableBuilder
 from stream_verify._reducers.outcome import CheckNames, pack
@@ -37,7 +37,6 @@ CASES = table(
     {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(len("null"))},
     others=DROP,
 )
-_CELLS_PER_ROW = 4
 _STATUS = one_of("passed", "failed", "agent_error", "environment_error")
 
 
@@ -101,6 +100,9 @@ def _sound_outcome(text: bytes) -> Outcome | None:
 
 # Real cases repeat a handful of outcomes, so each distinct one is judged once.
 _OUTCOMES = Memo(_sound_outcome, len)
+_KEY_PAGES = Memo[tuple[bytes, bytes], bytes](
+    lambda columns: b"\n".join(plain_keys(*columns) or ()), lambda columns: 2 * sum(map(len, columns))
+)
 
 
 class CaseStream:
@@ -115,16 +117,14 @@ class CaseStream:
     def take(self, rows: Rows) -> None:
         if self._patience.is_spent:
             return
-        seed_cells, id_cells, duration_cells, texts = (
-            rows.cells[i::_CELLS_PER_ROW] for i in range(_CELLS_PER_ROW)
-        )
-        seeds, durations = decode_cells(seed_cells), decode_cells(duration_cells)
+        seeds, case_ids, duration_column, rests = rows.columns
+        durations, texts = decode_column(duration_column), rests.split(b"\n")
         times = Counter(texts)
         outcomes = {text: outcome for text in times if (outcome := _OUTCOMES[text])}
 
-        keys = plain_keys(seeds, seed_cells, id_cells)
-        if keys is None or len(outcomes) < len(times) or not _are_durations(durations):
-            keys = self._judge_one_by_one(seeds, decode_cells(id_cells), durations, texts)
+        keys = _KEY_PAGES[seeds, case_ids]
+        if not keys or len(outcomes) < len(times) or not _are_durations(durations):
+            keys = self._judge_one_by_one(decode_column(seeds), decode_column(case_ids), durations, texts)
         if self.findings.error_count == 0:  # Once a case is at fault, no total means anything.
             self._count(keys, texts, times, outcomes)
             self.tally.seconds += sum(map(float, durations))
@@ -132,7 +132,7 @@ class CaseStream:
 
     def _judge_one_by_one(
         self, seeds: list[Any], case_ids: list[Any], durations: list[Any], texts: list[bytes]
-    ) -> list[bytes]:
+    ) -> bytes:
         keys = []
         findings = self.findings
         rows = zip(seeds, case_ids, durations, texts, strict=True)
@@ -150,10 +150,10 @@ class CaseStream:
                 keys.append(case_key(seed, case_id))
             elif not self._patience.spend(findings.error_count - before, findings):
                 break
-        return keys
+        return b"\n".join(keys)
 
     def _count(
-        self, keys: list[bytes], texts: list[bytes], times: Counter[bytes], outcomes: dict[bytes, Outcome]
+        self, keys: bytes, texts: list[bytes], times: Counter[bytes], outcomes: dict[bytes, Outcome]
     ) -> None:
         first = 0
         for text, (names, counts, oddity) in outcomes.items():  # in the order of their first cases

@@ -14,7 +14,7 @@ from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._model.text import Path
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import decode, decode_cells
+from stream_verify._readers.values import decode, decode_column
 from stream_verify._reducers.case_keys import case_key, describe, plain_keys
 from stream_verify._reducers.outcome import CheckNames
 from stream_verify._rules.exact import Streamed, differences, report
@@ -23,7 +23,6 @@ from stream_verify._rules.types import OBJECT, TEXT, Type, require
 from stream_verify._sieve.shape import KEEP, table
 
 ROWS = table(("seed", "case_id"), {}, others=KEEP)
-_CELLS_PER_ROW = 3
 _WHOLE_NUMBER = Type(
     "an integer", lambda value: type(value) is int or (type(value) is float and value.is_integer())
 )
@@ -70,9 +69,9 @@ class RowList(Streamed):
     def take(self, rows: Rows) -> None:
         if self._patience.is_spent:
             return
-        seed_cells, id_cells, texts = (rows.cells[i::_CELLS_PER_ROW] for i in range(_CELLS_PER_ROW))
-        seeds, case_ids = decode_cells(seed_cells), decode_cells(id_cells)
-        row_keys = plain_keys(seeds, seed_cells, id_cells) or map(_key_if_any, seeds, case_ids)
+        seed_column, id_column, rests = rows.columns
+        seeds, case_ids, texts = decode_column(seed_column), decode_column(id_column), rests.split(b"\n")
+        row_keys = plain_keys(seed_column, id_column) or map(_key_if_any, seeds, case_ids)
         rule, setting, _, keys, check_names, counts = self._expectation
         seen = self._seen = self._seen or bytearray(len(keys))
         previous, place, nth, last = self._previous, self._previous_place, self._nth, len(keys) - 1

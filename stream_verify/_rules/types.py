@@ -67,7 +67,8 @@ def require(value: Any, wanted: Type, path: Path, findings: Findings) -> Any:
 
 
 def member(parent: Mapping[str, Any], name: str, wanted: Type, path: Path, findings: Findings) -> Any:
-    return require(parent.get(name, MISSING), wanted, (*path, name), findings)
+    value = parent.get(name, MISSING)
+    return value if wanted.holds(value) else require(value, wanted, (*path, name), findings)
 
 
 def each_item(values: list[Any], wanted: Type, path: Path, findings: Findings) -> bool:

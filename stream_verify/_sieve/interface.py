@@ -9,9 +9,9 @@ from typing import Protocol
 
 from stream_verify._model.text import Path
 
-# The path of a table, and some whole rows of it. Every cell ends with a newline.
-# The cell of a missing member is empty.
-Batch = tuple[Path, bytes]
+# The path of a table, and some whole rows of it, column by column. Newlines divide a column's
+# cells. The cell of a missing member is empty.
+Batch = tuple[Path, tuple[bytes, ...]]
 
 
 class Rejection(Exception):

@@ -199,7 +199,7 @@ close:
     if (RARELY(key_count(&s->keys) - top->first_key > SMALL_OBJECT) && any_key_repeats(&s->keys, top->first_key))
         LEAVE(COLON, DUPLICATE);
     if (top == s->guided) {
-        if (top == s->table && s->rows.length) {
+        if (top == s->table && has_whole_rows(s)) {
             *paused = true;
             LEAVE(COMMA_OR_CLOSE, FINE);
         }

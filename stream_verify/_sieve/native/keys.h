@@ -40,6 +40,15 @@ HOT uint64_t summarize(const Byte *text, size_t length)
     return ((tail & mask) + length) * 0x9E3779B97F4A7C15u;
 }
 
+static uint64_t summarize_unpadded(const Byte *text, size_t length)
+{
+    Byte padded[8] = {0};
+    if (length >= 8)
+        return summarize(text, length);
+    memcpy(padded, text, length);
+    return summarize(padded, length);
+}
+
 HOT int compare_keys(const Keys *keys, const Key *a, const Key *b)
 {
     if (a->summary != b->summary)

@@ -5,6 +5,8 @@
 
 #include "grammar.h"
 
+#define WORTH_RELEASING_THE_GIL 32768 /* bytes */
+
 static const char *const REASON_NAMES[] = {
     "",          "syntax",     "cut_off",  "not_object",      "encoding",     "surrogate",
     "duplicate", "not_finite", "too_deep", "number_too_long", "key_too_long", "too_many_keys",
@@ -59,12 +61,20 @@ static PyObject *refuse(SieveObject *self, Reason reason)
 
 static bool collect_rows(Sieve *s, PyObject *batches)
 {
-    if (s->rows.length == 0)
+    if (!has_whole_rows(s))
         return true;
-    PyObject *batch = Py_BuildValue("(Ny#)", path_to(s, s->table - 1), s->rows.data, (Py_ssize_t)s->rows.length);
+    Py_ssize_t count = (Py_ssize_t)s->table->node->limit + 1;
+    PyObject *columns = PyTuple_New(count);
+    for (Py_ssize_t i = 0; columns != NULL && i < count; i++) {
+        /* Without the last newline, so that a split gives exactly the cells. */
+        PyObject *column = PyBytes_FromStringAndSize((const char *)s->columns[i].data, (Py_ssize_t)s->row_start[i] - 1);
+        if (column == NULL || PyTuple_SetItem(columns, i, column) < 0)
+            Py_CLEAR(columns);
+    }
+    PyObject *batch = columns ? Py_BuildValue("(NN)", path_to(s, s->table - 1), columns) : NULL;
     bool collected = batch != NULL && PyList_Append(batches, batch) == 0;
     Py_XDECREF(batch);
-    s->rows.length = 0;
+    drop_whole_rows(s);
     return collected;
 }
 
@@ -99,10 +109,11 @@ static PyObject *sieve_feed(PyObject *object, PyObject *chunk)
     bool paused = false;
     self->unusable = true;
     while (batches != NULL) {
-        Reason reason;
-        Py_BEGIN_ALLOW_THREADS
-        reason = scan_text(&self->sieve, &text, (const Byte *)data + length, &paused);
-        Py_END_ALLOW_THREADS
+        const Byte *stop = (const Byte *)data + length;
+        PyThreadState *thread = stop - text > WORTH_RELEASING_THE_GIL ? PyEval_SaveThread() : NULL;
+        Reason reason = scan_text(&self->sieve, &text, stop, &paused);
+        if (thread != NULL)
+            PyEval_RestoreThread(thread);
         if (reason != FINE) {
             refuse(self, reason);
             Py_CLEAR(batches);
@@ -146,6 +157,7 @@ static bool load_nodes(Sieve *s, PyObject *nodes)
         node->members = fits ? &s->nodes[first] : NULL;
         node->member_count = (size_t)members;
         node->name_length = (size_t)name_length;
+        node->summary = summarize_unpadded((const Byte *)node->name, node->name_length);
     }
     if (!fits)
         PyErr_SetString(PyExc_ValueError, "the shape is too large or malformed");

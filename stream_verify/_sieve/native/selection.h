@@ -12,20 +12,21 @@ static void separate(Frame *frame)
 }
 
 /* `quoted` is the key as it was written; `key` is the same, unescaped. */
-COLD void select_member(Sieve *s, const Key *key, const Byte *quoted, size_t quoted_length)
+HOT void select_member(Sieve *s, const Key *key, const Byte *quoted, size_t quoted_length)
 {
     Frame *frame = s->guided;
     const Node *parent = frame->node;
     const Byte *name = s->keys.text.data + key->offset;
     s->node = parent->other;
     for (const Node *member = parent->members; member < parent->members + parent->member_count; member++) {
-        if (member->name_length == key->length && memcmp(member->name, name, key->length) == 0) {
+        if (member->summary == key->summary && member->name_length == key->length &&
+            memcmp(member->name, name, key->length) == 0) {
             s->node = member;
             break;
         }
     }
     if (s->node->column >= 0) {
-        s->out = &s->cells[s->node->column];
+        s->out = &s->columns[s->node->column];
     } else if (s->node->kind != DROP) {
         s->out = frame->out;
         separate(frame);
@@ -35,12 +36,12 @@ COLD void select_member(Sieve *s, const Key *key, const Byte *quoted, size_t quo
 }
 
 /* A value begins with `first`. True when the shape goes on to guide its inside. */
-COLD bool begin_value(Sieve *s, Byte first)
+HOT bool begin_value(Sieve *s, Byte first)
 {
     Frame *frame = s->guided;
     if (frame == s->table) {
         s->node = frame->node->other;
-        s->out = &s->cells[frame->node->limit];
+        s->out = &s->columns[frame->node->limit];
     } else if (frame->node != NULL && frame->node->kind == ARRAY) {
         s->node = frame->node->other;
         s->out = frame->out;
@@ -90,21 +91,37 @@ HOT Reason check_sizes(Sieve *s)
         return s->head.length > s->limits.head_bytes ? VALUE_TOO_LARGE : FINE;
     size_t row_bytes = 0;
     for (int i = 0; i <= MAX_COLUMNS; i++)
-        row_bytes += s->cells[i].length;
+        row_bytes += s->columns[i].length - s->row_start[i];
     return row_bytes > s->limits.row_bytes ? VALUE_TOO_LARGE : FINE;
 }
 
-COLD Reason end_value(Sieve *s)
+HOT Reason end_value(Sieve *s)
 {
     Reason reason = check_sizes(s);
     s->copying = false;
     if (reason == FINE && s->guided == s->table) {
-        for (Buffer *cell = s->cells; cell <= &s->cells[s->table->node->limit]; cell++) {
-            if (cell->length)
-                buffer_append_padded(&s->rows, cell->data, cell->length);
-            buffer_push(&s->rows, '\n');
-            cell->length = 0;
+        for (size_t i = 0; i <= s->table->node->limit; i++) {
+            buffer_push(&s->columns[i], '\n');
+            s->row_start[i] = s->columns[i].length;
         }
     }
     return reason;
+}
+
+static bool has_whole_rows(const Sieve *s)
+{
+    return s->row_start[0] > 0;
+}
+
+/* Keep only the unfinished row, once the whole ones have been handed over. */
+static void drop_whole_rows(Sieve *s)
+{
+    for (size_t i = 0; i <= s->table->node->limit; i++) {
+        Buffer *column = &s->columns[i];
+        column->length -= s->row_start[i];
+        memmove(column->data, column->data + s->row_start[i], column->length);
+        if (s->copying && s->out == column)
+            s->copy_start -= s->row_start[i];
+        s->row_start[i] = 0;
+    }
 }

@@ -19,6 +19,7 @@ typedef struct Node {
     /* As a member of its parent: */
     const char *name;
     size_t name_length;
+    uint64_t summary;
     int column; /* or -1 */
 } Node;
 
@@ -64,8 +65,8 @@ typedef struct {
     size_t copy_start;
     Frame *table; /* or NULL */
     Buffer head;
-    Buffer cells[MAX_COLUMNS + 1]; /* the current row: its columns, then the rest of it */
-    Buffer rows;
+    Buffer columns[MAX_COLUMNS + 1];   /* the table's columns, then the rests of its rows */
+    size_t row_start[MAX_COLUMNS + 1]; /* where the unfinished row begins in each */
 } Sieve;
 
 static bool sieve_start(Sieve *s)
@@ -79,9 +80,9 @@ static bool sieve_start(Sieve *s)
 
 static bool sieve_is_exhausted(const Sieve *s)
 {
-    bool exhausted = s->head.exhausted || s->rows.exhausted;
+    bool exhausted = s->head.exhausted;
     for (int i = 0; i <= MAX_COLUMNS; i++)
-        exhausted |= s->cells[i].exhausted;
+        exhausted |= s->columns[i].exhausted;
     return exhausted;
 }
 
@@ -92,7 +93,6 @@ static void sieve_free(Sieve *s)
     free(s->keys.entries.data);
     free(s->keys.text.data);
     free(s->head.data);
-    free(s->rows.data);
     for (int i = 0; i <= MAX_COLUMNS; i++)
-        free(s->cells[i].data);
+        free(s->columns[i].data);
 }

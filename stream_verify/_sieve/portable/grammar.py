@@ -280,7 +280,8 @@ class PortableSieve:
 
     def _collect_rows(self) -> None:
         if rows := self._selector.rows:
-            self._batches.append((self._path(self._selector.table_depth - 1), b"\n".join(rows) + b"\n"))
+            columns = tuple(map(b"\n".join, zip(*rows, strict=True)))
+            self._batches.append((self._path(self._selector.table_depth - 1), columns))
             rows.clear()
 
     def _path(self, depth: int) -> Path:

@@ -37,7 +37,7 @@ class Selector:
     def __init__(self, shape: Shape, limits: JsonLimits) -> None:
         self._limits = limits
         self.head = bytearray()
-        self.rows: list[bytes] = []
+        self.rows: list[tuple[bytes, ...]] = []
         self.guides: list[_Guide] = []
         self.table_depth = -1
         self.copying = False
@@ -94,7 +94,7 @@ class Selector:
         self.copying = False
         self._check_total()
         if len(self.guides) == self.table_depth:
-            self.rows += map(bytes, self._cells)
+            self.rows.append(tuple(map(bytes, self._cells)))
             for cell in self._cells:
                 cell.clear()
 
@@ -117,7 +117,7 @@ class Selector:
             elif shape.kind is Kind.CLIP:
                 length = 4 if value is None else len(_encode(value).encode())
                 rest[name] = value if length <= shape.limit else CLIPPED
-        self.rows += (*cells, _TEXTS[marshal.dumps(rest, 2)])
+        self.rows.append((*cells, _TEXTS[marshal.dumps(rest, 2)]))
 
     def _check_total(self) -> None:
         if self.table_depth < 0:
