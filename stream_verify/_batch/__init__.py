@@ -1,1 +1,1 @@
-"""Finds and verifies many handoffs."""
+"""Many handoffs in one call: find them, spread them over workers, and keep the results."""

@@ -1,1 +1,1 @@
-"""The stream-verify command."""
+"""The `stream-verify` command. Each subcommand is a module, imported only when it runs."""

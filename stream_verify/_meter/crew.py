@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +15,15 @@ _Value = TypeVar("_Value")
 
 # glibc reserves this much address space, for a moment, for each new thread's allocations.
 _ADDRESS_SPACE_PER_THREAD = 128 * MIB
+_MOST_DEFAULT_THREADS = 4
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    return min(usable_cpus(), _MOST_DEFAULT_THREADS)
 
 
 class Abandoned(Exception):

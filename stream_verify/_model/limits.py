@@ -58,7 +58,8 @@ class ArchiveLimits(NamedTuple):
 ARCHIVE = ArchiveLimits(members=100_000, directory_bytes=6 * MIB, unpacked_bytes=2 * GIB)
 BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpacked_bytes=16 * GIB)
 TAR_HEADER_BYTES = 64 * KIB
-MEMBER_NAME_CHARACTERS = 4_096
+PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
+ARCHIVE_NESTING = 2  # in a batch
 
 
 def describe_bytes(count: int) -> str:

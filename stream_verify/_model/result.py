@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 from stream_verify._model.facts import Facts, FileHashes
@@ -39,6 +39,7 @@ class Verdict:
     """The base of every result."""
 
     path: str
+    verified: bool
     exit_code: int
     findings: tuple[Finding, ...]
     _json: str = field(repr=False)  # as text, so that no caller can change it for the next
@@ -61,8 +62,20 @@ class Verdict:
 class Result(Verdict):
     """The verdict on one EvalArc handoff."""
 
-    verified: bool
     _jobs: tuple[JobRow, ...] = field(default=(), repr=False)
+
+
+def json_of(result: Verdict) -> str:
+    return result._json
+
+
+def jobs_of(result: Result) -> tuple[JobRow, ...]:
+    return result._jobs
+
+
+def with_path(result: Result) -> Result:
+    """In a batch, each result says what it is about."""
+    return replace(result, _json=f'{{"path": {json.dumps(result.path)}, {result._json[1:]}')
 
 
 def failed_result(path: str, findings: Findings) -> Result:
@@ -136,4 +149,4 @@ def _result(
         "findings_omitted": omitted,
         "scope": SCOPE,
     }
-    return Result(path, exit_code, findings, json.dumps(data, allow_nan=False), verdict["verified"], jobs)
+    return Result(path, verdict["verified"], exit_code, findings, json.dumps(data, allow_nan=False), jobs)

@@ -1,1 +1,1 @@
-"""Shows results. A report never decides anything."""
+"""Results in words: terminal text, Markdown, JUnit and workflow commands. Reports never decide."""

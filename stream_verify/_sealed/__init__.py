@@ -1,1 +1,1 @@
-"""Checks sealed-evaluation records."""
+"""Checks sealed-evaluation records. Only `loading` and `files` touch the disk."""

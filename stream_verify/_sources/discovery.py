@@ -16,7 +16,7 @@ from stream_verify._sources.opening import Place
 class Found(NamedTuple):
     path: str  # below the root
     place: Place
-    is_inside_handoff: bool = False  # Such an archive may be the candidate's sources, not evidence.
+    may_be_unrelated: bool = False  # An archive inside a handoff may be the candidate's sources.
     failure: Finding | None = None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from contextlib import ExitStack, closing
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
@@ -14,6 +14,9 @@ from stream_verify._sources.folder import locate_local
 from stream_verify._sources.interface import EntryType, File, Source, has, join
 from stream_verify._sources.names import has_archive_suffix, is_url
 
+if TYPE_CHECKING:
+    from stream_verify._sources.archives.storage import StoredFile
+
 STDIN = "-"
 INSIDE_ARCHIVE = "!/"
 
@@ -21,6 +24,7 @@ INSIDE_ARCHIVE = "!/"
 class Place(NamedTuple):
     source: Source
     name: str = ""  # of a file in the source; or "", for the source as a folder
+    shared_file: StoredFile | None = None  # under an archive that other processes can read too
 
 
 def locate(path: str) -> Place:
@@ -31,17 +35,23 @@ def locate(path: str) -> Place:
     return Place(*locate_local(path))
 
 
+def split_archive_path(path: str) -> tuple[str, str | None]:
+    """`all.zip!/run-17` names a folder inside an archive."""
+    outer, _, inner = path.rpartition(INSIDE_ARCHIVE)
+    return (
+        (outer, inner.strip("/")) if has_archive_suffix(outer) and not os.path.lexists(path) else (path, None)
+    )
+
+
 def open_path(path: str, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
-    """Archives are opened, and `all.zip!/run-17` names a folder inside one."""
     if path == STDIN:
         return open_stream(standard_input(), resources, archive_limits)
-    outer, _, inner = path.rpartition(INSIDE_ARCHIVE)
-    if not has_archive_suffix(outer) or os.path.lexists(path):
+    outer, inner = split_archive_path(path)
+    if inner is None:
         return unpacked(locate(path), resources, archive_limits)
-    source, name = open_path(outer, resources, limits.BATCH_ARCHIVE)
+    source, name, _ = open_path(outer, resources, limits.BATCH_ARCHIVE)
     if name:
         raise Refusal("ARCHIVE_DAMAGED", outer, "is not a zip, tar or gzip file")
-    inner = inner.strip("/")
     if has(source, inner, EntryType.FOLDER):
         return Place(source.below(inner))
     if source.entry(inner) is None:
@@ -52,7 +62,7 @@ def open_path(path: str, resources: ExitStack, archive_limits: ArchiveLimits = l
 
 def unpacked(place: Place, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
     """The inside of an archive; or `place` itself, for anything else."""
-    source, name = place
+    source, name, _ = place
     entry = source.entry(name) if name and not name.lower().endswith(".json") else None
     if entry is None or entry.type is not EntryType.FILE:
         return place
@@ -60,7 +70,7 @@ def unpacked(place: Place, resources: ExitStack, archive_limits: ArchiveLimits =
 
     unpacker = resources.enter_context(closing(Unpacker(archive_limits)))
     archive = unpacker.open_file(source, File(name, entry), join(source.location, name))
-    return Place(archive) if archive else place
+    return Place(archive, shared_file=unpacker.shared_file) if archive else place
 
 
 def open_stream(

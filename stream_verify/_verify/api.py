@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, TypedDict
 
+from stream_verify._meter.crew import default_threads
 from stream_verify._model.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._model.result import Result
 from stream_verify._policy.conditions import checked_values
@@ -15,7 +16,7 @@ from stream_verify._policy.demands import Demands
 from stream_verify._policy.policy import Policy, sections_of
 from stream_verify._sources.names import without_password
 from stream_verify._sources.opening import open_path, open_stream
-from stream_verify._verify.handoff import Settings, default_threads, verify_handoff
+from stream_verify._verify.handoff import Settings, verify_handoff
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
@@ -23,22 +22,12 @@ from stream_verify._sources.opening import Place
 from stream_verify._sources.report import find_report, note_if_part, step_in
 from stream_verify._verify.run import OtherKind, Progress, Run, reporting
 
-_MOST_DEFAULT_THREADS = 4
-
 
 class Settings(NamedTuple):
     demands: Demands
     threads: int = 1
     max_findings: int = DEFAULT_MAX_FINDINGS
     progress: Progress | None = None
-
-
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def default_threads() -> int:
-    return min(usable_cpus(), _MOST_DEFAULT_THREADS)
 
 
 def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], settings: Settings) -> Result:
@@ -63,7 +52,7 @@ def _verify_place(
         folder = step_in(place.source, findings)
         _refuse_unsupported_kinds(folder, crew)
         place = find_report(folder)
-    run = Run(*place, crew, settings.progress)
+    run = Run(place.source, place.name, crew, settings.progress)
     kind, facts = _verify_as_its_kind(run, findings)
     note_if_part(place.source, kind, findings)
 

@@ -1,6 +1,6 @@
 """Fuzz the native sieve under ASan and UBSan, against the portable one and the model.
 
-    tox -e fuzz -- SECONDS
+tox -e fuzz -- SECONDS
 """
 
 import importlib.util

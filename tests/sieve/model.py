@@ -18,7 +18,9 @@ SHAPE = members(
         "é": KEEP,
         "c": clip(1),
         "t": table(("a", "b"), {"c": clip(1), "t": KEEP}, others=DROP),
-        "o": members({"b": DROP, "l": items(members({"t": table(("a",), {}, others=KEEP)}, others=KEEP))}, others=KEEP),
+        "o": members(
+            {"b": DROP, "l": items(members({"t": table(("a",), {}, others=KEEP)}, others=KEEP))}, others=KEEP
+        ),
     },
     others=DROP,
 )
@@ -49,7 +51,10 @@ def outcome(sieve, chunks):
         head, tables = feed(sieve, chunks)
     except Rejection:
         return REFUSED
-    rows = {path: [[json.loads(cell) if cell else "absent" for cell in row] for row in each] for path, each in tables.items()}
+    rows = {
+        path: [[json.loads(cell) if cell else "absent" for cell in row] for row in each]
+        for path, each in tables.items()
+    }
     return _canonical(json.loads(head), rows)
 
 
@@ -61,7 +66,9 @@ def expected(data, shape=SHAPE, limits=TIGHT):
 
     def number(convert):
         def parse(text):
-            if len(text.lstrip("-")) > limits.number_length or (convert is float and not math.isfinite(float(text))):
+            if len(text.lstrip("-")) > limits.number_length or (
+                convert is float and not math.isfinite(float(text))
+            ):
                 raise ValueError("not a finite number of a sensible length")
             return convert(text)
 

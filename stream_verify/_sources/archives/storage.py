@@ -31,13 +31,14 @@ class Storage:
             return read_fully(stream, size)
 
     def close(self) -> None:
-        if self._stream:
-            self._stream.close()
-            self._stream = None
+        with self._lock:
+            if self._stream:
+                self._stream.close()
+                self._stream = None
 
 
 class StoredFile(Storage):
-    """An archive that has a name, so that another process can open it too."""
+    """An archive that has a name, so that it can be opened again, by another process too."""
 
     def __init__(self, source: Source, file: File) -> None:
         super().__init__(lambda: cast(SeekableStream, source.open(file)))

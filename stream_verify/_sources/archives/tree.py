@@ -57,8 +57,8 @@ def split_name(name: str) -> list[str]:
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if _ABSOLUTE.match(path) or ".." in parts or "\0" in path:
         raise Refusal("ARCHIVE_UNSAFE", shorten(name), "has a name that is absolute, or holds `..` or NUL")
-    if len(name) > limits.MEMBER_NAME_CHARACTERS:
-        limit = f"{limits.MEMBER_NAME_CHARACTERS:,} characters"
+    if len(name) > limits.PATH_CHARACTERS:
+        limit = f"{limits.PATH_CHARACTERS:,} characters"
         raise Refusal("LIMIT_EXCEEDED", shorten(name), f"has a name past the limit of {limit}")
     return parts
 

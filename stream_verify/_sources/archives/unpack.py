@@ -10,7 +10,7 @@ from typing import IO, cast
 from stream_verify._model import kinds, limits
 from stream_verify._model.findings import Refusal
 from stream_verify._model.limits import ArchiveLimits
-from stream_verify._sources.archives.storage import BorrowedFile, Peeked, Span, Spool, Storage, StoredFile
+from stream_verify._sources.archives.storage import BorrowedFile, Peeked, Span, Spool, StoredFile
 from stream_verify._sources.archives.tar import is_tar, list_tar
 from stream_verify._sources.archives.tree import Archive, Member, Tree, Unread, split_name
 from stream_verify._sources.archives.zip import list_zip
@@ -55,12 +55,18 @@ class Unpacker:
     def __init__(self, archive_limits: ArchiveLimits = limits.ARCHIVE) -> None:
         self._limits = archive_limits
         self._spool = Spool(archive_limits.unpacked_bytes)
-        self._storages: list[Storage] = [self._spool]
-        self.is_shareable = True  # Another process could read the members too.
+        self._file: StoredFile | None = None
+        self._is_spooled = False
+
+    @property
+    def shared_file(self) -> StoredFile | None:
+        """The file that holds the members, if another process could read them from it."""
+        return None if self._is_spooled else self._file
 
     def close(self) -> None:
-        for storage in self._storages:
-            storage.close()
+        self._spool.close()
+        if self._file:
+            self._file.close()
 
     def open_file(self, source: Source, file: File, location: str) -> Archive | None:
         """None when the file is not packed at all."""
@@ -68,8 +74,8 @@ class Unpacker:
             content = Peeked(source.open(file), _SNIFFED_BYTES)
             tree = self._list_stream(content, file.path) if is_packed(content.first_bytes) else None
         else:
-            self._storages.append(storage := StoredFile(source, file))
-            span = Span(storage, 0, file.entry.size)
+            self._file = StoredFile(source, file)
+            span = Span(self._file, 0, file.entry.size)
             tree = self._list_span(span, file.path) if is_packed(span.first_bytes(_SNIFFED_BYTES)) else None
         return None if tree is None else self._finish(tree, location, file.entry.stamp)
 
@@ -108,7 +114,7 @@ class Unpacker:
         return {_LONE_REPORT: span}
 
     def _list_stream(self, stream: Peeked, name: str) -> Tree:
-        self.is_shareable = False
+        self._is_spooled = True
         if stream.first_bytes.startswith(_GZIP):
             stream = Peeked(_Gunzipped(stream, name), _SNIFFED_BYTES)
         if stream.first_bytes.startswith(_ZIP):

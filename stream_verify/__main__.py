@@ -1,0 +1,4 @@
+from stream_verify._cli.main import run
+
+if __name__ == "__main__":
+    run()

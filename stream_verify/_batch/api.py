@@ -1,0 +1,61 @@
+"""`verify_many`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing, nullcontext
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from stream_verify._batch.dispatch import Dispatcher
+from stream_verify._batch.search import Search
+from stream_verify._batch.workers import Workers
+from stream_verify._meter.crew import usable_cpus
+from stream_verify._model.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._model.result import Result
+from stream_verify._policy.policy import Policy
+from stream_verify._verify.api import Conditions, PathLike, settings_from
+from stream_verify._verify.handoff import Settings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def verify_many(
+    paths: Iterable[PathLike] | PathLike,
+    *,
+    require_accepted: bool = False,
+    require_resolved: bool = False,
+    policy: Policy | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    executor: Executor | None = None,
+    jobs: int | None = None,
+    max_findings: int = DEFAULT_MAX_FINDINGS,
+    **conditions: Unpack[Conditions],
+) -> Iterator[Result]:
+    """Verify every handoff in or below `paths`, and yield the results as they finish.
+
+    The work is done by `executor`, kept busy for `jobs` workers; or by `jobs` new processes; or,
+    with neither, in the calling thread. Only a bad argument raises, with `ValueError`.
+    """
+    values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
+    count = (usable_cpus() if executor else 1) if jobs is None else jobs
+    settings = settings_from(values, policy, None, count, max_findings)._replace(threads=1)
+    roots = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    search = Search([exclude] if isinstance(exclude, str) else exclude)
+    return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
+
+
+def _results(
+    roots: Iterator[str], search: Search, settings: Settings, workers: Workers | None
+) -> Iterator[Result]:
+    first = next(roots, None)
+    if first is None:  # No results would pass `all(result.ok ...)`.
+        raise UsageError("verify_many needs at least one path")
+    outcomes = Dispatcher(search, settings, workers).run(chain([first], roots))
+    with workers or nullcontext(), closing(outcomes):
+        for outcome in outcomes:
+            assert outcome.result is not None
+            yield outcome.result

@@ -1,0 +1,92 @@
+"""One piece of work, and what a worker does with it."""
+
+from __future__ import annotations
+
+import time
+from contextlib import ExitStack
+from itertools import islice
+from typing import NamedTuple
+
+from stream_verify._batch.stamp import is_repeatable, stamp_of
+from stream_verify._model import limits
+from stream_verify._model.findings import Finding, Refusal, crash_finding
+from stream_verify._model.result import Result, result_of_error, with_path
+from stream_verify._sources.discovery import discover
+from stream_verify._sources.interface import Source
+from stream_verify._sources.opening import Place, unpacked
+from stream_verify._sources.report import wrapped_folder
+from stream_verify._verify.handoff import Settings, verify_handoff
+
+# Enough for one handoff, and little enough to keep a worker small.
+_ONE_HANDOFF = limits.ARCHIVE._replace(members=10_000, directory_bytes=limits.MIB)
+
+
+class Task(NamedTuple):
+    label: str
+    place: Place
+    may_be_unrelated: bool = False
+    stays_here: bool = False  # Its bytes are in a stream or a temporary file of this process.
+    archive_depth: int = 0
+    earlier_stamp: str | None = None  # None when results are not kept, "" when this one is new
+
+
+class Outcome(NamedTuple):
+    label: str
+    result: Result | None  # None when the earlier result still holds
+    stamp: str | None = None
+
+
+def failure(label: str, error: Finding) -> Outcome:
+    return Outcome(label, with_path(result_of_error(label, error)))
+
+
+def run_tasks(
+    tasks: list[Task], settings: Settings, _nonce: bytes = b""
+) -> tuple[list[Outcome | Task], float]:
+    """What came of them, and the seconds taken. An archive of many handoffs comes back undone.
+
+    The nonce keeps a scheduler from answering with what an equal call gave before.
+    """
+    start = time.perf_counter()
+    try:
+        outcomes = [outcome for task in tasks if (outcome := run_task(task, settings))]
+    finally:
+        for task in tasks:
+            if task.place.shared_file:
+                task.place.shared_file.close()
+    return outcomes, time.perf_counter() - start
+
+
+def run_task(task: Task, settings: Settings) -> Outcome | Task | None:
+    try:
+        # Taken before the first read, so that a change during the work shows next time.
+        stamp = None if task.earlier_stamp is None else stamp_of(task.place, settings)
+        if stamp and stamp == task.earlier_stamp:
+            return Outcome(task.label, None, stamp)
+        with ExitStack() as resources:
+            place = _open_if_single(task.place, resources)
+            if place is None:
+                return task
+            result = verify_handoff(task.label, lambda _: place, settings)
+    except Exception as error:
+        return failure(task.label, crash_finding(error))
+    is_no_evidence = any(finding.code in ("NO_REPORT", "SCHEMA_UNKNOWN") for finding in result.findings[:1])
+    if task.may_be_unrelated and is_no_evidence:
+        return None
+    return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)
+
+
+def _open_if_single(place: Place, resources: ExitStack) -> Place | None:
+    try:
+        inside = unpacked(place, resources, _ONE_HANDOFF)
+    except Refusal as refusal:
+        if refusal.finding.code == "LIMIT_EXCEEDED":
+            return None
+        raise
+    return inside if inside is place or is_single(inside.source) else None
+
+
+def is_single(archive: Source) -> bool:
+    """Whether `verify` would give the verdict on all that is in it."""
+    found = [item.path for item in islice(discover(archive), 2)]
+    return not found or (len(found) == 1 and found[0] in ("", wrapped_folder(archive)))

@@ -1,0 +1,122 @@
+"""`stream-verify batch`"""
+
+from __future__ import annotations
+
+import gc
+import json
+import sys
+from argparse import Namespace
+from contextlib import ExitStack, closing
+
+from stream_verify._batch.dispatch import Dispatcher
+from stream_verify._batch.journal import Journal, Line, key_of
+from stream_verify._batch.search import Search, label_of
+from stream_verify._batch.task import Outcome, Task
+from stream_verify._batch.workers import Workers, dask_workers
+from stream_verify._cli.arguments import condition_values
+from stream_verify._cli.report_files import ReportFiles
+from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
+from stream_verify._meter.crew import usable_cpus
+from stream_verify._model.findings import UsageError, crash_finding
+from stream_verify._model.result import result_of_error, with_path
+from stream_verify._reports import github, junit, text
+from stream_verify._reports.totals import Totals
+from stream_verify._sources.names import is_url
+from stream_verify._sources.opening import STDIN
+from stream_verify._verify.api import settings_from
+
+
+def run(options: Namespace) -> int:
+    gc.freeze()  # Forked workers then share what is loaded so far.
+    gc.enable()
+    report_files = None
+    try:
+        report_files = ReportFiles(options, options.roots)
+        batch = _Batch(options)
+        with ExitStack() as resources:
+            batch.run(resources)
+        report_files.write_batch(batch.totals, batch.cases)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        result = with_path(result_of_error("", crash_finding(error)))
+        if report_files:
+            report_files.write_failure(result)
+        show_result(result, as_json=options.json)
+        if options.github:
+            say(github.batch_annotations(result.to_dict()), sys.stderr if options.json else sys.stdout)
+        return 2
+    if not options.json:
+        say(text.batch_lines(batch.totals, wants_colour(sys.stdout)), sys.stdout)
+    return batch.totals.exit_code
+
+
+class _Batch:
+    def __init__(self, options: Namespace) -> None:
+        if options.resume and not options.output:
+            raise UsageError("--resume needs --output FILE, the file to continue")
+        self.totals = Totals()
+        self.cases: list[junit.Case] = []
+        self._options = options
+        self._settings = settings_from(
+            condition_values(options), options.policy, None, 1, options.max_findings
+        )
+        self._search = Search(options.exclude)
+        self._journal: Journal | None = None
+        self._seen: set[str] = set()
+        self._task_count = 0
+        self._bar = ProgressBar("handoffs")
+
+    def run(self, resources: ExitStack) -> None:
+        options = self._options
+        workers = self._workers(resources)
+        if options.output:
+            self._journal = resources.enter_context(closing(Journal(options.output, options.resume)))
+        resources.callback(self._bar.clear)
+        roots = list({key_of(label_of(root)): root for root in options.roots}.values())
+        expected = self._count_ahead(roots)
+        outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
+        for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
+            self._record(self._line_of(outcome))
+            self._bar.show(done, max(expected, self._task_count))
+        if self._journal:
+            self._journal.finish(map(label_of, roots))
+
+    def _workers(self, resources: ExitStack) -> Workers | None:
+        if self._options.scheduler is not None:
+            return resources.enter_context(dask_workers(self._options.scheduler, self._options.jobs))
+        count = self._options.jobs or usable_cpus()
+        return resources.enter_context(Workers(count)) if count > 1 else None
+
+    def _count_ahead(self, roots: list[str]) -> int:
+        """For the progress bar. Only local folders are cheap enough to search twice."""
+        local = [root for root in roots if root != STDIN and not is_url(root)]
+        return sum(1 for _ in self._search.roots(local)) if is_terminal(sys.stderr) else 0
+
+    def _prepare(self, task: Task) -> Task | None:
+        if len(self._options.roots) > 1:  # They may overlap.
+            if (key := key_of(task.label)) in self._seen:
+                return None
+            self._seen.add(key)
+        self._task_count += 1
+        return task._replace(earlier_stamp=self._journal.earlier_stamp(task.label)) if self._journal else task
+
+    def _line_of(self, outcome: Outcome) -> Line:
+        if outcome.result is None:
+            assert self._journal is not None
+            return self._journal.reuse(outcome.label)
+        resumable = {"reused": False, "stamp": outcome.stamp} if self._journal else {}
+        return outcome.result.to_dict() | resumable
+
+    def _record(self, line: Line) -> None:
+        options = self._options
+        self.totals.add(line)
+        if options.junit:
+            self.cases.append(junit.batch_case(line))
+        if self._journal:
+            self._journal.add(line)
+        if options.json:
+            self._bar.clear()
+            say([json.dumps(line)], sys.stdout)
+        if options.github:
+            say(github.batch_annotations(line), sys.stderr if options.json else sys.stdout)

@@ -1,0 +1,53 @@
+"""Start and end the process. However it ends, there is no traceback."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def run() -> NoReturn:
+    gc.disable()  # Checking makes many objects and next to no cycles. `batch`, which runs long, turns it on.
+    exit_code = main(sys.argv[1:])
+    os._exit(exit_code)  # Taking the interpreter apart would cost as much as a small handoff does.
+
+
+def main(arguments: Sequence[str]) -> int:
+    try:
+        return _run_command(arguments)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except Exception as error:  # The failure could not even be reported in the usual way.
+        with suppress(Exception):
+            print(f"stream-verify: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
+        return 2
+
+
+def _run_command(arguments: Sequence[str]) -> int:
+    from stream_verify._cli.arguments import parse_arguments
+    from stream_verify._cli.terminal import show_result
+    from stream_verify._model.findings import crash_finding
+    from stream_verify._model.result import result_of_error
+
+    try:
+        options = parse_arguments(arguments)
+        exit_code: int = import_module(f"stream_verify._cli.{options.command}").run(options)
+    except SystemExit:  # after --help or --version
+        sys.stdout.flush()
+        return 0
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        show_result(result_of_error("", crash_finding(error)), as_json="--json" in arguments)
+        return 2
+    return exit_code

@@ -1,0 +1,45 @@
+"""`stream-verify sealed`"""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from stream_verify._cli.terminal import say
+from stream_verify._model.findings import UsageError
+from stream_verify._model.result import json_of
+from stream_verify._reports.text import sealed_lines
+from stream_verify._sealed.api import check_sealed
+
+
+def run(options: Namespace) -> int:
+    if options.self_test and not (options.records or options.json):
+        return _self_test()
+    if options.self_test or not options.records:
+        raise UsageError("stream-verify sealed: pass one or more records, or --self-test alone")
+    results = check_sealed(*options.records, strict=options.strict)
+    names = [os.path.basename(path) or path for path in options.records]
+    if len(set(names)) < len(names):
+        names = options.records
+    for result, name in zip(results, names, strict=True):
+        lines = [json_of(result)] if options.json else sealed_lines(result.to_dict(), name, len(names) > 1)
+        for line in lines:
+            say([line], sys.stderr if line.startswith("WARN") else sys.stdout)
+    return max(result.exit_code for result in results)
+
+
+def _self_test() -> int:
+    from stream_verify._sealed.self_test import run_fixtures
+
+    failures = 0
+    for name, expected, found in run_fixtures():
+        failures += found != expected
+        line = (
+            f"FAIL fixture {name} gave {found}, not {expected}"
+            if found != expected
+            else f"PASS fixture {name}"
+        )
+        say([line], sys.stdout)
+    say(["FAIL self_test" if failures else "PASS self_test"], sys.stdout)
+    return 1 if failures else 0

@@ -1,0 +1,67 @@
+"""Everything that reaches stdout and stderr."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from typing import TextIO
+
+from stream_verify._model.result import Result, json_of
+from stream_verify._reports.text import result_lines
+
+_QUIET_SECONDS = 0.5
+_SECONDS_PER_FRAME = 0.1
+_BAR_WIDTH = 30
+
+
+def say(lines: Iterable[str], stream: TextIO | None) -> None:
+    if stream is None:  # closed when the process started
+        return
+    # CI runners act on `##[` and `##vso[` anywhere in a line. This spelling is the same JSON.
+    text = (
+        "".join(f"{line}\n" for line in lines).replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b")
+    )
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def wants_colour(stream: TextIO | None) -> bool:
+    return is_terminal(stream) and not os.environ.get("NO_COLOR")
+
+
+def show_result(result: Result, *, as_json: bool) -> None:
+    stream = sys.stdout if as_json or result.verified else sys.stderr
+    say([json_of(result)] if as_json else result_lines(result, wants_colour(stream)), stream)
+
+
+class ProgressBar:
+    """One line on stderr. It shows only on a terminal, and only once the work has proved long."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._due = time.monotonic() + _QUIET_SECONDS if is_terminal(sys.stderr) else float("inf")
+        self._width = 0
+
+    def show(self, done: int, total: int) -> None:
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + _SECONDS_PER_FRAME
+            total = max(total, done, 1)
+            self._draw(
+                f"[{'=' * (_BAR_WIDTH * done // total):<{_BAR_WIDTH}}] {done:,} of {total:,} {self._unit}"
+            )
+
+    def clear(self) -> None:
+        if self._width:
+            self._draw("")
+
+    def _draw(self, text: str) -> None:
+        sys.stderr.write(f"\r{text:<{self._width}}\r")
+        sys.stderr.flush()
+        self._width = len(text)

@@ -1,0 +1,49 @@
+"""`stream-verify verify`"""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from stream_verify._cli.arguments import condition_values
+from stream_verify._cli.terminal import ProgressBar, say, show_result
+from stream_verify._meter.crew import default_threads
+from stream_verify._model.findings import crash_finding
+from stream_verify._model.limits import MIB
+from stream_verify._model.result import Result, result_of_error
+from stream_verify._verify.api import settings_from, verify_with
+
+
+def run(options: Namespace) -> int:
+    report_files = None
+    try:
+        if (options.markdown, options.junit) != (None, None):
+            from stream_verify._cli.report_files import ReportFiles
+
+            report_files = ReportFiles(options, [options.path])
+        result = _verify(options)
+        if report_files:
+            report_files.write_result(result)
+    except Exception as error:
+        result = result_of_error(options.path, crash_finding(error))
+        if report_files:
+            report_files.write_failure(result)
+    show_result(result, as_json=options.json)
+    if options.github:
+        from stream_verify._reports.github import annotations
+
+        # The runner reads both streams, and stdout must stay one JSON object.
+        say(annotations(result.to_dict(), options.path), sys.stderr if options.json else sys.stdout)
+    return result.exit_code
+
+
+def _verify(options: Namespace) -> Result:
+    threads = options.jobs or default_threads()
+    values = condition_values(options)
+    settings = settings_from(values, options.policy, options.against, threads, options.max_findings)
+    bar = ProgressBar("MiB")
+    try:
+        watched = settings._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))
+        return verify_with(options.path, watched)
+    finally:
+        bar.clear()

@@ -1,0 +1,55 @@
+"""For CI test tabs. There is a failure or an error exactly when the exit code is not 0."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from typing import NamedTuple
+
+from stream_verify._model.findings import one_line
+from stream_verify._model.text import printable
+from stream_verify._reports import wording
+from stream_verify._reports.wording import Json
+
+
+class Case(NamedTuple):
+    name: str
+    exit_code: int
+    lines: tuple[str, ...] = ()  # the first is the message
+
+
+def result_cases(result: Json) -> list[Case]:
+    """One for the records, and one for each gate."""
+    findings = (f"{item['severity']} {item['code']} {one_line(item)}" for item in result["findings"])
+    lines = (result.get("error") or wording.headline(result), *findings, wording.omitted(result))
+    return [
+        Case("records", 2 if result["exit_code"] == 2 else 0, tuple(filter(None, lines))),
+        *(
+            Case(wording.gate_name(gate), 0 if gate["met"] else 1, (wording.gate_values(gate),))
+            for gate in result["gates"]
+        ),
+    ]
+
+
+def batch_case(result: Json) -> Case:
+    lines = tuple(f"{cause} {detail}" for cause, detail in wording.causes(result).items())
+    return Case(result["path"], result["exit_code"], lines)
+
+
+def document_lines(cases: Sequence[Case]) -> Iterator[str]:
+    failures, errors = (sum(case.exit_code == code for case in cases) for code in (1, 2))
+    totals = f'name="stream-verify" tests="{len(cases)}" failures="{failures}" errors="{errors}" skipped="0"'
+    yield from ('<?xml version="1.0" encoding="utf-8"?>', f"<testsuites {totals}>", f"  <testsuite {totals}>")
+    for case in cases:
+        text = "\n".join(map(_text, case.lines))
+        inside = f"<system-out>{text}</system-out>" if text else ""
+        if case.exit_code:
+            tag = "failure" if case.exit_code == 1 else "error"
+            message = text.partition("\n")[0]
+            inside = f'<{tag} message="{message}">{text}</{tag}>'
+        yield f'    <testcase classname="stream-verify" name="{_text(case.name)}">{inside}</testcase>'
+    yield from ("  </testsuite>", "</testsuites>")
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))  # Everything printable is allowed in XML.

@@ -1,0 +1,74 @@
+"""What a batch comes to. It keeps a few examples of each failure, not the results."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from stream_verify._model.text import count_of, printable
+from stream_verify._reports.wording import Json, causes
+
+_EXAMPLES = 10
+
+
+class Group(NamedTuple):
+    title: str
+    examples: list[str]
+
+
+class Totals:
+    def __init__(self) -> None:
+        self.exit_codes: Counter[int] = Counter()
+        self._reused = 0
+        self._warned = 0
+        self._failures: Counter[str] = Counter()
+        self._examples: dict[str, list[str]] = {}
+        self._first_with: dict[bytes, str] = {}
+        self._twins: dict[bytes, list[str]] = {}
+
+    def add(self, result: Json) -> None:
+        path = printable(result["path"])
+        self.exit_codes[result["exit_code"]] += 1
+        self._reused += result.get("reused", False)
+        self._warned += any(finding["severity"] == "warning" for finding in result["findings"])
+        for cause, detail in causes(result).items():
+            self._failures[cause] += 1
+            # The first by name, so that the report does not depend on which worker was quicker.
+            self._examples[cause] = sorted([*self._examples.get(cause, ()), f"{path}: {detail}"])[:_EXAMPLES]
+        if result["verified"]:
+            fingerprint = bytes.fromhex(result["fingerprint"])
+            if fingerprint in self._first_with:
+                self._twins.setdefault(fingerprint, [self._first_with[fingerprint]]).append(path)
+            else:
+                self._first_with[fingerprint] = path
+
+    @property
+    def exit_code(self) -> int:
+        return max(self.exit_codes, default=2)
+
+    def headline(self) -> str:
+        parts = (
+            (self.exit_codes[1], "not good enough"),
+            (self.exit_codes[2], "not verified or not valid"),
+            (self._warned, "with warnings"),
+            (self._reused, "reused"),
+        )
+        others = "".join(f", {count:,} {what}" for count, what in parts if count)
+        return f"{count_of(self.exit_codes.total(), 'handoff')}: {self.exit_codes[0]:,} passed{others}"
+
+    def groups(self) -> list[Group]:
+        """Failures by cause, the commonest first; then handoffs that share a fingerprint."""
+        groups = [
+            _group(printable(cause), self._examples[cause], count)
+            for cause, count in sorted(self._failures.items(), key=lambda item: (-item[1], item[0]))
+        ]
+        for fingerprint, paths in sorted(self._twins.items())[:_EXAMPLES]:
+            groups.append(_group(f"Same fingerprint {fingerprint.hex()[:16]}", sorted(paths), len(paths)))
+        if len(self._twins) > _EXAMPLES:
+            groups.append(Group(f"{len(self._twins) - _EXAMPLES:,} more fingerprints are shared", []))
+        return groups
+
+
+def _group(name: str, examples: list[str], count: int) -> Group:
+    more = [f"and {count - _EXAMPLES:,} more"] if count > _EXAMPLES else []
+    return Group(f"{name}: {count_of(count, 'handoff')}", examples[:_EXAMPLES] + more)

@@ -1,0 +1,62 @@
+"""Hash the output and the accessed sources. A sealed file is never opened, under any name."""
+
+from __future__ import annotations
+
+import os
+from pathlib import PurePath
+
+from stream_verify._meter.crew import Crew
+from stream_verify._meter.meter import Meter
+from stream_verify._model.facts import FileHashes
+from stream_verify._model.findings import MISSING, Refusal, read_failure
+from stream_verify._sealed.paths import KnownFiles
+from stream_verify._sealed.record import SEALED, Declared, Record
+from stream_verify._sources.folder import Folder
+from stream_verify._sources.interface import EntryType, File
+
+
+def regular_file(folder: Folder, path: str) -> File:
+    try:
+        entry = folder.entry(path)
+    except OSError as error:
+        raise read_failure(path, error) from None
+    if entry is None:
+        raise Refusal("FILE_MISSING", path, "does not exist")
+    if entry.type is not EntryType.FILE:
+        raise Refusal("NOT_REGULAR", path, f"is {entry.type.value}, not a file")
+    return File(path, entry)
+
+
+def _files_to_hash(record: Record) -> list[Declared]:
+    accessed = (record.sources[source_id] for source_id in sorted(record.first_access))
+    output = [record.output] if record.output and record.output.path else []
+    return output + [source for source in accessed if source.zone != SEALED]
+
+
+def check_files(record: Record, folder: str, sealed: KnownFiles, crew: Crew) -> dict[str, FileHashes]:
+    source = Folder(folder)
+    meter = Meter(source, crew)
+    for declared in _files_to_hash(record):
+        missing, mismatch = (
+            ("OUTPUT_MISSING", "OUTPUT_DIGEST_MISMATCH")
+            if declared is record.output
+            else ("ACCESSED_SOURCE_MISSING", "SOURCE_DIGEST_MISMATCH")
+        )
+        if declared.path is None:
+            record.fail(missing, (*declared.pointer, "path"), f"{declared.name} has no safe path")
+            continue
+        path = PurePath(os.path.relpath(declared.path, folder)).as_posix()
+        try:
+            file = regular_file(source, path)
+            if alias := sealed.name_of(declared.path, declared.digest):
+                record.withheld[declared.pointer] = alias
+                continue
+            actual = (meter.hashes.get(path) or meter.hash(file)).sha256
+        except Refusal as refusal:
+            record.fail(missing, (*declared.pointer, "path"), f"{declared.name}: {refusal}")
+            continue
+        if actual != declared.digest:
+            message = f"{declared.name}: {path} has another SHA-256 than the record says"
+            values = {"recorded": declared.digest or MISSING, "expected": actual}
+            record.fail(mismatch, (*declared.pointer, "sha256"), message, **values)
+    return meter.hashes
