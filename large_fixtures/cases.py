@@ -19,8 +19,8 @@ def digest(rng: random.Random) -> str:
     return f"{rng.getrandbits(256):064x}"
 
 
-def _process(rng: random.Random) -> Json:
-    process = {"exit_code": 0, "output_bytes": rng.randrange(150, 900), "stderr_tail": ""}
+def _process(rng: random.Random, stderr: str = "") -> Json:
+    process = {"exit_code": 0, "output_bytes": rng.randrange(150, 900), "stderr_tail": stderr}
     return {"processes": [{**process, "stderr_tail_limit_bytes": 2048}]}
 
 
@@ -70,7 +70,7 @@ def _tool_calls(rng: random.Random, edits: int) -> Json:
 
 
 def _observations(rng: random.Random, _: int) -> Json:
-    frames = list(range(61))
+    frames = list(range(64))
     observations = [
         {
             "frame": frame,
@@ -95,7 +95,7 @@ TRACED = Style(
     {"routing": 0.3, "notes": 0.25, "closure": 0.2, "scope": 0.15, "protocol": 0.1},
     ("route-open-ticket", "close-resolved-ticket", "retry-before-commit", "retry-after-commit"),
     one_check_each=False,
-    details=lambda rng, index: _tool_calls(rng, edits=3 if index % 4 == 1 else 2),
+    details=lambda rng, index: _tool_calls(rng, edits=2 if index % 4 == 0 else 3),
 )
 BRIEF = TRACED._replace(details=lambda rng, _: _tool_calls(rng, edits=0))
 NUMERIC = Style(
@@ -112,6 +112,8 @@ SMALL = Style(
     one_check_each=True,
     details=lambda rng, _: {"checks_completed": rng.randrange(2, 12), **_process(rng)},
 )
+_LOG = "opened the store\nreplayed the journal\nclosed the store after sync\n"
+SMALL_WITH_LOG = SMALL._replace(details=lambda rng, index: SMALL.details(rng, index) | _process(rng, _LOG))
 
 
 def make_case(rng: random.Random, style: Style, seed: int, index: int, status: str) -> Json:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from large_fixtures.cases import BRIEF, NUMERIC, SMALL, TRACED, Json, Style
+from large_fixtures.cases import BRIEF, NUMERIC, SMALL, SMALL_WITH_LOG, TRACED, Json, Style
 from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files
 from large_fixtures.suites import Job, suite_files
 
@@ -52,8 +52,8 @@ def _suite_dense(rng: random.Random, scale: float) -> Files:
 
 
 def _comparison_large(rng: random.Random, scale: float) -> Files:
-    cases = 98_000 * scale
-    return comparison_files(_run(rng, SMALL, cases, 0, "before"), _run(rng, SMALL, cases, 1 / 3, "after"))
+    sides = (("before", 0), ("after", 1 / 3))
+    return comparison_files(*(_run(rng, SMALL_WITH_LOG, 98_000 * scale, bad, name) for name, bad in sides))
 
 
 def _four_cases(rng: random.Random, *failing: int, style: Style = TRACED, candidate: str = "agent") -> Json:

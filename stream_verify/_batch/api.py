@@ -43,7 +43,7 @@ def verify_many(
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     count = (usable_cpus() if executor else 1) if jobs is None else jobs
     settings = settings_from(values, policy, None, count, max_findings)._replace(threads=1)
-    roots = map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    roots = (os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths))
     search = Search([exclude] if isinstance(exclude, str) else exclude)
     return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
 

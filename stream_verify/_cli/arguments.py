@@ -40,7 +40,7 @@ class _Once(argparse.Action):
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: Any, *_: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: Any, *_: Any) -> None:
         print(f"stream-verify {VERSION}\nsieve: {sieve_name()}")
         parser.exit()
 

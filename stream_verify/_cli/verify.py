@@ -11,6 +11,7 @@ from stream_verify._meter.crew import default_threads
 from stream_verify._model.findings import crash_finding
 from stream_verify._model.limits import MIB
 from stream_verify._model.result import Result, result_of_error
+from stream_verify._sources.names import without_password
 from stream_verify._verify.api import settings_from, verify_with
 
 
@@ -25,15 +26,15 @@ def run(options: Namespace) -> int:
         if report_files:
             report_files.write_result(result)
     except Exception as error:
-        result = result_of_error(options.path, crash_finding(error))
+        result = result_of_error(without_password(options.path), crash_finding(error))
         if report_files:
             report_files.write_failure(result)
     show_result(result, as_json=options.json)
     if options.github:
-        from stream_verify._reports.github import annotations
+        from stream_verify._reports.github import result_annotations
 
         # The runner reads both streams, and stdout must stay one JSON object.
-        say(annotations(result.to_dict(), options.path), sys.stderr if options.json else sys.stdout)
+        say(result_annotations(result.to_dict(), options.path), sys.stderr if options.json else sys.stdout)
     return result.exit_code
 
 

@@ -54,7 +54,8 @@ def _judge(
     for name, value in values.items():
         condition = CONDITIONS[name]
         if kind not in condition.kinds:
-            message = f"{condition.flag} needs a {' or '.join(condition.kinds)}, and the kind of this handoff is {kind}"
+            needed = " or ".join(condition.kinds)
+            message = f"{condition.flag} needs a {needed}, and the kind of this handoff is {kind}"
             findings.error("CONDITION_MISFIT", (), message)
         elif not condition.is_expectation:
             yield from condition.judge(name, value, subject, runs)

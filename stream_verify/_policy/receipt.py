@@ -51,7 +51,7 @@ def load_receipt(path: str | os.PathLike[str]) -> Receipt:
 
 
 def receipt_of(result: Mapping[str, Any], name: str = "the receipt") -> Receipt:
-    kind, files = result.get("kind"), result.get("files")
+    kind, files = result.get("kind", ""), result.get("files")
     if result.get("schema_version") != SCHEMA_VERSION:
         raise UsageError(f"{name} is not a receipt: it must be the output of `verify --json`")
     if result.get("verified") is not True:
@@ -65,7 +65,7 @@ def receipt_of(result: Mapping[str, Any], name: str = "the receipt") -> Receipt:
         raise UsageError(f"{name} is damaged: its `files` are not those of one {kind}")
     standard = {reports[0]: kinds.REPORT_NAMES[kind]}
     return Receipt(
-        {standard.get(path, path): (entry["sha256"], entry["bytes"]) for path, entry in files.items()}
+        {standard.get(path, str(path)): (entry["sha256"], entry["bytes"]) for path, entry in files.items()}
     )
 
 

@@ -37,13 +37,13 @@ def reading(meter: Meter, file: File) -> Iterator[Iterator[bytes]]:
         if not start:
             raise Refusal("FILE_EMPTY", file.path, "is empty")
         try:
+            for pattern, code, message in _IMPOSTORS:
+                if re.match(pattern, start[:_START_BYTES]):
+                    raise Refusal(code, file.path, message)
             yield chain([start], chunks)
         except Refusal:
             for _ in chunks:  # A bad CRC shows only at the end, and a receipt needs the hash.
                 pass
-            for pattern, code, message in _IMPOSTORS:
-                if re.match(pattern, start[:_START_BYTES]):
-                    raise Refusal(code, file.path, message) from None
             raise
 
 

@@ -29,11 +29,17 @@ def parse_toml(text: str, file: str) -> dict[str, Any]:
     except RecursionError:
         raise Refusal("LIMIT_EXCEEDED", file, "is nested deeper than the TOML parser's limit") from None
     except ValueError as error:
-        if "at end of document" in str(error) and not text.endswith("\n"):
-            raise Refusal("FILE_CUT_OFF", file, f"is cut off at byte {len(text.encode())}: {error}") from None
-        place = _PLACE.search(str(error))
-        line = int(place[1]) if place else None
-        raise Refusal("TOML_SYNTAX", file, f"is not valid TOML: {error}", line=line) from None
+        raise _syntax_refusal(str(error), text, file) from None
+
+
+def _syntax_refusal(error: str, text: str, file: str) -> Refusal:
+    cut_off = f"cut off at byte {len(text.encode())}"
+    if "at end of document" in error and not text.endswith("\n"):
+        return Refusal("FILE_CUT_OFF", file, f"is {cut_off}: {error}")
+    place = _PLACE.search(error)
+    line = int(place[1]) if place else None
+    hint = f"; it may be {cut_off}" if line == text.count("\n") + 1 else ""
+    return Refusal("TOML_SYNTAX", file, f"is not valid TOML: {error}{hint}", line=line)
 
 
 def _refuse_costly_forms(text: str, file: str) -> None:

@@ -13,7 +13,7 @@ from stream_verify._reports.wording import Json
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def annotations(result: Json, path: str) -> Iterator[str]:
+def result_annotations(result: Json, path: str) -> Iterator[str]:
     for finding in result["findings"]:
         properties = {"title": finding["code"], **_file_properties(finding, path)}
         yield _command(_LEVELS[finding["severity"]], one_line(finding) + wording.repeats(finding), properties)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+from itertools import pairwise
 from typing import Any
 
 from stream_verify._model.findings import UNKNOWN, Findings
@@ -92,10 +93,7 @@ def _check_runtime(runtime: dict[str, Any], findings: Findings) -> None:
 
 def _are_distinct(seeds: list[int], findings: Findings) -> bool:
     # Sorted, not put in a set: the sender can choose integers whose hashes all collide.
-    ordered = sorted(seeds)
-    repeated = next(
-        (seed for seed, following in zip(ordered, ordered[1:], strict=False) if seed == following), None
-    )
+    repeated = next((seed for seed, following in pairwise(sorted(seeds)) if seed == following), None)
     if repeated is not None:
         second = seeds.index(repeated, seeds.index(repeated) + 1)
         findings.error("DUPLICATE_VALUE", ("seeds", second), "repeats an earlier seed", recorded=repeated)

@@ -23,9 +23,9 @@ from stream_verify._sieve.shape import KEEP, members
 SELECTION = Selection(members({**SUMMARY_HEADING, "cases": ROWS}, others=KEEP))
 
 INTERPRETATION = (
-    "Descriptive outcomes on the same public cases. Invalid attempts are explicit; mean scores and resolution "
-    "rates use assessed attempts only. No independence assumption, confidence interval, or population success "
-    "rate is claimed."
+    "Descriptive outcomes on the same public cases. Invalid attempts are explicit; "
+    "mean scores and resolution rates use assessed attempts only. "
+    "No independence assumption, confidence interval, or population success rate is claimed."
 )
 _ATTEMPT_COUNT = int_between(1, limits.ATTEMPTS)
 _TOTALS = (

@@ -34,7 +34,7 @@ def check_weights(head: dict[str, Any], findings: Findings) -> Any:
 
 def check_scores(head: dict[str, Any], weights: Any, tally: Tally, findings: Findings) -> tuple[bool, bool]:
     """Whether the dimensions' counts hold, and whether the overall score does."""
-    dimensions = head.get("dimensions")
+    dimensions: Any = head.get("dimensions")
     if not FILLED_OBJECT.holds(dimensions) or not _names_match(dimensions, tally, findings):
         return False, False
     claims = {name: claim for name, claim in dimensions.items() if OBJECT.holds(claim)}

@@ -52,7 +52,7 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
                 with _failing_closed(record):
                     files |= content.hashes | check_files(record, content.folder, sealed, crew)
                     check_leaks(record, retirements)
-    return [sealed_result(record, files, strict) for record, files in zip(checked, hashes, strict=True)]
+    return [_result(record, files, strict) for record, files in zip(checked, hashes, strict=True)]
 
 
 def _load(record: Record, sealed: KnownFiles, crew: Crew) -> Loaded | None:
@@ -72,7 +72,7 @@ def _failing_closed(record: Record) -> Iterator[None]:
         record.findings.append(replace(crash_finding(error), file=record.file))
 
 
-def sealed_result(record: Record, files: Mapping[str, FileHashes], strict: bool = False) -> SealedResult:
+def _result(record: Record, files: Mapping[str, FileHashes], strict: bool) -> SealedResult:
     findings = tuple(replace(finding, severity="error") if strict else finding for finding in record.findings)
     errors = [finding.code for finding in findings if finding.severity == "error"]
     exit_code = 2 if any(code in _NO_VERDICT for code in errors) else 1 if errors else 0

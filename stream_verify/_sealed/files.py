@@ -56,7 +56,7 @@ def check_files(record: Record, folder: str, sealed: KnownFiles, crew: Crew) -> 
             record.fail(missing, (*declared.pointer, "path"), f"{declared.name}: {refusal}")
             continue
         if actual != declared.digest:
-            message = f"{declared.name}: {path} has another SHA-256 than the record says"
+            message = f"{declared.name} ({path}) does not have its recorded SHA-256"
             values = {"recorded": declared.digest or MISSING, "expected": actual}
             record.fail(mismatch, (*declared.pointer, "sha256"), message, **values)
     return meter.hashes

@@ -63,7 +63,9 @@ def _warn_of_early_and_late_access(record: Record) -> None:
             message = f"source {quote(source_id)} was accessed before the freeze, and is no authorized input"
             record.warn("UNAUTHORIZED_ACCESS", event.pointer, message)
     for source_id, event in record.first_access.items():
-        if source_id in record.inputs and event.at > record.freeze.at:
+        # An input from another zone has failed already, and its time would only be that fault again.
+        is_input = source_id in record.inputs and record.sources[source_id].zone == LEARNING
+        if is_input and event.at > record.freeze.at:
             message = f"input {quote(source_id)} was first accessed after the output was frozen"
             record.warn("INPUT_AFTER_FREEZE", event.pointer, message)
 

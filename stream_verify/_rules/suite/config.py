@@ -107,7 +107,7 @@ _GATE = {
 def check_config(document: dict[str, Any], findings: Findings) -> Config | None:
     before = findings.error_count
     suite = _table(document, _SUITE, (), findings)
-    jobs = []
+    jobs: list[dict[str, Any]] = []
     for index, item in enumerate(() if suite["jobs"] is UNKNOWN else suite["jobs"]):
         path = ("jobs", index)
         job = _table(require(item, OBJECT, path, findings), _JOB, path, findings)

@@ -12,7 +12,7 @@ import zipfile
 import zlib
 from typing import IO, NamedTuple, NoReturn, cast
 
-from stream_verify._model.findings import Refusal
+from stream_verify._model.findings import Refusal, read_failure
 from stream_verify._model.limits import KIB, ArchiveLimits, describe_bytes
 from stream_verify._sources.archives.storage import Span, SpanReader
 from stream_verify._sources.archives.tree import Member, Refused, TooManyMembers, Tree, TreeBuilder
@@ -33,7 +33,10 @@ class _Capped(SpanReader):
     def read(self, size: int = -1, /) -> bytes:
         if size > self._most:
             raise TooManyMembers(self._name, f"{describe_bytes(self._most)} for a zip's list of members")
-        return super().read(size)
+        try:
+            return super().read(size)
+        except OSError as error:  # `zipfile` would take it for damage.
+            raise read_failure(self._name, error) from None
 
 
 class _ZipMember(NamedTuple):

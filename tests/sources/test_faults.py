@@ -1,0 +1,207 @@
+"""The storage fails, or the files change under us. The outcome is exit 2, or a right verdict."""
+
+import errno
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+import threading
+from collections import Counter
+from itertools import count
+
+import pytest
+
+from large_fixtures.documents import repetition_files
+from large_fixtures.shapes import write
+from stream_verify import verify
+from stream_verify._meter.hashing import Hasher
+from stream_verify._sources.folder import Folder
+from tests.evidence import KINDS, codes, evaluation, found, handoff, only_error
+from tests.sources.packing import PACKERS, Pipe, members_of
+
+ATTEMPT = "attempts/0002/evaluation.json"
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_over(tmp_path_factory, monkeypatch):
+    spool = tmp_path_factory.mktemp("spool")
+    monkeypatch.setattr(tempfile, "tempdir", str(spool))
+    threads, descriptors = threading.enumerate(), os.listdir("/dev/fd")
+    yield
+    assert (threading.enumerate(), os.listdir("/dev/fd"), os.listdir(spool)) == (threads, descriptors, [])
+
+
+@pytest.fixture
+def on_io(monkeypatch):
+    """Call `hook(operation, path)` before each stat, listing, open and read."""
+    hooks = []
+
+    def announce(operation, path):
+        for hook in hooks[-1:]:
+            hook(operation, os.fspath(path))
+
+    def watched(operation, function):
+        def call(path, *arguments, **options):
+            announce(operation, path)
+            return function(path, *arguments, **options)
+
+        return call
+
+    class WatchedFile(io.FileIO):
+        def __init__(self, path, *arguments, **options):
+            announce("open", path)
+            super().__init__(path, *arguments, **options)
+
+        def read(self, size):
+            announce("read", self.name)
+            return super().read(size)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "lstat", watched("stat", os.lstat))
+        patch.setattr(os, "scandir", watched("list", os.scandir))
+        patch.setattr(io, "FileIO", WatchedFile)
+        yield hooks.append
+        hooks.clear()
+
+
+def large_repetition():
+    """Large enough for threads."""
+    return repetition_files([evaluation(seed=seed) | {"padding": "x" * 3_000_000} for seed in range(3)])
+
+
+def fail_each_call(path, on_io, error, code):
+    for number in count():
+        calls = count()
+
+        def fail(*_, calls=calls, number=number):
+            if next(calls) == number:
+                raise error
+
+        on_io(fail)
+        result = verify(path, jobs=3)
+        if next(calls) <= number:
+            break
+        assert (result.exit_code, codes(result)) == (2, [code])
+    assert result.ok
+    return number
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "large", *PACKERS])
+@pytest.mark.parametrize(
+    ("error", "code"),
+    [(OSError(errno.EIO, "Input/output error"), "READ_FAILED"), (MemoryError, "OUT_OF_MEMORY")],
+)
+def test_each_call_fails_in_turn(save, tmp_path, on_io, kind, error, code):
+    if kind in PACKERS:
+        path = tmp_path / f"evidence.{kind}"
+        path.write_bytes(PACKERS[kind](members_of(handoff("suite"))))
+    else:
+        path = save(large_repetition() if kind == "large" else kind)
+    assert fail_each_call(path, on_io, error, code) > 5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("sort_keys", [False, True])
+def test_each_file_is_opened_once_and_nothing_outside_is_touched(save, on_io, kind, sort_keys):
+    folder, calls = save(kind, sort_keys=sort_keys), []
+    on_io(lambda *call: calls.append(call))
+    files = verify(folder).to_dict()["files"]
+    assert Counter(path for what, path in calls if what == "open") == {
+        f"{folder}/{name}": 1 for name in files
+    }
+    assert not [path for _, path in calls if "candidates" in path]
+
+
+def test_sizes_are_checked_before_any_parsing(save, on_io):
+    folder, calls = save("suite"), []
+    for attempt in folder.glob("jobs/*/attempts/*/evaluation.json"):
+        os.truncate(attempt, 60 * 2**20)
+    on_io(lambda what, _: calls.append(what))
+    assert "256 MiB" in only_error(verify(folder)).message
+    assert "open" not in calls
+
+
+def once(on_io, operation, path, action, skip=0):
+    calls = count()
+    on_io(lambda *call: action() if call == (operation, str(path)) and next(calls) == skip else None)
+
+
+@pytest.mark.parametrize("growth", [-1, -2_000_000, 1, 2_000_000])
+def test_a_file_that_shrinks_or_grows_while_it_is_read(save, on_io, growth):
+    file = save(large_repetition()) / ATTEMPT
+    once(on_io, "read", file, lambda: os.truncate(file, file.stat().st_size + growth), skip=1)
+    assert found(verify(file.parents[2], jobs=4)) == [("FILE_CHANGED", ATTEMPT, "")]
+
+
+def test_a_file_that_is_replaced_while_it_is_read_is_judged_as_it_was_hashed(save, on_io):
+    folder = save(large_repetition())
+    file, other = folder / ATTEMPT, write({"other": "{"}, folder) / "other"
+    original = hashlib.sha256(file.read_bytes()).hexdigest()
+    once(on_io, "read", file, lambda: other.replace(file), skip=1)
+    assert verify(folder).to_dict()["files"][ATTEMPT]["sha256"] == original
+
+
+@pytest.mark.parametrize("swapped", [ATTEMPT, "attempts/0002", "attempts"])
+def test_a_link_that_is_swapped_in_after_the_listing(save, tmp_path, on_io, swapped):
+    folder, copy = save("repetition"), save("repetition")
+
+    def swap():
+        shutil.move(folder / swapped, tmp_path / "moved")
+        (folder / swapped).symlink_to(copy / swapped)
+
+    once(on_io, "open", folder / ATTEMPT, swap)
+    assert only_error(verify(folder)).file == ATTEMPT
+
+
+def test_a_fifo_that_is_swapped_in_does_not_block(save, on_io):
+    file = save("evaluation") / "evaluation.json"
+    once(on_io, "open", file, lambda: (file.unlink(), os.mkfifo(file)))
+    assert codes(verify(file)) == ["FILE_CHANGED"]
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"  ", b"\t "), (b'repetition.v1"', b'suite.v1"     ')])
+def test_a_second_read_must_hash_the_same(save, on_io, old, new):
+    folder = save("repetition")
+    report = (folder / "repetition.json").rename(folder / "report.json")
+    once(on_io, "open", report, lambda: report.write_bytes(report.read_bytes().replace(old, new)), skip=1)
+    assert codes(verify(report)) == ["FILE_CHANGED"]
+
+
+def test_a_failure_on_the_hashing_thread(save, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Hasher, "_hash", fail)
+    folder = save({"evaluation.json": evaluation() | {"padding": "x" * 9_000_000}})
+    assert codes(verify(folder, jobs=2)) == ["OUT_OF_MEMORY"]
+
+
+def test_a_system_with_no_thread_to_give(save, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert verify(save(large_repetition()), jobs=4).ok
+
+
+def test_ctrl_c_stops_the_threads(save, on_io):
+    def interrupt(operation, path):
+        if (operation, threading.current_thread()) == ("read", threading.main_thread()):
+            raise KeyboardInterrupt
+
+    on_io(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        verify(save(large_repetition()), jobs=4)
+
+
+def test_an_internal_error_is_exit_2(save, monkeypatch):
+    monkeypatch.setattr(Folder, "names", lambda *_: 1 / 0)
+    assert only_error(verify(save("suite"))).code == "INTERNAL_ERROR"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_the_temporary_file(monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "wb+"))  # noqa: SIM115
+    finding = only_error(verify(Pipe(members_of(handoff("evaluation"))[0][1])))
+    assert (finding.code, finding.message[-23:]) == ("WRITE_FAILED", "No space left on device")
