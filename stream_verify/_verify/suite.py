@@ -44,14 +44,16 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
     head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists.take, unreadable)
     plan, junit = _read_plan(run, plan_file, unreadable), _read_junit(run, junit_file, unreadable)
     findings.absorb(unreadable)
-    if config is None:
-        return None
 
     manifest_findings, plan_findings, junit_findings = map(
         findings.about, (kinds.MANIFEST, kinds.PLAN, kinds.JUNIT)
     )
     claims = [document.get("manifest_sha256") for document in (plan, head) if document]
     is_original = check_manifest(manifest, claims, manifest_findings)
+    if config is None:
+        for cause in manifest_findings.errors if manifest else ():
+            findings.add(replace(cause, severity="note"))  # It explains the errors already found.
+        return None
     findings.absorb(manifest_findings)
     heading = {
         "name": config.name,

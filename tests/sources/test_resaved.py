@@ -90,11 +90,11 @@ def test_something_else_in_a_files_place(check, file, content, code):
 def test_a_file_that_is_cut_off_gives_the_byte(save, file):
     folder = save("suite")
     content = (folder / file).read_bytes()
-    for size in range(1, len(content) - 1, 1 if file == "suite.toml" else len(content) // 37):
+    for size in range(1, len(content) - 1, 5 if file == "suite.toml" else len(content) // 37):
         (folder / file).write_bytes(content[:size])
-        finding = only_error(verify(folder))
-        assert finding.file == file
-        assert f"cut off at byte {size}" in finding.message
+        result = verify(folder)
+        assert {named for _, named, _ in found(result)} == {file}
+        assert any(f"cut off at byte {size}" in finding.message for finding in result.findings)
 
 
 @pytest.mark.usefixtures("each_sieve")

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.evidence import ROOT, needs
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+STEPS = ACTION["runs"]["steps"]
+
+
+def test_inputs_reach_the_script_only_through_the_environment():
+    assert not any("${{" in step["run"] for step in STEPS)
+    assert sorted(STEPS[-1]["env"].values()) == sorted(
+        f"${{{{ inputs.{name} }}}}" for name in ACTION["inputs"]
+    )
+
+
+@needs("bash")
+@pytest.mark.parametrize(
+    ("arguments", "exit_code"), [("", 0), ("--strict\n--min-score 0.9\n", 1), ("; true", 2)]
+)
+def test_the_script(save, tmp_path, arguments, exit_code):
+    folder = save("suite").rename(tmp_path / "-a $(b) 'c'")
+    (tmp_path / "stream-verify").symlink_to(sys.prefix)
+    (tmp_path / "my policy.toml").write_text("version = 1\n[suite]")
+    environment = dict.fromkeys(STEPS[-1]["env"], "") | {
+        "RUNNER_TEMP": str(tmp_path),
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "EVIDENCE": folder.name,
+        "COMMAND": "verify",
+        "POLICY": "my policy.toml",
+        "ARGUMENTS": arguments,
+    }
+    done = subprocess.run(["bash", "-ec", STEPS[-1]["run"]], env=os.environ | environment, cwd=tmp_path)
+    assert done.returncode == exit_code
+    assert (tmp_path / "summary.md").exists() == (exit_code < 2)
+
+
+@needs("actionlint", "git")
+def test_actionlint_is_content(tmp_path):
+    """It reads an action through a workflow that uses it, and checks scripts only in workflows."""
+    use = {"uses": "./", "with": dict.fromkeys(ACTION["inputs"], "x")}
+    workflow = {
+        "on": {"workflow_dispatch": {"inputs": {name: {"type": "string"} for name in ACTION["inputs"]}}},
+        "jobs": {"verify": {"runs-on": "ubuntu-latest", "steps": [use, *STEPS]}},
+    }
+    (tmp_path / ".github/workflows").mkdir(parents=True)
+    (tmp_path / ".github/workflows/verify.yml").write_text(yaml.safe_dump(workflow))
+    (tmp_path / "action.yml").write_bytes((ROOT / "action.yml").read_bytes())
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    subprocess.run(["actionlint"], cwd=tmp_path, check=True)

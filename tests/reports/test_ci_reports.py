@@ -1,0 +1,163 @@
+import os
+import re
+import resource
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from large_fixtures.documents import with_totals
+from large_fixtures.suites import Job, suite_files
+from tests.conftest import COMMAND, process
+from tests.evidence import evaluation, handoff
+
+NASTY = "a\n::error::b\r##[group]\x1b[2J\x07\u202e`<img src=x>|**c**[d](e)@f]]>&%0A,\u2028"
+
+
+@pytest.fixture
+def reports(tmp_path, command):
+    def reports(*arguments):
+        markdown, junit = tmp_path / "summary.md", tmp_path / "report.xml"
+        ran = command(*arguments, "--markdown", markdown, "--junit", junit, "--github", "--jobs=1")
+        return ran, markdown.read_text("utf-8"), ElementTree.parse(junit).getroot()
+
+    return reports
+
+
+@pytest.mark.parametrize("name", ["verify", "batch"])
+@pytest.mark.parametrize(
+    ("files", "flags", "exit_code"),
+    [
+        ("suite", [], 0),  # although one of its jobs is rejected
+        ({"evaluation.json": evaluation("environment_error") | {"created_at": "?"}}, [], 0),
+        ("suite", ["--require-accepted"], 1),
+        ({"evaluation.json": evaluation() | {"created_at": "?"}}, ["--strict"], 1),
+        ({"evaluation.json": evaluation("environment_error")}, ["--min-cases=1"], 2),
+        ({"evaluation.json": "{"}, [], 2),
+        ("suite", ["--policy=nowhere.toml"], 2),
+    ],
+)
+def test_each_shows_failure_exactly_when_the_exit_code_is_not_0(save, reports, name, files, flags, exit_code):
+    ran, markdown, junit = reports(name, save(files), *flags)
+    assert ran.exit_code == exit_code
+    assert markdown.startswith("## FAIL" if exit_code else "## PASS")
+    failed = junit.findall(".//failure") + junit.findall(".//error")
+    assert len(failed) == int(junit.get("failures")) + int(junit.get("errors"))
+    assert bool(failed) == ("\n::error " in f"\n{ran.out}") == bool(exit_code)
+
+
+def test_markdown_has_the_verdict_jobs_gates_and_findings(save, reports):
+    files = handoff("suite") | {"jobs/.DS_Store": ""}
+    files["suite.json"]["created_at"] = "?"
+    _, markdown, _ = reports("verify", save(files), "--min-score=0.9", "--max-findings=1")
+    assert re.findall("^### (.*)", markdown, re.MULTILINE) == ["Jobs", "Gates", "Findings"]
+    assert "| `min_score (job strict)` | `required 0.9, observed 0.84375` | **no** |" in markdown
+    assert "1 more finding not shown" in markdown
+
+
+def test_an_annotation_names_the_file_and_line(save, command, monkeypatch):
+    monkeypatch.chdir(save({"run,1/evaluation.json": "{\n\n}}"}))
+    ran = command("verify", "run,1", "--github", "--json")
+    assert ran.json["exit_code"] == 2
+    assert ran.err.startswith("::error title=JSON_SYNTAX,file=run%2C1/evaluation.json,line=3::")
+
+
+def nasty_handoffs():
+    yield {"evaluation.json": evaluation() | {"created_at": NASTY}}
+    yield handoff("suite") | {f"jobs/{NASTY}": ""}
+    files = handoff("comparison")
+    yield files | {"comparison.json": files["comparison.json"] | {NASTY: NASTY}}
+    yield {f"{NASTY}/evaluation.json": "{"}
+    attempt, name = evaluation("failed"), re.sub("[\0-\x1f]", "", NASTY)
+    attempt["dimensions"] = {name: {"weight": 1}}
+    for case in attempt["cases"]:
+        case["checks"] = {name: case["passed"]}
+    yield suite_files("<b>", [Job("job", [with_totals(attempt)], {"required_dimensions": [name]})])
+
+
+@pytest.mark.parametrize("files", nasty_handoffs())
+@pytest.mark.parametrize("name", ["verify", "batch"])
+def test_text_from_evidence_stays_text(save, reports, name, files):
+    ran, markdown, junit = reports(name, save(files), "--strict", "--require-dimension", NASTY)
+    printed = ran.out + ran.err
+    assert "<img" in printed
+    assert printed.replace("\n", "").isprintable()
+    assert "##[" not in printed
+    for line in printed.splitlines():
+        if line.lstrip().startswith("::"):
+            assert re.fullmatch(r"::(error|warning|notice) title=[^:,]+(,(file|line)=[^:,]+)*::.+", line)
+            assert "%0A" not in line
+    html = MarkdownIt("gfm-like", {"linkify": False}).render(markdown)
+    assert "img src=x" in html
+    assert not re.search(r"img|@f|\*\*c|href|<strong>c", re.sub("<code>.*?</code>", "", html))
+    assert {element.tag for element in junit.iter()} <= {
+        *("testsuites", "testsuite", "testcase", "failure", "error", "system-out")
+    }
+
+
+@pytest.mark.parametrize("flag", ["--markdown", "--junit"])
+@pytest.mark.parametrize(
+    "output",
+    [
+        "handoff-0/new.txt",
+        "handoff-0/jobs/../junit.xml",
+        "link/new.txt",
+        "policy.toml",
+        "hard",
+        "receipt.json",
+        ".",
+    ],
+)
+def test_no_input_is_ever_written_to(save, tmp_path, command, monkeypatch, flag, output):
+    folder = save("suite")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "policy.toml").write_text("version = 1\n[suite]")
+    (tmp_path / "receipt.json").write_text(command("verify", folder, "--json").out)
+    os.link("policy.toml", "hard")
+    os.symlink(folder, "link")
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    for path in (folder, folder / "suite.json", f"file://{folder}"):
+        ran = command("verify", path, "--policy=policy.toml", "--against=receipt.json", flag, output)
+        assert (ran.exit_code, "cannot be an output" in ran.err) == (2, True)
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+def test_an_output_may_lie_beside_an_archive_or_a_report_of_another_name(save, command):
+    folder = save({"run.json": evaluation(), "run.zip": b"PK\5\6" + bytes(18)})
+    assert command("verify", folder / "run.json", "--junit", folder / "junit.xml").exit_code == 0
+    for path in ("run.zip", "run.zip!/inner"):
+        assert "cannot be an output" in command("verify", folder / path, "--junit", folder / "run.zip").err
+        assert "cannot be an output" not in command("verify", folder / path, "--junit", folder / "a.xml").err
+    with open(folder / "run.json") as stdin:
+        assert (
+            "cannot be an output" in process("verify", "-", "--junit", folder / "run.json", stdin=stdin).err
+        )
+
+
+def test_an_output_that_cannot_be_written_fails_the_run_and_the_other_says_so(save, tmp_path, command):
+    markdown = tmp_path / "summary.md"
+    ran = command(
+        "verify", save("suite"), "--json", "--markdown", markdown, "--junit", tmp_path / "no/report.xml"
+    )
+    assert (ran.exit_code, ran.json["findings"][0]["code"]) == (2, "WRITE_FAILED")
+    assert markdown.read_text().startswith("## FAIL")
+
+
+def test_a_disk_that_fills_up_leaves_the_old_file_whole(save, tmp_path):
+    folder, markdown = save("suite"), tmp_path / "summary.md"
+    markdown.write_text("earlier")
+    environment = {name: value for name, value in os.environ.items() if "COVERAGE" not in name}
+    ran = process(
+        *("verify", folder, "--markdown", markdown),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        env=environment | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (ran.exit_code, "WRITE_FAILED" in ran.err) == (2, True)
+    assert (markdown.read_text(), sorted(tmp_path.iterdir())) == ("earlier", [folder, markdown])
+
+
+def test_an_output_may_be_stdout_even_when_that_is_a_file(save, tmp_path):
+    with open(tmp_path / "log", "a") as log:
+        subprocess.run([*COMMAND, "verify", save("suite"), "--markdown=/dev/stdout"], stdout=log, check=True)
+    assert re.findall("PASS.", (tmp_path / "log").read_text()) == ["PASS:", "PASS "]
