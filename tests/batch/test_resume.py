@@ -1,0 +1,171 @@
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from stream_verify._sources.folder import Folder
+from tests.batch.conftest import runs
+from tests.conftest import COMMAND, process
+from tests.sources.packing import members_of, zipped
+
+OUTPUT = Path("results.jsonl")
+ARGUMENTS = ("batch", "pile", "--output", OUTPUT)
+
+
+def saved():
+    lines = [json.loads(line) for line in OUTPUT.read_text().splitlines()]
+    by_name = {line["path"].removeprefix("pile/"): line for line in lines}
+    assert len(by_name) == len(lines)
+    return by_name
+
+
+@pytest.fixture
+def redone(command):
+    """Resume, and name what was verified anew."""
+
+    def redone(*flags):
+        command(*ARGUMENTS, "--resume", "--jobs=1", *flags)
+        return sorted(name for name, line in saved().items() if not line["reused"])
+
+    return redone
+
+
+def test_what_is_unchanged_is_reused_with_its_exit_code(pile, redone, command):
+    pile(runs(4) | {"all.zip": zipped(members_of(runs(2))), "bad/evaluation.json": "{"})
+    assert len(redone()) == 7
+    first = saved()
+    assert redone() == []
+    assert saved() == {name: line | {"reused": True} for name, line in first.items()}
+    ran = command(*ARGUMENTS, "--resume", "--jobs=1")
+    assert (ran.exit_code, "7 reused" in ran.out) == (2, True)
+
+
+def same_size_and_mtime(path):
+    status = path.stat()
+    time.sleep(0.02)  # File times are no finer than the kernel's tick.
+    path.write_bytes(path.read_bytes().replace(b"true", b"null"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda suite: same_size_and_mtime(suite / "jobs/strict/attempts/0002/evaluation.json"),
+        lambda suite: same_size_and_mtime(suite / "junit.xml"),
+        lambda suite: (suite / "jobs/strict/attempts/0003").mkdir(),
+        lambda suite: (suite / "evaluation.json").touch(),
+        lambda suite: (suite / "plan.json").unlink(),
+    ],
+)
+def test_any_change_to_a_handoff_is_seen(pile, redone, disturb):
+    root = pile(runs(4))
+    redone()
+    disturb(root / "run-03")
+    assert redone() == ["run-03"]
+    assert saved()["run-03"]["exit_code"] == 2
+
+
+def test_a_report_given_as_a_root_is_stamped_with_its_companions(pile, command):
+    root = pile(runs(3))
+    arguments = (
+        "batch",
+        root / "run-02/comparison.json",
+        "--output",
+        OUTPUT,
+        "--resume",
+        "--json",
+        "--jobs=1",
+    )
+    assert [command(*arguments).json["reused"] for _ in range(2)] == [False, True]
+    same_size_and_mtime(root / "run-02/current.json")
+    assert command(*arguments).exit_code == 2
+
+
+def test_other_conditions_or_another_version_reuse_nothing(pile, redone, monkeypatch):
+    pile(runs(1))
+    policy = Path("policy.toml")
+    assert redone() == redone("--min-score=0.5") == redone("--min-score=0.6") == ["run-00"]
+    for text in ("", "strict = true"):
+        policy.write_text(f"version = 1\n[evaluation]\n{text}")
+        assert (redone("--policy", policy), redone("--policy", policy)) == (["run-00"], [])
+    monkeypatch.setattr("stream_verify._batch.stamp.VERSION", "99")
+    assert redone("--policy", policy) == ["run-00"]
+
+
+def test_a_failure_to_read_is_always_retried(pile, redone, monkeypatch):
+    pile(runs(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "open", lambda *_: os.read(-1, 1))
+        redone()
+    assert saved()["run-00"]["findings"][0]["code"] == "READ_FAILED"
+    assert (redone(), saved()["run-00"]["exit_code"]) == (["run-00"], 0)
+
+
+def test_a_handoff_that_is_gone_leaves_the_file_and_other_roots_stay(pile, redone, command):
+    root = pile(runs(3))
+    shutil.move(root / "run-02", "elsewhere")
+    command(*ARGUMENTS[:2], "elsewhere", *ARGUMENTS[2:], "--jobs=1")
+    shutil.rmtree(root / "run-01")
+    redone()
+    assert sorted(saved()) == ["elsewhere", "run-00"]
+
+
+def test_a_file_that_was_cut_anywhere_is_continued(pile, redone):
+    pile(runs(2))
+    redone()
+    content = OUTPUT.read_bytes()
+    end = content.index(b"\n")
+    for size in [*range(12), *range(end - 2, end + 12), *range(0, len(content), 97)]:
+        OUTPUT.write_bytes(content[:size])
+        assert redone() == (["run-01"] if size >= end else ["run-00", "run-01"])
+        assert len(saved()) == 2
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_batch_that_was_killed_is_continued_and_leaves_no_worker(pile, how):
+    pile(runs(100))
+    arguments = [*COMMAND, *ARGUMENTS, "--resume", "--jobs=2", "--json"]
+    for _ in range(2):
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+            child.stdout.readline()  # It cannot finish, because we read no more.
+            child.send_signal(how)
+            assert child.communicate(timeout=20)[1] == b""  # The pipes close when the last worker ends.
+            assert child.returncode in (130, -9)
+    assert process(*ARGUMENTS, "--resume").exit_code == 0
+    assert len(saved()) == 100
+    assert 0 < sum(line["reused"] for line in saved().values()) < 100
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"), [("", []), ("notes\n", ["--resume"]), ('{"a": 1}', ["--resume"])]
+)
+def test_a_file_that_is_not_ours_to_continue_is_left_alone(pile, command, content, flags):
+    pile(runs(1))
+    OUTPUT.write_text(content)
+    assert command(*ARGUMENTS, *flags, "--jobs=1").exit_code == 2
+    assert OUTPUT.read_text() == content
+
+
+def test_the_output_may_be_in_a_root_but_not_in_a_handoff(pile, command):
+    pile(runs(1))
+    assert command("batch", "pile", "--output=pile/results.jsonl", "--jobs=1").exit_code == 0
+    assert "inside a handoff" in command("batch", "pile", "--output=pile/run-00/results.jsonl").err
+    assert "--resume needs --output" in command("batch", "pile", "--resume").err
+
+
+def test_a_disk_that_fills_up_leaves_only_whole_lines(pile):
+    pile(runs(8))
+    environment = {name: value for name, value in os.environ.items() if "COVERAGE" not in name}
+    ran = process(
+        *ARGUMENTS,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+        env=environment | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+    assert (ran.exit_code, "WRITE_FAILED" in ran.err) == (2, True)
+    assert 0 < len(saved()) < 8

@@ -1,0 +1,152 @@
+import gzip
+import os
+
+import pytest
+
+from stream_verify import verify, verify_many
+from stream_verify._sources.folder import Folder
+from tests.batch.conftest import runs
+from tests.conftest import process
+from tests.evidence import codes, handoff
+from tests.sources.packing import PACKERS, members_of, zipped
+
+SUITE_ZIP = zipped(members_of(handoff("suite")))
+
+
+def outcomes(*roots, **options):
+    results = list(verify_many(roots or "pile", **options))
+    assert len({result.path for result in results}) == len(results)
+    return {
+        result.path.removeprefix("pile/"): " ".join(codes(result)) or result.exit_code for result in results
+    }
+
+
+def test_each_handoff_gives_its_own_result_and_its_path(pile):
+    pile(runs(4))
+    results = list(verify_many(["pile"], require_resolved=True))
+    assert [result.path for result in results] == [f"pile/run-0{number}" for number in range(4)]
+    for result in results:
+        assert result.to_dict() == {
+            "path": result.path,
+            **verify(result.path, require_resolved=True).to_dict(),
+        }
+
+
+def test_handoffs_are_found_by_name_and_no_other_file_is_opened(pile, monkeypatch):
+    lone = members_of(handoff("evaluation"))[0][1]
+    pile(
+        {
+            "a/b/c/evaluation.json": lone,
+            "a/b/c/rerun/evaluation.json": lone,
+            "a/b/c/sources.zip": zipped([("main.py", b"")]),
+            "one.ZIP": SUITE_ZIP,
+            "two.json.gz": gzip.compress(lone),
+            "._one.zip": "litter",
+            "results.json": lone,
+            "packed.bin": SUITE_ZIP,
+        }
+    )
+    opened, real_open = set(), Folder.open
+    monkeypatch.setattr(Folder, "open", lambda self, file: opened.add(file.path) or real_open(self, file))
+    assert outcomes() == {"a/b/c": 0, "a/b/c/rerun": 0, "one.ZIP": 0, "two.json.gz": 0}
+    assert opened == {"evaluation.json", "sources.zip", "one.ZIP", "two.json.gz"}
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [
+        ["1/repetition.json"],
+        ["2/comparison.json"],
+        ["3/suite.json"],
+        ["3/suite.json", "3/plan.json", "3/suite.toml"],
+    ],
+)
+def test_a_handoff_that_lost_its_summary_is_broken(pile, lost):
+    pile({path: content for path, content in runs(4).items() if path.removeprefix("run-0") not in lost})
+    assert outcomes() == {f"run-0{number}": 0 for number in range(4)} | {f"run-0{lost[0][0]}": "FILE_MISSING"}
+
+
+def test_one_bad_handoff_never_stops_the_rest(pile):
+    root = pile(runs(4) | {"run-00/evaluation.json": "{", "bad.zip": SUITE_ZIP[:999], "odd/Suite.json": "{}"})
+    (root / "link").symlink_to("run-03")
+    (root / "loop").symlink_to("loop")
+    os.mkfifo(root / "pipe.tar")
+    assert outcomes("pile", "nowhere", require_accepted=True) == {
+        "bad.zip": "ARCHIVE_DAMAGED",
+        "link": "SYMLINK",
+        "odd": "NAME_CASE",
+        "pipe.tar": "NOT_REGULAR",
+        "run-00": "FILE_CUT_OFF",
+        "run-01": "CONDITION_MISFIT",
+        "run-02": "CONDITION_MISFIT",
+        "run-03": 1,
+        "nowhere": "FILE_MISSING",
+    }
+
+
+@pytest.mark.parametrize("method", ["names", "entry"])
+def test_a_folder_that_cannot_be_searched_is_a_failure(pile, monkeypatch, method):
+    pile(runs(1) | {"locked/inner/evaluation.json": "{}"})
+    real = getattr(Folder, method)
+
+    def deny(self, path):
+        if self.location.endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return real(self, path)
+
+    monkeypatch.setattr(Folder, method, deny)
+    assert list(outcomes().values()) == ["READ_FAILED", 0]
+
+
+def test_finding_nothing_is_an_error(pile):
+    pile({"notes.txt": ""})
+    assert outcomes() == {"pile": "NO_REPORT"}
+    with pytest.raises(ValueError, match="at least one"):
+        list(verify_many([]))
+
+
+def test_exclude(pile):
+    pile(runs(3) | {"all.zip": zipped(members_of(runs(2)))})
+    assert list(outcomes(exclude=["run-0[01]"])) == ["run-02"]
+    assert list(outcomes(exclude=["pile/run-*/", "*!/run-00"])) == ["all.zip!/run-01"]
+    assert outcomes(exclude="*") == {"pile": "NO_REPORT"}
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_archive_of_many(pile, suffix, jobs):
+    twice = ("run-01/repetition.json", b"{}")
+    nested = [("more.zip", zipped(members_of(runs(2)))), ("one.zip", SUITE_ZIP)]
+    pile({f"all.{suffix}": PACKERS[suffix]([*members_of(runs(4)), twice, *nested])})
+    expected = {"run-00": 0, "run-01": "ARCHIVE_UNSAFE", "run-02": 0, "run-03": 0, "one.zip": 0}
+    expected |= {"more.zip!/run-00": 0, "more.zip!/run-01": 0}
+    assert outcomes(jobs=jobs) == {f"all.{suffix}!/{path}": value for path, value in expected.items()}
+    assert outcomes(f"pile/all.{suffix}!/run-03") == {f"all.{suffix}!/run-03": 0}
+
+
+def test_archives_nest_only_so_deep(pile):
+    content = zipped(members_of(runs(2)))
+    for _ in range(2):
+        content = zipped([("a.zip", content), ("b.zip", SUITE_ZIP)])
+    pile({"deep.zip": content})
+    assert outcomes()["deep.zip!/a.zip!/a.zip"] == "LIMIT_EXCEEDED"
+
+
+def test_the_size_limit_is_per_handoff_and_a_tar_gz_is_unpacked_once(pile, monkeypatch):
+    content = PACKERS["tar.gz"](members_of(runs(40)))
+    pile({"all.tar.gz": content})
+    monkeypatch.setattr("stream_verify._model.limits.HANDOFF_BYTES", 100_000)
+    unpacked, real_read = [], gzip.GzipFile.read
+    monkeypatch.setattr(
+        gzip.GzipFile, "read", lambda *call: unpacked.append(real_read(*call)) or unpacked[-1]
+    )
+    assert list(outcomes().values()) == [0] * 40
+    assert sum(map(len, unpacked)) <= 2 * len(gzip.decompress(content))
+
+
+@pytest.mark.parametrize(
+    ("members", "paths"), [(runs(2), ["-!/run-00", "-!/run-01"]), (handoff("suite"), ["-"])]
+)
+def test_standard_input(members, paths):
+    ran = process("batch", "-", "--json", input=PACKERS["tar.gz"](members_of(members)))
+    assert (ran.exit_code, [line["path"] for line in ran.lines]) == (0, paths)
