@@ -76,7 +76,7 @@ def nasty_handoffs():
     yield suite_files("<b>", [Job("job", [with_totals(attempt)], {"required_dimensions": [name]})])
 
 
-@pytest.mark.parametrize("files", nasty_handoffs())
+@pytest.mark.parametrize("files", list(nasty_handoffs()))
 @pytest.mark.parametrize("name", ["verify", "batch"])
 def test_text_from_evidence_stays_text(save, reports, name, files):
     ran, markdown, junit = reports(name, save(files), "--strict", "--require-dimension", NASTY)

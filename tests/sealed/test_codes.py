@@ -28,7 +28,8 @@ FAILURES = [
     ({"/evaluation_id": ""}, "EVALUATION_ID"),
     (
         {"/sources": []},
-        "SOURCES UNKNOWN_INPUT CALIBRATION_TARGET ACCESS_SOURCE ACCESS_SOURCE INPUT_NOT_ACCESSED UNKNOWN_RETIRED",
+        "SOURCES UNKNOWN_INPUT CALIBRATION_TARGET ACCESS_SOURCE ACCESS_SOURCE INPUT_NOT_ACCESSED "
+        "UNKNOWN_RETIRED",
     ),
     ({"/sources": plus(1, {"id": ""}, SEALED)}, "SOURCE_SHAPE SOURCE_ID DUPLICATE_SOURCE"),
     ({"/sources/2": {"id": "x"}}, "SOURCE_ZONE SOURCE_PATH SOURCE_DIGEST"),
@@ -131,7 +132,9 @@ def test_a_record_saved_on_windows(folder, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", [None, "", "[]", '{"a": 1, "a": 1}', "{", json.dumps(EXAMPLE).ljust(1_000_001)], ids=repr
+    "text",
+    [None, "", "[]", '{"a": 1, "a": 1}', "{", json.dumps(EXAMPLE).ljust(1_000_001)],
+    ids=lambda text: f"{text!r:.20}",
 )
 def test_a_record_that_cannot_be_loaded(folder, text):
     if text is not None:

@@ -70,6 +70,27 @@ def test_any_small_edit(data, place, removed, piece):
     assert_agreement(data[:place] + piece + data[place + removed :])
 
 
+@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"\xff{}", "not_object"),
+        (b'{"a": \xff}', "syntax"),
+        (b'{"a": tru\xff}', "syntax"),
+        (b'{"a": \xc3', "syntax"),
+        (b"{}\xc3", "syntax"),
+        (b'{"a": "\\u00\xff"}', "syntax"),
+        (b'{"a\xff": 1}', "encoding"),
+        (b'{"a": "\xff"}', "encoding"),
+        (b'{"a": "\xc3', "cut_off"),
+    ],
+)
+def test_a_bad_byte_is_a_matter_of_encoding_only_inside_a_string(make, data, reason):
+    with pytest.raises(Rejection) as caught:
+        model.feed(make(), [data])
+    assert caught.value.reason == reason
+
+
 @pytest.mark.parametrize("piece", PIECES)
 def test_each_byte_of_a_vector_is_looked_at(piece):
     for before in range(70):

@@ -61,6 +61,7 @@ class PortableSieve:
         self._lines_before = 0
         self._ended = False
         self._waiting = False
+        self._bad_bytes_at = -1
         self._expect: Callable[[PortableSieve], None] = PortableSieve._value
         self._frames: list[_Frame] = []
         self._key_count = 0
@@ -72,9 +73,10 @@ class PortableSieve:
         try:
             self._extend_window(self._decoder.decode(chunk))
         except UnicodeDecodeError as error:
-            self._extend_window(error.object[: error.start].decode())
+            # NUL stands in for the bad bytes. It is allowed nowhere, so the scan stops at it or before.
+            self._extend_window(error.object[: error.start].decode() + "\0")
+            self._bad_bytes_at = len(self._text) - 1
             self._ended = True
-            self._scan_window(up_to_bad_bytes=True)
         self._scan_window()
         self._collect_rows()
         batches, self._batches = self._batches, []
@@ -82,10 +84,10 @@ class PortableSieve:
 
     def finish(self) -> bytes:
         unfinished_character = self._decoder.getstate()[0]
+        if unfinished_character and not (self._waiting or self._expect is PortableSieve._string_rest):
+            self._reject("syntax")
         if self._frames or self._expect is not PortableSieve._comma_or_close:
             self._reject("cut_off")
-        if unfinished_character:
-            self._reject("encoding")
         return bytes(self._selector.head)
 
     def _extend_window(self, text: str) -> None:
@@ -95,7 +97,7 @@ class PortableSieve:
         self._text = self._text[self._position :] + text
         self._position = 0
 
-    def _scan_window(self, *, up_to_bad_bytes: bool = False) -> None:
+    def _scan_window(self) -> None:
         text = self._text
         stop = len(text) - (0 if self._ended else self._lookahead)
         if stop > 0:
@@ -109,9 +111,6 @@ class PortableSieve:
                     self._expect(self)
         except TooLarge:
             self._reject("value_too_large", depth=len(self._selector.guides))
-        if up_to_bad_bytes:
-            self._position = len(text)
-            self._reject("encoding")
 
     # The states. Each takes one token, at a character that is not whitespace.
 
@@ -252,6 +251,8 @@ class PortableSieve:
         may_go_on = not self._ended and len(self._text) - end < _LONGEST_ESCAPE
         if not (may_go_on or _UNFINISHED.fullmatch(self._text, end)):
             self._position = end
+            if end == self._bad_bytes_at:
+                self._reject("encoding")
             self._reject("surrogate" if _SURROGATE.match(self._text, end) else "syntax")
         self._waiting = True
         return False

@@ -1,0 +1,1 @@
+"""Benchmarks: whole processes, timed in turn in one run, and judged as ratios."""
