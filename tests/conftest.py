@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 from itertools import count
@@ -15,6 +16,9 @@ from tests.evidence import handoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
+
+# A background job ignores Ctrl-C, and the commands that it starts would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 COMMAND = (sys.executable, "-m", "stream_verify")
 

@@ -9,11 +9,12 @@ from stream_verify._meter.crew import Crew
 from stream_verify._meter.hashing import Hasher
 from stream_verify._model.facts import FileHashes
 from stream_verify._model.findings import Refusal, read_failure
-from stream_verify._model.limits import MIB
+from stream_verify._model.limits import KIB, MIB
 from stream_verify._sources.interface import File, Source
 
-# Large, because every call that lets go of the GIL may have to wait to get it back.
-CHUNK_BYTES = MIB
+# Every call that lets go of the GIL may have to wait to get it back, so smaller would be slower.
+# The rows of a chunk become objects all at once, so larger would cost memory.
+CHUNK_BYTES = 256 * KIB
 WORTH_A_THREAD = MIB
 
 Chunks = Generator[bytes, None, None]

@@ -117,25 +117,23 @@ class CaseStream:
     def take(self, rows: Rows) -> None:
         if self._patience.is_spent:
             return
-        seeds, case_ids, duration_column, rests = rows.columns
-        durations, texts = decode_column(duration_column), rests.split(b"\n")
+        seeds, case_ids, durations, rests = rows.columns
+        seconds, texts = _total_seconds(durations), rests.split(b"\n")
         times = Counter(texts)
         outcomes = {text: outcome for text in times if (outcome := _OUTCOMES[text])}
 
         keys = _KEY_PAGES[seeds, case_ids]
-        if not keys or len(outcomes) < len(times) or not _are_durations(durations):
-            keys = self._judge_one_by_one(decode_column(seeds), decode_column(case_ids), durations, texts)
+        if not keys or len(outcomes) < len(times) or seconds is None:
+            keys = self._judge_one_by_one(rows.columns[:-1], texts)
         if self.findings.error_count == 0:  # Once a case is at fault, no total means anything.
             self._count(keys, texts, times, outcomes)
-            self.tally.seconds += sum(map(float, durations))
+            self.tally.seconds += seconds or 0
         self.length += len(texts)
 
-    def _judge_one_by_one(
-        self, seeds: list[Any], case_ids: list[Any], durations: list[Any], texts: list[bytes]
-    ) -> bytes:
+    def _judge_one_by_one(self, columns: tuple[bytes, ...], texts: list[bytes]) -> bytes:
         keys = []
         findings = self.findings
-        rows = zip(seeds, case_ids, durations, texts, strict=True)
+        rows = zip(*map(decode_column, columns), texts, strict=True)
         for index, (seed, case_id, duration, text) in enumerate(rows, self.length):
             path, before = ("cases", index), findings.error_count
             if text.startswith(b"{"):
@@ -167,5 +165,10 @@ class CaseStream:
         self.table.add(keys, map(attrgetter("names"), each), map(attrgetter("counts"), each))
 
 
-def _are_durations(values: list[Any]) -> bool:
-    return set(map(type, values)) <= {int, float} and min(values) >= 0 and max(values) <= sys.float_info.max
+def _total_seconds(column: bytes) -> float | None:
+    """None unless each cell is a duration. Of all strict JSON, `float` reads only the numbers."""
+    try:
+        seconds = list(map(float, column.split(b"\n")))
+    except ValueError:
+        return None
+    return sum(seconds) if min(seconds) >= 0 and max(seconds) <= sys.float_info.max else None

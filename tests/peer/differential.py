@@ -5,11 +5,14 @@ python -m tests.peer.differential COUNT [FIRST_SEED]
 
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from contextlib import suppress
+from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from unittest.mock import patch
 
@@ -36,7 +39,10 @@ def compare_mutants(seeds, peer):
             kind, files = mutant(seed)
             write(files, folder, indent=None)
             flag = {1: "require_accepted", 2: "require_resolved"}.get(seed % 7)
-            ours, theirs = _on_both_sieves(folder, flag), peer(folder, *_spelt(flag))
+            ours, portable = (_on_sieve(name, folder, flag) for name in ("native", "portable"))
+            theirs = peer(folder, *_spelt(flag))
+            if _gist(ours) != _gist(portable) or "INTERNAL_ERROR" in str(_gist(ours)):
+                census.disagreements.append((seed, ours.get("error"), portable.get("error")))
             census.tried[kind] += 1
             census.accepted[kind] += ours["verified"]
             census.codes[kind] |= {finding["code"] for finding in ours["findings"]}
@@ -53,15 +59,15 @@ def _spelt(flag):
     return [f"--{flag.replace('_', '-')}"] if flag else []
 
 
-def _on_both_sieves(folder, flag):
-    results = []
-    for portable in "01":
-        with patch.dict(os.environ, STREAM_VERIFY_PORTABLE=portable):
-            results.append(verify(folder, **{flag: True} if flag else {}).to_dict())
-    native, portable = ([(item["code"], item["file"]) for item in result["findings"]] for result in results)
-    assert (shared_values(results[0]), native) == (shared_values(results[1]), portable), results
-    assert "INTERNAL_ERROR" not in dict(native), results
-    return results[0]
+def _on_sieve(name, folder, flag):
+    with patch.dict(os.environ, STREAM_VERIFY_PORTABLE=str(int(name == "portable"))):
+        return verify(folder, **{flag: True} if flag else {}).to_dict()
+
+
+def _gist(result):
+    # The portable sieve reads ahead, so of these two faults in one file it can meet the later first.
+    places = [(item["code"].replace("ENCODING", "JSON_SYNTAX"), item["file"]) for item in result["findings"]]
+    return shared_values(result), places
 
 
 def _stated_difference(ours, theirs, folder, peer, flag):
@@ -77,7 +83,7 @@ def _stated_difference(ours, theirs, folder, peer, flag):
     elif not theirs["verified"]:
         # The claim is tested: with each number written as the peer would, it must agree with us.
         values = shared_values(ours) | {"files": None}
-        for _ in _respellings(folder):
+        for _ in chain(_respellings(folder), _timeouts_as_floats(folder)):
             if shared_values(peer(folder, *_spelt(flag))) | {"files": None} == values:
                 return "an int for the equal float"
     return None
@@ -108,6 +114,16 @@ def _respellings(folder):
                         path.write_text(json.dumps(documents[path]))
                     if convert is spell:
                         yield
+
+
+def _timeouts_as_floats(folder):
+    for manifest in folder.glob("suite.toml"):
+        before = manifest.read_bytes()
+        manifest.write_bytes(re.sub(rb"(?m)(timeout = \d+)$", rb"\1.0", before))
+        old, new = (sha256(text).hexdigest().encode() for text in (before, manifest.read_bytes()))
+        for path in (folder / "plan.json", folder / "suite.json"):
+            path.write_bytes(path.read_bytes().replace(old, new))
+        yield
 
 
 def main(count, first=0):

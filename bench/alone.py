@@ -1,0 +1,39 @@
+"""One step and nothing else, over the files of a folder: python alone.py STEP FOLDER
+
+Each step imports only what it needs, because start-up is timed too.
+"""
+
+import os
+import sys
+
+
+def sha256(path: str) -> None:
+    import hashlib
+
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(256 * 1024):
+            digest.update(chunk)
+
+
+def ijson_items(path: str) -> None:
+    import ijson
+
+    with open(path, "rb") as file:
+        for _ in ijson.get_backend("yajl2_c").items(file, "item", use_float=True):
+            pass
+
+
+def orjson_loads(path: str) -> None:
+    import orjson
+
+    if path.endswith(".json"):
+        with open(path, "rb") as file:
+            orjson.loads(file.read())
+
+
+if __name__ == "__main__":
+    step = globals()[sys.argv[1]]
+    for folder, _, names in os.walk(sys.argv[2]):
+        for name in names:
+            step(os.path.join(folder, name))

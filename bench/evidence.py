@@ -1,0 +1,74 @@
+"""The evidence that is measured."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from stream_verify._rules import comparison, evaluation, repetition
+from stream_verify._rules.suite import plan, summary
+
+LARGE_SHAPES = (
+    "evaluation-trace",
+    "evaluation-numeric",
+    "suite-deep",
+    "suite-wide",
+    "suite-dense",
+    "comparison-large",
+)
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+_SUMMARIES = {"comparison": comparison, "repetition": repetition, "plan": plan, "suite": summary}
+
+
+class Evidence:
+    """Builds each folder once."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def shape(self, name: str, *flags: str, scale: float = 1) -> Path:
+        folder = self._root / "".join([name, *flags, f"-{scale}"])
+        if not folder.exists():
+            # In a process of its own, because the builder holds whole documents.
+            build = [sys.executable, "-m", "large_fixtures", name, str(folder), f"--scale={scale}", *flags]
+            subprocess.run(build, check=True)
+            os.sync()  # Writing back would otherwise run beside the first timings.
+        return folder
+
+    def zipped(self, folder: Path) -> Path:
+        return Path(shutil.make_archive(str(folder), "zip", folder))
+
+    def sieved(self, folder: Path) -> Path:
+        """What the sieve passes on of each JSON file: an array of its rows, and then its head."""
+        target = folder.with_name(f"{folder.name}-sieved")
+        target.mkdir(exist_ok=True)
+        for number, path in enumerate(folder.rglob("*.json")):
+            sieve = _SUMMARIES.get(path.stem, evaluation).SELECTION.new_sieve()
+            rows = [
+                b"[%b]" % b",".join(cells)
+                for _, columns in sieve.feed(path.read_bytes()) + sieve.feed(b"")
+                for cells in zip(*(column.split(b"\n") for column in columns), strict=True)
+            ]
+            (target / f"{number}.json").write_bytes(b"[%b]" % b",".join([*rows, sieve.finish()]))
+        return target
+
+    def sealed_record(self, source_mib: int) -> Path:
+        """The example record, with a learning source of that size."""
+        folder = shutil.copytree(_EXAMPLES / "sealed", self._root / "sealed")
+        record = json.loads((folder / "record.json").read_bytes())
+        source, digest = record["sources"][0], hashlib.sha256()
+        with open(folder / source["path"], "wb") as file:
+            for _ in range(source_mib):
+                digest.update(block := os.urandom(1024) * 1024)
+                file.write(block)
+        os.sync()
+        source["sha256"] = digest.hexdigest()
+        (folder / "record.json").write_text(json.dumps(record))
+        return folder / "record.json"
+
+
+def size_in_mib(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 2**20
