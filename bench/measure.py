@@ -3,7 +3,11 @@
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Mapping
+from statistics import median
+
+from pytest_benchmark.fixture import BenchmarkFixture
 
 from bench.commands import Command
 
@@ -28,7 +32,34 @@ def peak_mib(command: Command) -> float:
     return float(subprocess.check_output([sys.executable, "-I", "-S", "-c", _SMALL_PARENT, *command]))
 
 
-def in_turn(commands: Mapping[str, Command], rounds: int) -> dict[str, list[float]]:
-    """Each round runs every command once, so that a slow spell of the machine meets them all."""
-    times = [[seconds(command) for command in commands.values()] for _ in range(rounds)]
-    return dict(zip(commands, map(list, zip(*times, strict=True)), strict=True))
+class Times(defaultdict[str, list[float]]):
+    """Seconds, by the name of the command."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    def add_rounds(self, commands: Mapping[str, Command], rounds: int) -> None:
+        """Each round runs every command once, so that a slow spell of the machine meets them all."""
+        for _ in range(rounds):
+            for name, command in commands.items():
+                self[name].append(seconds(command))
+
+    def medians(self) -> dict[str, float]:
+        return {name: median(times) for name, times in self.items()}
+
+
+class Race:
+    """pytest-benchmark times the command named `ours`, and the others run between its rounds."""
+
+    def __init__(self, benchmark: BenchmarkFixture) -> None:
+        self._benchmark = benchmark
+
+    def __call__(self, rounds: int, ours: Command, **others: Command) -> Times:
+        times = Times()
+        self._benchmark.pedantic(  # type: ignore[no-untyped-call]
+            lambda: times.add_rounds({"ours": ours}, 1),
+            setup=lambda: times.add_rounds(others, 1),
+            rounds=rounds,
+        )
+        self._benchmark.extra_info.update(times)
+        return times

@@ -1,0 +1,35 @@
+import shutil
+from collections.abc import Iterator
+
+import pytest
+from pytest_benchmark.fixture import BenchmarkFixture
+
+from bench.evidence import Evidence
+from bench.measure import Race
+from bench.scorecard import Scorecard
+
+_SCORECARD = Scorecard()
+
+
+@pytest.fixture(scope="session")
+def evidence(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Evidence]:
+    root = tmp_path_factory.mktemp("evidence")
+    yield Evidence(root)
+    shutil.rmtree(root)  # pytest would keep these gigabytes for three runs.
+
+
+@pytest.fixture
+def race(benchmark: BenchmarkFixture) -> Race:
+    return Race(benchmark)
+
+
+@pytest.fixture
+def scorecard(request: pytest.FixtureRequest) -> Scorecard:
+    _SCORECARD.subject = request.node.name.removeprefix("test_")
+    return _SCORECARD
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    terminalreporter.section("measured")
+    for line in _SCORECARD.lines:
+        terminalreporter.line(line)

@@ -1,0 +1,68 @@
+"""The targets for one handoff or record, at full size."""
+
+import pytest
+
+from bench.commands import alone, ours, peer, portable, verify
+from bench.evidence import LARGE_SHAPES, Evidence
+from bench.measure import Race, peak_mib, seconds
+from bench.scorecard import Scorecard
+
+TIMES_THE_PEER = dict(zip(LARGE_SHAPES, (12, 12, 20, 8, 5, 5), strict=True))
+CONDITIONS = ("--min-score=0", "--min-cases=1", "--min-attempts=1", "--strict")
+
+each_shape = pytest.mark.parametrize("shape", LARGE_SHAPES)
+
+
+@each_shape
+def test_against_the_peer(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape(shape)
+    others = {"portable": portable(folder), "peer": peer(folder), "sha256": alone("sha256", folder)}
+    took = race(5, verify(folder), **others).medians()
+    is_fast = scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], TIMES_THE_PEER[shape])
+    is_portable_fast = scorecard.at_least("the same, portable", took["peer"] / took["portable"], 1.5)
+    assert is_fast or scorecard.at_most("times SHA-256 alone", took["ours"] / took["sha256"], 1.5)
+    assert is_portable_fast
+
+
+def test_start_up(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape("suite-small")
+    took = race(21, verify(folder), peer=peer(folder)).medians()
+    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1)
+
+
+@each_shape
+def test_memory(shape: str, evidence: Evidence, scorecard: Scorecard) -> None:
+    folder = evidence.shape(shape)
+    assert scorecard.at_most("MiB, one thread", peak_mib(verify(folder, "--jobs=1")), 48)
+    assert scorecard.at_most("MiB, four threads", peak_mib(verify(folder, "--jobs=4")), 64)
+    seconds(["sh", "-c", 'ulimit -v 262144 && exec "$@"', "sh", *verify(folder, "--jobs=4")])
+
+
+@each_shape
+def test_variations(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape(shape)
+    took = race(
+        11,
+        verify(folder),
+        conditions=verify(folder, *CONDITIONS),
+        minified=verify(evidence.shape(shape, "--minified")),
+        sorted_keys=verify(evidence.shape(shape, "--sorted-keys")),
+    ).medians()
+    bounds = {"conditions": 1.1, "minified": 1.5, "sorted_keys": 1.5}
+    assert all([scorecard.at_most(name, took[name] / took["ours"], bounds[name]) for name in bounds])  # noqa: C419
+
+
+@each_shape
+def test_from_a_tenth(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    whole, tenth = verify(evidence.shape(shape)), verify(evidence.shape(shape, scale=0.1))
+    took = race(5, whole, tenth=tenth).medians()
+    assert scorecard.at_most("times the time", took["ours"] / took["tenth"], 11)
+    if shape in ("evaluation-trace", "evaluation-numeric", "suite-deep"):
+        assert scorecard.at_most("MiB more", peak_mib(whole) - peak_mib(tenth), 8)
+
+
+def test_sealed_source(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    record = evidence.sealed_record(source_mib=2048)
+    took = race(5, ours("sealed", record), sha256=alone("sha256", record.parent)).medians()
+    assert scorecard.at_most("MiB", peak_mib(ours("sealed", record)), 48)
+    assert scorecard.at_most("times SHA-256 alone", took["ours"] / took["sha256"], 1.2)
