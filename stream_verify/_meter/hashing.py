@@ -1,4 +1,4 @@
-"""SHA-256 and BLAKE3 of one file."""
+"""SHA-256 and BLAKE3, in place or on a thread of their own."""
 
 from __future__ import annotations
 
@@ -10,52 +10,62 @@ from blake3 import blake3
 from stream_verify._meter.crew import Crew, Helper
 from stream_verify._model.facts import FileHashes
 
-_CHUNKS_IN_FLIGHT = 3
+_CHUNKS_IN_FLIGHT = 4
 
 
 class Hasher:
-    """Hashes in place until `move_to` finds it a thread of its own."""
-
     def __init__(self) -> None:
-        self.size = 0
+        self._size = 0
         self._sha256 = hashlib.sha256()
         self._blake3 = blake3()
-        self._helper: Helper[None] | None = None
-        self._chunks: SimpleQueue[bytes] = SimpleQueue()
-        self._room: SimpleQueue[bool] = SimpleQueue()
-
-    def move_to(self, crew: Crew) -> None:
-        if self._helper is None:
-            self._helper = crew.start(self._hash_queue)
-            for _ in range(_CHUNKS_IN_FLIGHT if self._helper else 0):
-                self._room.put(True)
 
     def update(self, chunk: bytes) -> None:
-        self.size += len(chunk)
-        if self._helper is None:
-            self._hash(chunk)
-        elif self._room.get():
-            self._chunks.put(chunk)
-        else:
-            self._helper.result()  # raises what stopped it
-
-    def close(self) -> None:
-        self._chunks.put(b"")
-        if self._helper:
-            self._helper.result()
-
-    def hashes(self) -> FileHashes:
-        """Only after `close`."""
-        return FileHashes(self._sha256.hexdigest(), self.size, self._blake3.hexdigest())
-
-    def _hash(self, chunk: bytes) -> None:
+        self._size += len(chunk)
         self._sha256.update(chunk)
         self._blake3.update(chunk)
 
-    def _hash_queue(self) -> None:
-        try:
-            while chunk := self._chunks.get():
-                self._hash(chunk)
-                self._room.put(True)
-        finally:
-            self._room.put(False)
+    def hashes(self) -> FileHashes:
+        return FileHashes(self._sha256.hexdigest(), self._size, self._blake3.hexdigest())
+
+
+class Lane:
+    """Updates hashers in the order given: in place, until `move_to` finds it a thread."""
+
+    def __init__(self) -> None:
+        self._helper: Helper[None] | None = None
+        self._work: SimpleQueue[tuple[Hasher, bytes] | None] = SimpleQueue()
+        self._done: SimpleQueue[Exception | None] = SimpleQueue()
+        self._in_flight = 0
+
+    def move_to(self, crew: Crew) -> None:
+        self._helper = self._helper or crew.start(self._work_off)
+
+    def update(self, hasher: Hasher, chunk: bytes) -> None:
+        if self._helper is None:
+            hasher.update(chunk)
+        else:
+            self.wait(for_all_but=_CHUNKS_IN_FLIGHT - 1)
+            self._work.put((hasher, chunk))
+            self._in_flight += 1
+
+    def wait(self, for_all_but: int = 0) -> None:
+        while self._in_flight > for_all_but:
+            self._in_flight -= 1
+            if error := self._done.get():
+                raise error
+
+    def close(self) -> None:
+        helper, self._helper = self._helper, None
+        if helper:
+            self._work.put(None)
+            helper.result()
+            self.wait()
+
+    def _work_off(self) -> None:
+        for hasher, chunk in iter(self._work.get, None):
+            try:
+                hasher.update(chunk)
+            except Exception as error:
+                self._done.put(error)
+            else:
+                self._done.put(None)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 
 from stream_verify._meter.crew import Crew
-from stream_verify._meter.hashing import Hasher
+from stream_verify._meter.hashing import Hasher, Lane
 from stream_verify._model.facts import FileHashes
 from stream_verify._model.findings import Refusal, read_failure
 from stream_verify._model.limits import KIB, MIB
@@ -25,13 +25,33 @@ class Meter:
         self._source = source
         self._crew = crew
         self._on_read = on_read
-        self.hashes: dict[str, FileHashes] = {}  # of each file that was read to its end
+        self._hashes: dict[str, FileHashes] = {}
+        self._shared_lane: Lane | None = None
+        self._unsettled: list[tuple[str, Hasher]] = []
+
+    @property
+    def hashes(self) -> dict[str, FileHashes]:
+        """Of each file that was read to its end."""
+        self._catch_up()
+        return self._hashes
+
+    @contextmanager
+    def hashing_behind(self) -> Iterator[None]:
+        """Meanwhile files must be read by one thread, which goes on to the next while another hashes."""
+        with closing(Lane()) as self._shared_lane:
+            try:
+                self._shared_lane.move_to(self._crew)
+                yield
+            finally:
+                self._catch_up()
+                self._shared_lane = None
 
     def chunks(self, file: File) -> Chunks:
-        hasher = Hasher()
+        hasher, own_lane = Hasher(), Lane()
+        lane = self._shared_lane or own_lane
         left = file.entry.size
         try:
-            with closing(hasher), closing(self._source.open(file)) as stream:
+            with closing(own_lane), closing(self._source.open(file)) as stream:
                 # One byte more than is left, to see a file that has grown.
                 while chunk := stream.read(min(CHUNK_BYTES, left + 1)):
                     left -= len(chunk)
@@ -39,17 +59,35 @@ class Meter:
                         break
                     self._crew.stop_if_abandoned()
                     if left > WORTH_A_THREAD:
-                        hasher.move_to(self._crew)
-                    hasher.update(chunk)
+                        lane.move_to(self._crew)
+                    lane.update(hasher, chunk)
                     self._on_read(len(chunk))
                     yield chunk
         except OSError as error:
             raise read_failure(file.path, error) from None
-        hashes = hasher.hashes()
-        if left or self.hashes.setdefault(file.path, hashes) != hashes:
-            raise Refusal("FILE_CHANGED", file.path, "changed while it was being read")
+        if left:
+            raise _changed(file.path)
+        if lane is own_lane:
+            self._settle(file.path, hasher)
+        else:
+            self._unsettled.append((file.path, hasher))
 
     def hash(self, file: File) -> FileHashes:
         for _ in self.chunks(file):
             pass
         return self.hashes[file.path]
+
+    def _catch_up(self) -> None:
+        if self._shared_lane:
+            self._shared_lane.wait()
+            while self._unsettled:
+                self._settle(*self._unsettled.pop(0))
+
+    def _settle(self, path: str, hasher: Hasher) -> None:
+        hashes = hasher.hashes()
+        if self._hashes.setdefault(path, hashes) != hashes:
+            raise _changed(path)
+
+
+def _changed(path: str) -> Refusal:
+    return Refusal("FILE_CHANGED", path, "changed while it was being read")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from stream_verify._model.facts import FileHashes
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
 from stream_verify._reducers.case_table import CaseTable
 from stream_verify._rules.agreement import Agreement
@@ -20,14 +22,14 @@ class Attempts:
         self.unpassed_checks: Counter[str] = Counter()
         self.distinct_assessed = 0
         self._total: CaseTable | None = None
-        self._file_with_hash: dict[str, str] = {}
+        self._files: list[str] = []
 
     @property
     def total(self) -> CaseTable | None:
         """The counts of all attempts together, unless any is in doubt."""
         return self._total if self.agreement.cases_agree else None
 
-    def add(self, evaluation: Evaluation, sha256: str | None, findings: Findings) -> None:
+    def add(self, evaluation: Evaluation, findings: Findings) -> None:
         self.agreement.add(evaluation, findings)
         self.versions.see(evaluation.version, evaluation.file, findings)
         if evaluation.cases and evaluation.tally and self.agreement.cases_agree:
@@ -40,10 +42,16 @@ class Attempts:
             score = UNKNOWN
         if self.rows and self.rows[-1]["valid"] is False:
             findings.warn("ATTEMPT_AFTER_INVALID", (), "follows an invalid attempt, at which EvalArc stops")
-        if sha256 and (twin := self._file_with_hash.setdefault(sha256, evaluation.file)) != evaluation.file:
-            findings.warn("IDENTICAL_ATTEMPTS", (), f"is byte for byte the same as {twin}")
-        else:
-            self.distinct_assessed += flags["valid"] is True
+        self._files.append(evaluation.file)
         self.rows.append(
             {"attempt": len(self.rows) + 1, **flags, "score": score, "created_at": evaluation.created_at}
         )
+
+    def count_distinct(self, hashes: Mapping[str, FileHashes], findings_of_each: Iterable[Findings]) -> None:
+        """Once all are added, and so hashed."""
+        first_with: dict[FileHashes, str] = {}
+        for file, row, findings in zip(self._files, self.rows, findings_of_each, strict=True):
+            if file in hashes and (twin := first_with.setdefault(hashes[file], file)) != file:
+                findings.warn("IDENTICAL_ATTEMPTS", (), f"is byte for byte the same as {twin}")
+            else:
+                self.distinct_assessed += row["valid"] is True

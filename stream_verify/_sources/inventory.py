@@ -29,16 +29,12 @@ class RepetitionFiles(NamedTuple):
     strangers: list[str]  # whatever else is in `attempts`
     findings: Findings
 
-    @property
-    def size(self) -> int:
-        files = (self.summary, *(attempt.file for attempt in (self.attempts or {}).values()))
-        return sum(file.entry.size for file in files if file)
-
 
 class Inventory:
     def __init__(self, source: Source) -> None:
         self._source = source
         self.size = 0
+        self.file_count = 0
         self._attempt_count = 0
 
     def file(self, path: str, findings: Findings) -> File | None:
@@ -52,6 +48,7 @@ class Inventory:
             )
             return None
         self.size += entry.size
+        self.file_count += 1
         if self.size > limits.HANDOFF_BYTES:
             limit_text = describe_bytes(limits.HANDOFF_BYTES)
             raise Refusal(

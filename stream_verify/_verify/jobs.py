@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from stream_verify._model import kinds, limits
@@ -39,9 +38,9 @@ class Jobs:
     ) -> None:
         if folders is not None:
             self._check_folders(folders, [config["id"] for config in configs])
-        work = [((folders or {}).get(config["id"]), config["attempts"]) for config in configs]
-        for config, repetition in zip(configs, _read_all(run, work), strict=True):
-            self.jobs.append(self._judge(config, repetition))
+        for config in configs:
+            files = (folders or {}).get(config["id"])
+            self.jobs.append(self._judge(config, files and read_repetition(run, files, config["attempts"])))
 
     def _check_folders(self, folders: dict[str, RepetitionFiles], ids: list[str]) -> None:
         strangers = {name: name.lower() for name in folders if name not in ids}
@@ -95,13 +94,3 @@ def verify_unconfigured(run: Run, folders: dict[str, RepetitionFiles], findings:
     """Without a configuration, each folder can still be checked in itself."""
     for files in folders.values():
         findings.absorb(read_repetition(run, files).findings)
-
-
-def _read_all(run: Run, work: list[tuple[RepetitionFiles | None, int]]) -> Iterator[Repetition | None]:
-    def read(job: tuple[RepetitionFiles | None, int]) -> Repetition | None:
-        files, planned_attempts = job
-        return None if files is None else read_repetition(run, files, planned_attempts)
-
-    # Many small jobs share the threads between them; a large one has them all for its attempts.
-    are_small = all(files is None or files.size * 8 < run.inventory.size for files, _ in work)
-    return run.map(read, work) if are_small else map(read, work)

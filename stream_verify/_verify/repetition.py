@@ -26,7 +26,9 @@ class Repetition(NamedTuple):
 
 
 def verify_repetition(run: Run, report: File, findings: Findings) -> Facts | None:
-    repetition = read_repetition(run, run.inventory.repetition("", report, findings.about("")))
+    files = run.inventory.repetition("", report, findings.about(""))
+    with run.sharing_threads():
+        repetition = read_repetition(run, files)
     findings.absorb(repetition.findings)
     return None if findings.error_count else Facts(kinds.REPETITION, (facts_of(repetition),))
 
@@ -69,9 +71,9 @@ def _read_attempts(run: Run, listed: dict[int, Listed]) -> tuple[Attempts, dict[
     findings_by_attempt = {}
     results = run.map(partial(read_evaluation, run), list(listed.values()))
     for number, (evaluation, findings) in zip(listed, results, strict=True):
-        hashes = run.meter.hashes.get(evaluation.file)
-        attempts.add(evaluation, hashes.sha256 if hashes else None, findings)
+        attempts.add(evaluation, findings)
         findings_by_attempt[number] = findings
+    attempts.count_distinct(run.meter.hashes, findings_by_attempt.values())
     return attempts, findings_by_attempt
 
 

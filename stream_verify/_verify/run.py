@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -44,7 +44,15 @@ class Run:
         self._bytes_read = 0
 
     def map(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> Iterator[_Value]:
-        return self._crew.map(work, items) if self.inventory.size > WORTH_A_THREAD else map(work, items)
+        return self._crew.map(work, items) if self._files_are_large() else map(work, items)
+
+    def sharing_threads(self) -> AbstractContextManager[None]:
+        """Small files are mostly Python's work, which threads cannot share. Only their hashing moves."""
+        is_worth_it = self.inventory.size > WORTH_A_THREAD and not self._files_are_large()
+        return self.meter.hashing_behind() if is_worth_it else nullcontext()
+
+    def _files_are_large(self) -> bool:
+        return self.inventory.size > self.inventory.file_count * WORTH_A_THREAD
 
     def sieve(self, file: File, kind: str, selection: Selection, take_rows: Callable[[Rows], None]) -> bytes:
         try:

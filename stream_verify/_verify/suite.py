@@ -35,10 +35,11 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
     summary_findings, configured = findings.about(report.path), findings.about("")
     lists = RowLists(summary_findings, report.entry.size)
     jobs = Jobs(lists, findings, configured)
-    if config:
-        jobs.verify(run, folders, config.jobs)
-    else:
-        verify_unconfigured(run, folders or {}, findings)
+    with run.sharing_threads():
+        if config:
+            jobs.verify(run, folders, config.jobs)
+        else:
+            verify_unconfigured(run, folders or {}, findings)
 
     unreadable = findings.about(report.path)
     head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists.take, unreadable)

@@ -17,6 +17,7 @@ SHAPE = members(
         "a": KEEP,
         "é": KEEP,
         "c": clip(1),
+        "b": members({"c": clip(1), "l": DROP}, others=members({"a": KEEP}, others=DROP)),
         "t": table(("a", "b"), {"c": clip(1), "t": KEEP}, others=DROP),
         "o": members(
             {"b": DROP, "l": items(members({"t": table(("a",), {}, others=KEEP)}, others=KEEP))}, others=KEEP
@@ -121,6 +122,8 @@ SAMPLES = [
     b'{"o": {"b": 1, "k": 2, "l": [{"t": [{"a": 1, "z": 2}, {"a": 2}]}, 3, {"t": 4}, {"t": [], "u": 1}]}}',
     b'{"z": 1.7976931348623158e308, "y": 0.00017976931348623157e312, "x": 1e-9999999999999999999}',
     b'{"w": 0e999}',
+    b'{"b": {"x": {"a": [1, " \\" ", "\\\\", " "]}, "y": {}, "z": 5}}',
+    b'{"b": {"x": {"a": 1, "other": 2}, "y": {"a": {"b": 3}}, "c": [1], "l": {}}}',
     b'{"a": {%b}}' % b", ".join(b'"key%d": %d' % (number, number) for number in range(40)),
     b'{"z": [[[[[[[[[[[1]]]]]]]]]]], "a": 123456789012345678901234567890}',
 ]

@@ -168,13 +168,19 @@ def test_a_second_read_must_hash_the_same(save, on_io, old, new):
     assert codes(verify(report)) == ["FILE_CHANGED"]
 
 
-def test_a_failure_on_the_hashing_thread(save, monkeypatch):
-    def fail(*_):
-        raise MemoryError
+@pytest.mark.parametrize(("kind", "padding"), [("evaluation", 9_000_000), ("suite", 300_000)])
+def test_a_failure_on_the_hashing_thread(save, monkeypatch, kind, padding):
+    def fail_aside(hasher, chunk, update=Hasher.update):
+        if threading.current_thread() is not threading.main_thread():
+            raise MemoryError
+        update(hasher, chunk)
 
-    monkeypatch.setattr(Hasher, "_hash", fail)
-    folder = save({"evaluation.json": evaluation() | {"padding": "x" * 9_000_000}})
-    assert codes(verify(folder, jobs=2)) == ["OUT_OF_MEMORY"]
+    monkeypatch.setattr(Hasher, "update", fail_aside)
+    files = handoff(kind)
+    for path in files:
+        if path.endswith("evaluation.json"):
+            files[path]["padding"] = "x" * padding
+    assert codes(verify(save(files), jobs=2)) == ["OUT_OF_MEMORY"]
 
 
 def test_a_system_with_no_thread_to_give(save, monkeypatch):

@@ -17,6 +17,7 @@ from stream_verify._sieve.portable.shortcut import Shortcut
 from stream_verify._sieve.shape import Shape
 
 _WHITESPACE = re.compile(r"[ \t\r\n]*")
+_NOT_WHITESPACE = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[^" \t\r\n]+')  # in text that is known to be JSON
 _NEXT_ROW = re.compile(r"[ \t\r\n]*,[ \t\r\n]*(?=\{)")
 _SCALAR = re.compile(
     r"true|false|null|-?(?P<digits>(?:0|[1-9][0-9]*)(?P<float>(\.[0-9]+)?([eE][-+]?[0-9]+)?))"
@@ -199,15 +200,25 @@ class PortableSieve:
     def _open(self, bracket: str) -> None:
         if len(self._frames) == self._limits.depth:
             self._reject("too_deep")
-        is_dropped = not self._selector.copying and len(self._selector.guides) <= len(self._frames)
-        if is_dropped and self._keys_have_room():
-            whole = self._shortcut.scan(self._position, self._limits.depth - len(self._frames))
-            if whole:
-                self._take_last(whole[1])
-                return
+        if self._take_whole_value():
+            return
         self._frames.append(_Frame(bracket))
         following = PortableSieve._key_or_close if bracket == "{" else PortableSieve._value_or_close
         self._take(self._position + 1, following)
+
+    def _take_whole_value(self) -> bool:
+        selector, start = self._selector, self._position
+        has_guide = len(selector.guides) > len(self._frames)
+        if not self._keys_have_room() or (has_guide and selector.guide_meets_a_table()):
+            return False
+        whole = self._shortcut.scan(start, self._limits.depth - len(self._frames))
+        if not whole or (has_guide and not selector.copy_in_place_of_guide(whole[0])):
+            return False
+        self._position = whole[1]
+        if selector.copying:
+            selector.copy("".join(_NOT_WHITESPACE.findall(self._text, start, self._position)))
+        self._take_last(self._position)
+        return True
 
     def _take_whole_rows(self) -> bool:
         if not self._keys_have_room():

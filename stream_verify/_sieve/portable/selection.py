@@ -2,17 +2,26 @@
 
 import json
 import marshal
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from stream_verify._model.limits import JsonLimits
 from stream_verify._model.memo import Memo
-from stream_verify._sieve.shape import CLIPPED, DROP, Kind, Shape
+from stream_verify._sieve.shape import CLIPPED, DROP, KEEP, Kind, Shape
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 # marshal is several times as fast as the JSON encoder, and tells `true` from `1` just as well.
 _TEXTS = Memo[bytes, bytes](lambda packed: _encode(marshal.loads(packed)).encode(), len)
 _CLIPPED = _encode(CLIPPED).encode()
+_KEEP = Kind.KEEP  # Looking up a member of an enum is slow.
+_ABSENT = object()
+_CELL_TEXT: dict[type, Callable[[Any], str]] = {
+    int: repr,
+    float: repr,
+    str: json.encoder.encode_basestring,
+    object: lambda _: "",
+}
 
 
 class TooLarge(Exception):
@@ -98,23 +107,31 @@ class Selector:
             for cell in self._cells:
                 cell.clear()
 
+    def guide_meets_a_table(self) -> bool:
+        return self.table_depth >= 0 or _has_table(self.guides[-1].shape)
+
+    def copy_in_place_of_guide(self, value: Any) -> bool:
+        """If the guide that has just opened would pass on all of its value anyway."""
+        self.copying = _keeps_all(self.guides[-1].shape, value)
+        if self.copying:
+            del self.guides.pop().out[-1]  # its bracket
+        return self.copying
+
     def add_row(self, row: dict[str, Any]) -> None:
         """Take a whole row that the shortcut has parsed. It is too small to meet any limit."""
         table = self.guides[-1].shape
         assert table.other is not None
-        cells = [b""] * table.limit
+        cells = []
         rest = row if table.other.other is not DROP else {}
-        for name, shape in table.other.members.items():
-            if name not in row:
-                continue
-            value = row.pop(name)
+        for name, shape in table.other.members.items():  # The columns come first, in order.
+            value = row.pop(name, _ABSENT)
             if shape.column >= 0:
-                cells[shape.column] = (
-                    repr(value) if type(value) in (int, float) else _encode(value)
-                ).encode()
-            elif shape.kind is Kind.KEEP:
+                cells.append(_CELL_TEXT.get(type(value), _encode)(value).encode())
+            elif value is _ABSENT or shape is DROP:
+                continue
+            elif shape.kind is _KEEP:
                 rest[name] = value
-            elif shape.kind is Kind.CLIP:
+            else:
                 length = 4 if value is None else len(_encode(value).encode())
                 rest[name] = value if length <= shape.limit else CLIPPED
         self.rows.append((*cells, _TEXTS[marshal.dumps(rest, 2)]))
@@ -126,3 +143,15 @@ class Selector:
             fits = sum(map(len, self._cells)) <= self._limits.row_bytes
         if not fits:
             raise TooLarge
+
+
+def _has_table(shape: Shape | None) -> bool:
+    return shape is not None and (
+        shape.kind is Kind.TABLE or any(map(_has_table, (shape.other, *shape.members.values())))
+    )
+
+
+def _keeps_all(shape: Shape | None, value: Any) -> bool:
+    if shape and shape.kind is Kind.OBJECT and type(value) is dict:
+        return all(_keeps_all(shape.members.get(name, shape.other), value[name]) for name in value)
+    return shape is KEEP

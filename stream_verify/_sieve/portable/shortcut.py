@@ -48,7 +48,11 @@ class Shortcut:
 
     def enter_window(self, text: str) -> None:
         self._text = text
-        has_long_number = self._too_many_digits in text.encode().translate(_DIGITS_ALIKE)
+        # A sample of every 32nd character rules out nearly every window.
+        has_long_number = all(
+            self._too_many_digits[step - 1 :: step] in text[::step].encode().translate(_DIGITS_ALIKE)
+            for step in (32, 1)
+        )
         self._tries = 0 if has_long_number else _FAILURES_PER_WINDOW
         self._may_have_surrogates = "\\" in text and _SURROGATE_ESCAPE.search(text) is not None
 
