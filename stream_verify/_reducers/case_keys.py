@@ -1,8 +1,6 @@
 """A case's seed and ID as one short key, however long they are and however they were spelt."""
 
 import json
-from bisect import bisect_left
-from collections.abc import Sequence
 from operator import add
 
 from blake3 import blake3
@@ -54,10 +52,9 @@ def plain_keys(seeds: bytes, case_ids: bytes) -> list[bytes] | None:
     return keys
 
 
-def places_of_seed(sorted_keys: Sequence[bytes], seed: int) -> range:
-    prefix = _seed_part(seed)
-    start = bisect_left(sorted_keys, prefix + b'"')
-    return range(start, bisect_left(sorted_keys, prefix + b"#", start))
+def seed_prefix(seed: int) -> bytes:
+    """What the keys of this seed's cases start with, and no others."""
+    return _seed_part(seed) + b'"'
 
 
 def seed_of(key: bytes) -> int | str:

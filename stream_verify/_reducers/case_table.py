@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from array import array
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, count
-from operator import add
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import chain, compress, count, islice, tee
+from operator import add, eq
+from typing import Any, NamedTuple, TypeVar
 
 from stream_verify._model.memo import Memo
 from stream_verify._reducers.outcome import CheckNames
 
+_Item = TypeVar("_Item")
+
 _PAGE = 4096
+_RUN = 32 * _PAGE
 
 
 class CaseTable(NamedTuple):
@@ -24,11 +29,42 @@ class CaseTable(NamedTuple):
     file_order: array[int]  # each case's index in the file
 
     def each_key(self) -> Iterator[bytes]:
-        return chain.from_iterable(page.split(b"\n") for page in self.key_pages)
+        return _unpaged(self.key_pages)
+
+    def repeats(self) -> Iterator[tuple[int, bytes]]:
+        """Each key that equals the one before it, with its place."""
+        keys, earlier, candidates = tee(self.each_key(), 3)
+        return compress(enumerate(candidates), map(eq, keys, chain([b""], earlier)))
+
+    def first_of_each_seed(self) -> Iterator[tuple[int, bytes]]:
+        """The place of its first case, and its `seed_prefix`."""
+        digits = b""
+        for number, page in enumerate(self.key_pages):
+            keys, at = page.split(b"\n"), 0
+            while at < len(keys):
+                previous, digits = digits, keys[at].partition(b'"')[0]
+                if digits != previous:
+                    yield number * _PAGE + at, digits + b'"'
+                at = bisect_left(keys, digits + b"#", at)  # `#` comes right after `"`.
 
     def plus(self, other: CaseTable) -> CaseTable:
         """The counts of two attempts at the same cases."""
-        return self._replace(counts=list(map(add, self.counts, other.counts)))
+        return self._replace(counts=shared(map(add, self.counts, other.counts)))
+
+
+def _paged(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    rest = iter(items)
+    while page := list(islice(rest, _PAGE)):
+        yield page
+
+
+def _unpaged(pages: list[bytes]) -> Iterator[bytes]:
+    return chain.from_iterable(page.split(b"\n") for page in pages)
+
+
+def shared(numbers: Iterable[int]) -> list[int]:
+    """As a list in which equal neighbours are one object, for a fifth of the room."""
+    return list(chain.from_iterable(map(dict[int, int]().setdefault, page, page) for page in _paged(numbers)))
 
 
 def distinct(*columns: list[Any]) -> Iterator[tuple[tuple[Any, ...], int]]:
@@ -43,15 +79,20 @@ class _Order(NamedTuple):
 
 
 def _sort(pages: list[bytes]) -> _Order:
-    """Empties `pages` as it goes."""
-    records: list[bytes] = []
+    """Empties `pages` as it goes. A very long list is sorted in runs, which wait packed."""
+    packed_runs: list[Iterator[bytes]] = []
+    run: list[bytes] = []
+    indexes = count()
     while pages:
+        if len(run) >= _RUN:
+            packed_runs.append(_unpaged(list(map(b"\n".join, _paged(sorted(run))))))
+            run = []
         # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
-        records += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), count(len(records))))
-    records.sort()
+        run += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), indexes))
+    run.sort()
     order = _Order([], array("I"))
-    for start in range(0, len(records), _PAGE):
-        fields = b"\t".join(records[start : start + _PAGE]).split(b"\t")
+    for records in _paged(merge(run, *packed_runs) if packed_runs else run):
+        fields = b"\t".join(records).split(b"\t")
         order.key_pages.append(b"\n".join(fields[::2]))
         order.file_order.fromlist(list(map(int, fields[1::2])))
     return order

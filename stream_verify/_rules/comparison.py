@@ -8,7 +8,7 @@ from typing import Any
 
 from stream_verify._model import kinds
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
-from stream_verify._reducers.case_table import CaseTable, distinct
+from stream_verify._reducers.case_table import CaseTable, distinct, shared
 from stream_verify._reducers.outcome import CheckNames, unpack
 from stream_verify._rules import oddities
 from stream_verify._rules.evaluation import Evaluation
@@ -53,7 +53,7 @@ def _rows(list_name: str, names: CheckNames, both: int) -> list[dict[str, Any]]:
 
 
 def expected_lists(baseline: CaseTable, current: CaseTable) -> dict[str, Expectation]:
-    both = list(map(or_, baseline.counts, map(lshift, current.counts, repeat(1))))
+    both = shared(map(or_, baseline.counts, map(lshift, current.counts, repeat(1))))
     lengths = dict.fromkeys(LISTS, 0)
     for (names, counts), times in distinct(baseline.check_names, both):
         for name in LISTS:
@@ -73,7 +73,7 @@ def require_valid(evaluation: Evaluation, findings: Findings) -> Evaluation:
 
 def check_summary(
     head: dict[str, Any],
-    shared: Identity,
+    identity: Identity,
     baseline: Evaluation,
     current: Evaluation,
     lists: dict[str, Any],
@@ -83,7 +83,7 @@ def check_summary(
     scores_are_known = UNKNOWN not in (baseline.score, current.score)
     expected = {
         "schema_version": kinds.SCHEMA_VERSIONS[kinds.COMPARISON],
-        **shared.pick("task", "grader_sha256", "cases_sha256", "runtime", "seeds"),
+        **identity.pick("task", "grader_sha256", "cases_sha256", "runtime", "seeds"),
         "baseline": _side(baseline),
         "current": _side(current),
         "score_delta": round(current.score - baseline.score, 8) if scores_are_known else UNKNOWN,

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from itertools import compress, count, islice
-from operator import eq
+from bisect import bisect_left
 from typing import Any, NamedTuple
 
 from stream_verify._model import kinds, limits
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
-from stream_verify._reducers.case_keys import describe, places_of_seed, seed_of
+from stream_verify._reducers.case_keys import describe, seed_of, seed_prefix
 from stream_verify._reducers.case_table import CaseTable
 from stream_verify._reducers.tally import Tally
 from stream_verify._rules import oddities
@@ -85,11 +84,10 @@ def check_evaluation(head: dict[str, Any], stream: CaseStream, findings: Finding
 
     cases, tally = stream.table.finish(), stream.tally
     before = findings.error_count
-    keys = list(cases.each_key())
-    _check_unique(keys, cases, findings)
+    _check_unique(cases, findings)
     if findings.error_count > before:  # A repeated case spoils every count too.
         return evaluation
-    if "seeds" in identity.packed and not _seeds_match(head["seeds"], keys, cases, findings):
+    if "seeds" in identity.packed and not _seeds_match(head["seeds"], cases, findings):
         identity["seeds"] = UNKNOWN
     counts_hold, score_holds = check_scores(head, weights, tally, findings)
     flags_hold = check_flags(head, flags_of(tally), findings)
@@ -101,29 +99,26 @@ def check_evaluation(head: dict[str, Any], stream: CaseStream, findings: Finding
     )
 
 
-def _check_unique(keys: list[bytes], cases: CaseTable, findings: Findings) -> None:
-    for place in compress(count(), map(eq, keys, islice(keys, 1, None))):
-        first, second = sorted(cases.file_order[place : place + 2])
-        message = f"{describe(keys[place])} is also at /cases/{first}"
+def _check_unique(cases: CaseTable, findings: Findings) -> None:
+    for place, key in cases.repeats():
+        first, second = sorted(cases.file_order[place - 1 : place + 1])
+        message = f"{describe(key)} is also at /cases/{first}"
         findings.error("DUPLICATE_VALUE", ("cases", second, "case_id"), message)
 
 
-def _seeds_match(seeds: list[int], keys: list[bytes], cases: CaseTable, findings: Findings) -> bool:
-    undeclared = bytearray(b"\1") * len(keys)
-    unused = []
-    for index, seed in enumerate(seeds):
-        places = places_of_seed(keys, seed)
-        undeclared[places.start : places.stop] = bytes(len(places))
-        if not places:
-            unused.append(index)
-
-    previous = None
-    for place in compress(count(), undeclared):
-        if (recorded := seed_of(keys[place])) != previous:
+def _seeds_match(seeds: list[int], cases: CaseTable, findings: Findings) -> bool:
+    before = findings.error_count
+    declared = sorted(map(seed_prefix, seeds))
+    is_used = bytearray(len(declared))
+    for place, prefix in cases.first_of_each_seed():
+        at = bisect_left(declared, prefix)
+        if declared[at : at + 1] == [prefix]:
+            is_used[at] = True
+        else:
             path = ("cases", cases.file_order[place], "seed")
-            findings.error("SEED_UNDECLARED", path, "is not one of `seeds`", recorded=recorded)
-        previous = recorded
-    if previous is None:  # Otherwise one mistyped seed would be reported twice.
-        for index in unused:
-            findings.error("SEED_UNUSED", ("seeds", index), "is not used by any case", recorded=seeds[index])
-    return previous is None and not unused
+            findings.error("SEED_UNDECLARED", path, "is not one of `seeds`", recorded=seed_of(prefix))
+    if findings.error_count == before and not all(is_used):  # One mistyped seed is reported once.
+        for index, seed in enumerate(seeds):
+            if not is_used[bisect_left(declared, seed_prefix(seed))]:
+                findings.error("SEED_UNUSED", ("seeds", index), "is not used by any case", recorded=seed)
+    return findings.error_count == before

@@ -70,9 +70,10 @@ def _read_attempts(run: Run, listed: dict[int, Listed]) -> tuple[Attempts, dict[
     attempts = Attempts()
     findings_by_attempt = {}
     results = run.map(partial(read_evaluation, run), list(listed.values()))
-    for number, (evaluation, findings) in zip(listed, results, strict=True):
-        attempts.add(evaluation, findings)
-        findings_by_attempt[number] = findings
+    for number in listed:
+        evaluation, findings_by_attempt[number] = next(results)
+        attempts.add(evaluation, findings_by_attempt[number])
+        del evaluation  # Its cases would be held while the next is read.
     attempts.count_distinct(run.meter.hashes, findings_by_attempt.values())
     return attempts, findings_by_attempt
 
