@@ -108,3 +108,20 @@ def test_real_results_hold_against_the_schema(check, save, tmp_path, command):
 def test_the_package_is_typed_and_has_only_its_own_names():
     assert (package_files("stream_verify") / "py.typed").is_file()
     assert not hasattr(stream_verify, "Sieve")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: verify(".", policy=False),
+        lambda: verify(".", policy={}),
+        lambda: verify(".", against=[1]),
+        lambda: list(verify_many([None])),
+        lambda: verify_many(".", exclude=[1]),
+        lambda: stream_verify.check_sealed(0),
+        lambda: stream_verify.Policy.load(0),
+    ],
+)
+def test_no_other_value_is_taken_for_a_path(call):
+    with pytest.raises(ValueError, match="must be a path"):
+        call()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
@@ -16,6 +15,7 @@ from stream_verify._meter.crew import usable_cpus
 from stream_verify._model.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._model.result import Result
 from stream_verify._policy.policy import Policy
+from stream_verify._sources.names import path_text
 from stream_verify._verify.api import Conditions, PathLike, settings_from
 from stream_verify._verify.handoff import Settings
 
@@ -43,9 +43,13 @@ def verify_many(
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     count = (usable_cpus() if executor else 1) if jobs is None else jobs
     settings = settings_from(values, policy, None, count, max_findings)._replace(threads=1)
-    roots = (os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths))
-    search = Search([exclude] if isinstance(exclude, str) else exclude)
+    roots = (path_text(path, "paths") for path in _one_or_many(paths))
+    search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)])
     return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
+
+
+def _one_or_many(value: Iterable[PathLike] | PathLike) -> Iterable[object]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def _results(

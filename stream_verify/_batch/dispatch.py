@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from stream_verify._batch.search import Search
@@ -44,16 +45,23 @@ class Dispatcher:
 
     def run(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
         try:
-            for item in self._search.roots(roots):
-                yield from self._take(item)
-                yield from self._open_archives()
-            while self._waiting or self._in_flight:
-                yield from self._send()
-                yield from self._collect()
-                yield from self._open_archives()
+            with closing(self._outcomes(roots)) as outcomes:
+                # No results at all would count as a pass.
+                nothing = failure("", make_finding("NO_REPORT", "", "every handoff was excluded"))
+                yield next(outcomes, nothing)
+                yield from outcomes
         finally:
             for trip in self._in_flight:
                 trip.cancel()
+
+    def _outcomes(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
+        for item in self._search.roots(roots):
+            yield from self._take(item)
+            yield from self._open_archives()
+        while self._waiting or self._in_flight:
+            yield from self._send()
+            yield from self._collect()
+            yield from self._open_archives()
 
     def _take(self, item: Task | Outcome) -> Iterator[Outcome]:
         if isinstance(item, Outcome):

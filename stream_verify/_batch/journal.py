@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from stream_verify._model import limits
 from stream_verify._model.findings import UsageError
@@ -29,13 +30,14 @@ class Journal:
     def __init__(self, path: str, resume: bool) -> None:
         self._path = path
         self._earlier: dict[str, _Entry] = {}
-        self._unsettled: set[str] = set()  # could not be searched or read this time
+        self._folder = os.path.dirname(os.path.abspath(path))
         if os.path.lexists(path) and not (resume and os.path.isfile(path)):
             advice = "is not a file" if resume else "exists; pass --resume to continue it, or remove it"
             raise UsageError(f"{path} {advice}")
         with writing(path):
             self._file = open(path, "ab+" if resume else "xb+", buffering=0)  # noqa: SIM115
         try:
+            self._lock()
             self._end = self._start = self._index()
         except BaseException:
             self.close()
@@ -48,16 +50,20 @@ class Journal:
         entry = self._earlier.get(key_of(label))
         return entry.stamp if entry else ""
 
+    def location_of(self, label: str) -> str:
+        """From the file's own folder, so that it holds in any working directory, and when both move."""
+        if label and not is_url(label):
+            with suppress(ValueError):  # on another drive
+                return os.path.relpath(label, self._folder).replace(os.sep, "/")
+        return label
+
     def reuse(self, label: str) -> Line:
-        with open(self._path, "rb") as file:
+        with self._reader() as file:
             file.seek(self._earlier[key_of(label)].offset)
             return {**json.loads(file.readline()), "path": label, "reused": True}
 
     def add(self, line: Line) -> None:
-        key = key_of(line["path"])
-        self._earlier.pop(key, None)
-        if self._start and not line["stamp"]:
-            self._unsettled.add(key)
+        self._earlier.pop(key_of(line["path"]), None)
         self._append(f"{json.dumps(line)}\n".encode())
 
     def finish(self, roots: Iterable[str]) -> None:
@@ -66,15 +72,30 @@ class Journal:
 
     def _final_lines(self, roots: set[str]) -> Iterator[bytes]:
         """This run's lines, after the earlier ones of places that it did not look at."""
-        with open(self._path, "rb") as file:
+        with self._reader() as file:
             for key, entry in self._earlier.items():
-                places = set(_places_above(key))
-                if roots.isdisjoint(places) or not self._unsettled.isdisjoint(places):
+                if roots.isdisjoint(_places_above(key)):
                     file.seek(entry.offset)
                     yield file.readline()
             file.seek(self._start)
             yield from file
         self.close()  # Windows cannot replace an open file.
+
+    def _lock(self) -> None:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise UsageError(f"{self._path} is being written by another batch") from None
+            except OSError:
+                pass  # Not every file system has locks.
+
+    def _reader(self) -> IO[bytes]:
+        """On the same descriptor, because closing another one would release the lock."""
+        self._file.seek(0)
+        return open(self._file.fileno(), "rb", closefd=False)
 
     def _append(self, data: bytes) -> None:
         with writing(self._path):
@@ -91,10 +112,12 @@ class Journal:
     def _index(self) -> int:
         """Note the last line of each handoff, cut off a torn one, and return where the file now ends."""
         self._end, text = 0, b"\n"
-        with open(self._path, "rb") as file:
+        with self._reader() as file:
             for number, text in enumerate(iter(lambda: file.readline(limits.RECEIPT_BYTES), b""), 1):
                 if line := _parse(text):
-                    self._earlier[key_of(line["path"])] = _Entry(self._end, line["stamp"] or "")
+                    location = line["location"]
+                    key = key_of(location if is_url(location) else os.path.join(self._folder, location))
+                    self._earlier[key] = _Entry(self._end, line["stamp"] or "")
                 elif text.strip():
                     is_ours = self._earlier or _LINE_START.startswith(text[: len(_LINE_START)])
                     if text.endswith(b"\n") or file.read(1) or not is_ours:
@@ -124,6 +147,7 @@ def _parse(text: bytes) -> Line | None:
         is_result = (
             line["schema_version"] == SCHEMA_VERSION
             and isinstance(line["path"], str)
+            and isinstance(line.setdefault("location", line["path"]), str)
             and isinstance(line.setdefault("stamp", None), str | None)
             and line["exit_code"] in ((0, 1, 2) if line["verified"] is True else (2,))
             and isinstance(line["findings"], list)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 
-from stream_verify._batch.task import Outcome, Task, failure, is_single
+from stream_verify._batch.task import Outcome, Task, failure, holds_no_evidence, is_single
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal, crash_finding, make_finding
 from stream_verify._sources.discovery import discover
@@ -27,7 +27,7 @@ Work = Iterator[Task | Outcome]  # An outcome is a place that failed before it b
 
 class Search:
     def __init__(self, exclude: Sequence[str] = ()) -> None:
-        self._exclude = [pattern.rstrip("/") for pattern in exclude]
+        self._exclude = [label_of(pattern) for pattern in exclude]
 
     def roots(self, roots: Iterable[str]) -> Work:
         for root in roots:
@@ -46,6 +46,8 @@ class Search:
             with ExitStack() as resources:
                 resources.callback(_close, task.place)
                 inside = unpacked(task.place, resources, limits.BATCH_ARCHIVE)
+                if task.may_be_unrelated and holds_no_evidence(inside.source):
+                    return
                 whole = task._replace(
                     place=inside, stays_here=not inside.shared_file, archive_depth=task.archive_depth + 1
                 )
@@ -86,6 +88,8 @@ class Search:
 def label_of(root: str) -> str:
     if is_url(root):
         return without_password(root).rstrip("/")
+    outer, inner = split_archive_path(root)
+    root = outer if inner == "" else root
     return os.path.normpath(root).replace(os.sep, "/") if root else root
 
 

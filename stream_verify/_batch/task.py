@@ -64,29 +64,41 @@ def run_task(task: Task, settings: Settings) -> Outcome | Task | None:
         if stamp and stamp == task.earlier_stamp:
             return Outcome(task.label, None, stamp)
         with ExitStack() as resources:
-            place = _open_if_single(task.place, resources)
+            place = _open_if_small(task.place, resources)
             if place is None:
                 return task
+            if place is not task.place:
+                if task.may_be_unrelated and holds_no_evidence(place.source):
+                    return None
+                if not is_single(place.source):
+                    return task
             result = verify_handoff(task.label, lambda _: place, settings)
     except Exception as error:
         return failure(task.label, crash_finding(error))
-    is_no_evidence = any(finding.code in ("NO_REPORT", "SCHEMA_UNKNOWN") for finding in result.findings[:1])
-    if task.may_be_unrelated and is_no_evidence:
+    is_other_json = task.label.lower().endswith(".json.gz") and any(
+        finding.code == "SCHEMA_UNKNOWN" for finding in result.findings
+    )
+    if task.may_be_unrelated and is_other_json:
         return None
     return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)
 
 
-def _open_if_single(place: Place, resources: ExitStack) -> Place | None:
+def _open_if_small(place: Place, resources: ExitStack) -> Place | None:
     try:
-        inside = unpacked(place, resources, _ONE_HANDOFF)
+        return unpacked(place, resources, _ONE_HANDOFF)
     except Refusal as refusal:
         if refusal.finding.code == "LIMIT_EXCEEDED":
             return None
         raise
-    return inside if inside is place or is_single(inside.source) else None
+
+
+def holds_no_evidence(archive: Source) -> bool:
+    return all(found.failure and found.failure.code == "SYMLINK" for found in discover(archive))
 
 
 def is_single(archive: Source) -> bool:
     """Whether `verify` would give the verdict on all that is in it."""
-    found = [item.path for item in islice(discover(archive), 2)]
-    return not found or (len(found) == 1 and found[0] in ("", wrapped_folder(archive)))
+    found = list(islice(discover(archive), 2))
+    return not found or (
+        len(found) == 1 and not found[0].failure and found[0].path in ("", wrapped_folder(archive))
+    )

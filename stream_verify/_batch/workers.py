@@ -12,6 +12,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExec
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
 from stream_verify._sources.names import without_password
 
@@ -52,7 +53,8 @@ class Workers:
         # Forking saves each worker its start-up, but is only safe while there is one thread.
         can_fork = sys.platform == "linux" and threading.active_count() == 1
         context = multiprocessing.get_context("fork" if can_fork else "spawn")
-        self._executor = self._own_pool = ProcessPoolExecutor(self.count, context, _follow_parent)
+        count = min(self.count, limits.PROCESSES)
+        self._executor = self._own_pool = ProcessPoolExecutor(count, context, _follow_parent)
         return self._own_pool
 
 

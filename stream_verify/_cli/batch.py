@@ -42,9 +42,7 @@ def run(options: Namespace) -> int:
         result = with_path(result_of_error("", crash_finding(error)))
         if report_files:
             report_files.write_failure(result)
-        show_result(result, as_json=options.json)
-        if options.github:
-            say(github.batch_annotations(result.to_dict()), sys.stderr if options.json else sys.stdout)
+        show_result(result, as_json=options.json, annotate=options.github)
         return 2
     if not options.json:
         say(text.batch_lines(batch.totals, wants_colour(sys.stdout)), sys.stdout)
@@ -105,8 +103,11 @@ class _Batch:
         if outcome.result is None:
             assert self._journal is not None
             return self._journal.reuse(outcome.label)
-        resumable = {"reused": False, "stamp": outcome.stamp} if self._journal else {}
-        return outcome.result.to_dict() | resumable
+        line = outcome.result.to_dict()
+        if self._journal:
+            location = self._journal.location_of(outcome.label)
+            line |= {"reused": False, "stamp": outcome.stamp, "location": location}
+        return line
 
     def _record(self, line: Line) -> None:
         options = self._options

@@ -22,15 +22,26 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     try:
+        _withdraw_passes(arguments)  # in case we are killed
         return _run_command(arguments)
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        exit_code = _INTERRUPTED
     except BrokenPipeError:
-        return _PIPE_CLOSED
+        exit_code = _PIPE_CLOSED
     except Exception as error:  # The failure could not even be reported in the usual way.
         with suppress(Exception):
             print(f"stream-verify: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
-        return 2
+        exit_code = 2
+    with suppress(Exception, KeyboardInterrupt):
+        _withdraw_passes(arguments)
+    return exit_code
+
+
+def _withdraw_passes(arguments: Sequence[str]) -> None:
+    if any(argument.startswith(("--markdown", "--junit")) for argument in arguments):
+        from stream_verify._cli.report_files import withdraw_passes
+
+        withdraw_passes(arguments)
 
 
 def _run_command(arguments: Sequence[str]) -> int:
@@ -48,6 +59,8 @@ def _run_command(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         raise
     except Exception as error:
-        show_result(result_of_error("", crash_finding(error)), as_json="--json" in arguments)
+        _withdraw_passes(arguments)
+        result = result_of_error("", crash_finding(error))
+        show_result(result, as_json="--json" in arguments, annotate="--github" in arguments)
         return 2
     return exit_code

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+import os
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from stream_verify._model.findings import Refusal
-from stream_verify._model.result import Result
+from stream_verify._model.findings import Refusal, UsageError, make_finding
+from stream_verify._model.result import Result, result_of_error
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
 from stream_verify._sources.output import refuse_unsafe_outputs, replace_files
+
+_HEADING_BYTES = 200
 
 
 class ReportFiles:
@@ -43,3 +46,23 @@ class ReportFiles:
     def _contents(self, *documents: Iterable[str]) -> dict[str, Iterable[bytes]]:
         pairs = zip(self._paths, documents, strict=True)
         return {path: (f"{line}\n".encode() for line in lines) for path, lines in pairs if path}
+
+
+def withdraw_passes(arguments: Sequence[str]) -> None:
+    """Turn a report of ours that shows a pass into "did not finish". The arguments may be wrong in
+    any way, so no other file is touched."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--markdown", nargs="?")
+    parser.add_argument("--junit", nargs="?")
+    options, others = parser.parse_known_args(arguments)
+    unfinished = result_of_error("", make_finding("UNFINISHED", "", "the run did not finish"))
+    for name, path in vars(options).items():
+        if path and os.path.isfile(path):
+            with suppress(OSError, Refusal, UsageError):
+                with open(path, "rb") as file:
+                    heading = file.read(_HEADING_BYTES).decode(errors="replace")
+                if markdown.shows_pass(heading) or junit.shows_pass(heading):
+                    alone = Namespace(
+                        **{"command": arguments[0], "markdown": None, "junit": None, name: path}
+                    )
+                    ReportFiles(alone, others[1:]).write_result(unfinished)

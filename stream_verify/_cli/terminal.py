@@ -36,9 +36,14 @@ def wants_colour(stream: TextIO | None) -> bool:
     return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
-def show_result(result: Result, *, as_json: bool) -> None:
+def show_result(result: Result, *, as_json: bool, annotate: bool, path: str = "") -> None:
     stream = sys.stdout if as_json or result.verified else sys.stderr
     say([json_of(result)] if as_json else result_lines(result, wants_colour(stream)), stream)
+    if annotate:
+        from stream_verify._reports.github import result_annotations
+
+        # The runner reads both streams, and stdout must stay one JSON object.
+        say(result_annotations(result.to_dict(), path), sys.stderr if as_json else sys.stdout)
 
 
 class ProgressBar:

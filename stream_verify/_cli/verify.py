@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import Namespace
 
 from stream_verify._cli.arguments import condition_values
-from stream_verify._cli.terminal import ProgressBar, say, show_result
+from stream_verify._cli.terminal import ProgressBar, show_result
 from stream_verify._meter.crew import default_threads
 from stream_verify._model.findings import crash_finding
 from stream_verify._model.limits import MIB
@@ -29,12 +28,7 @@ def run(options: Namespace) -> int:
         result = result_of_error(without_password(options.path), crash_finding(error))
         if report_files:
             report_files.write_failure(result)
-    show_result(result, as_json=options.json)
-    if options.github:
-        from stream_verify._reports.github import result_annotations
-
-        # The runner reads both streams, and stdout must stay one JSON object.
-        say(result_annotations(result.to_dict(), options.path), sys.stderr if options.json else sys.stdout)
+    show_result(result, as_json=options.json, annotate=options.github, path=options.path)
     return result.exit_code
 
 

@@ -60,6 +60,7 @@ BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpa
 TAR_HEADER_BYTES = 64 * KIB
 PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
 ARCHIVE_NESTING = 2  # in a batch
+PROCESSES = 61  # of a batch; a pool starts them all at once, and Windows allows no more
 
 
 def describe_bytes(count: int) -> str:

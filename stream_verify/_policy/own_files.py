@@ -4,11 +4,12 @@ import os
 
 from stream_verify._model.findings import UsageError
 from stream_verify._model.limits import describe_bytes
+from stream_verify._sources.names import path_text
 
 
 def read_own_file(path: str | os.PathLike[str], limit: int) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(path_text(path, "the file"), "rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
         raise UsageError(f"{os.fspath(path)}: cannot be read: {error.strerror}") from None

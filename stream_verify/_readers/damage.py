@@ -8,6 +8,7 @@ from itertools import chain
 from stream_verify._meter.meter import Meter
 from stream_verify._model.findings import Refusal
 from stream_verify._sources.interface import File
+from stream_verify._sources.names import has_archive_suffix
 
 _START_BYTES = 256
 _IMPOSTORS = (
@@ -41,11 +42,20 @@ def reading(meter: Meter, file: File) -> Iterator[Iterator[bytes]]:
                 if re.match(pattern, start[:_START_BYTES]):
                     raise Refusal(code, file.path, message)
             yield chain([start], chunks)
-        except Refusal:
+        except Refusal as refusal:
             for _ in chunks:  # A bad CRC shows only at the end, and a receipt needs the hash.
                 pass
+            if has_archive_suffix(file.path) and refusal.finding.code in ("JSON_SYNTAX", "ENCODING"):
+                raise Refusal(
+                    "ARCHIVE_DAMAGED", file.path, "does not start like a zip, tar or gzip file"
+                ) from None
             raise
 
 
 def cut_off(file: File, line: int | None = None, path: tuple[str | int, ...] = ()) -> Refusal:
     return Refusal("FILE_CUT_OFF", file.path, f"is cut off at byte {file.entry.size}", path, line=line)
+
+
+def ends_early(error: UnicodeDecodeError) -> bool:
+    """Whether the file ends inside a character."""
+    return error.reason in ("unexpected end of data", "truncated data")

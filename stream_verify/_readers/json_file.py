@@ -11,7 +11,7 @@ from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
 from stream_verify._model.limits import describe_bytes
 from stream_verify._model.text import Path
-from stream_verify._readers.damage import cut_off, reading
+from stream_verify._readers.damage import cut_off, ends_early, reading
 from stream_verify._readers.values import decode_head
 from stream_verify._sieve.choice import Selection
 from stream_verify._sieve.interface import Rejection
@@ -92,6 +92,8 @@ def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:
     try:
         yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
     except UnicodeDecodeError as error:
+        if ends_early(error):
+            raise cut_off(file) from None
         raise Refusal("ENCODING", file.path, f"is not valid {encoding.upper()}: {error.reason}") from None
 
 

@@ -12,7 +12,7 @@ from lxml import etree
 from stream_verify._meter.meter import Meter
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
-from stream_verify._readers.damage import cut_off, reading
+from stream_verify._readers.damage import cut_off, ends_early, reading
 from stream_verify._sources.interface import File
 
 _DECLARATION = re.compile(r"<!(DOCTYPE|ENTITY)", re.IGNORECASE)
@@ -37,12 +37,13 @@ class _Screened:
         self._tail = ""
         self._equals_signs = 0
         self.is_finished = False
+        self.has_whole_root = False
 
     def read(self, _: int) -> bytes:
         try:
             text = next(self._texts, "")
-        except UnicodeDecodeError:
-            raise self._not_utf8() from None
+        except UnicodeDecodeError as error:
+            raise cut_off(self._file) if ends_early(error) else self._not_utf8() from None
         if "\0" in text or (not self._tail and text.startswith("\ufeff")):
             raise self._not_utf8()
         if _DECLARATION.search(self._tail + text):
@@ -67,7 +68,7 @@ def read_xml(meter: Meter, file: File) -> Element:
         try:
             return _build(screened, file)
         except etree.XMLSyntaxError as error:
-            if screened.is_finished:
+            if screened.is_finished and not screened.has_whole_root:
                 raise cut_off(file, error.lineno) from None
             raise Refusal(
                 "XML_SYNTAX", file.path, f"is not valid XML: {error.msg}", line=error.lineno
@@ -100,4 +101,5 @@ def _build(screened: _Screened, file: File) -> Element:
             children = open_children.pop()
             open_children[-1].append(Element(node.tag, dict(node.items()), text, children, node.sourceline))
             node.clear(keep_tail=True)
+            screened.has_whole_root = len(open_children) == 1
     return open_children[0][0]

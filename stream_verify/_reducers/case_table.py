@@ -88,7 +88,7 @@ def _sort(pages: list[bytes]) -> _Order:
             packed_runs.append(_unpaged(list(map(b"\n".join, _paged(sorted(run))))))
             run = []
         # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
-        run += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), indexes))
+        run += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), indexes, strict=False))
     run.sort()
     order = _Order([], array("I"))
     for records in _paged(merge(run, *packed_runs) if packed_runs else run):

@@ -92,6 +92,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "WRITE_FAILED": ("An output or the temporary file could not be written.", "Check the folder, its permissions and the free space."),
         "OUT_OF_MEMORY": ("The process ran out of memory.", "Allow it 128 MiB, or pass `--jobs 1`."),
         "WORKER_DIED": ("A batch lost a worker on this handoff, twice.", "Run `stream-verify verify` on it alone."),
+        "UNFINISHED": ("A run did not finish, so its report shows no verdict.", "Read the job's log, and run it again."),
         "INTERNAL_ERROR": ("A fault in stream-verify. It says nothing about the evidence.", "Report it, with the message and the output of `--version`."),
     },
     "Warnings": {

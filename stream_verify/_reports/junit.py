@@ -51,5 +51,9 @@ def document_lines(cases: Sequence[Case]) -> Iterator[str]:
     yield from ("  </testsuite>", "</testsuites>")
 
 
+def shows_pass(start: str) -> bool:
+    return '<testsuites name="stream-verify"' in start and 'failures="0" errors="0"' in start
+
+
 def _text(text: str) -> str:
     return escape(printable(text))  # Everything printable is allowed in XML.

@@ -31,6 +31,10 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) ->
             yield f"| {' | '.join(cells)} |"
 
 
+def shows_pass(start: str) -> bool:
+    return start.startswith(f"## {wording.status_of(0)}: ")
+
+
 def result_lines(result: Result) -> Iterator[str]:
     data = result.to_dict()
     yield f"## {wording.status_of(result.exit_code)}: {wording.headline(data)}"

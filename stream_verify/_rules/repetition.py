@@ -93,7 +93,8 @@ def recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) -
     if requested is not UNKNOWN:
         totals["complete"] = completed == requested
     # When `complete` is wrong, the requested count may be; what follows from it is then in doubt.
-    if requested is not UNKNOWN and claims_complete is not (completed != requested):
+    is_in_doubt = requested is UNKNOWN or claims_complete is (not totals["complete"])
+    if not is_in_doubt:
         totals["valid"] = len(scores) == requested
         totals["all_attempts_resolved"] = resolved == requested
         totals["status"] = status_word(len(scores) == requested, resolved == requested)
@@ -124,10 +125,8 @@ def check_summary(
         "attempts": attempts.rows if attempts else UNKNOWN,
         "interpretation": INTERPRETATION,
     }
-    for name in ("requested_attempts", "completed_attempts"):  # These have had their own check.
-        head.setdefault(name, None)
-        expected[name] = UNKNOWN
-    compare_summary(head, expected, findings)
+    checked_already = dict.fromkeys(("requested_attempts", "completed_attempts"), UNKNOWN)
+    compare_summary(dict.fromkeys(checked_already) | head, expected | checked_already, findings)
 
     oddities.warn_of_timestamp(head.get("created_at", MISSING), findings)
     if totals["valid"] is False and totals["invalid_attempts"] == 0:

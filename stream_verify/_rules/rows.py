@@ -6,6 +6,7 @@ as expected. Ascending rows cannot repeat, so then none is missing.
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -61,7 +62,7 @@ class RowList(Streamed):
         self._findings = findings.about(findings.file)
         self._patience = patience
         self._length = 0
-        self._seen = bytearray()  # by case; made when the first row comes
+        self._seen = array("I")  # the place of each row's case
         self._previous: tuple[int, str] | None = None
         self._previous_place = -1
         self._nth = 0
@@ -73,7 +74,7 @@ class RowList(Streamed):
         seeds, case_ids, texts = decode_column(seed_column), decode_column(id_column), rests.split(b"\n")
         row_keys = plain_keys(seed_column, id_column) or map(_key_if_any, seeds, case_ids)
         rule, setting, _, keys, check_names, counts = self._expectation
-        seen = self._seen = self._seen or bytearray(len(keys))
+        see = self._seen.append
         previous, place, nth, last = self._previous, self._previous_place, self._nth, len(keys) - 1
 
         each_row = zip(row_keys, zip(seeds, case_ids, strict=True), texts, strict=True)
@@ -87,7 +88,7 @@ class RowList(Streamed):
             if previous is not None and case < previous and not self._complain(self._report_order, index):
                 return
             previous = case
-            seen[place] = 1
+            see(place)
             is_right = _CLAIMS[rule, setting, check_names[place], counts[place], nth, text]
             if not is_right and not self._complain(self._report_content, index, place, nth, text):
                 return
@@ -137,11 +138,11 @@ class RowList(Streamed):
             report(difference, self._findings)
 
     def _first_missing(self) -> str:
-        seen = self._seen or bytes(len(self._expectation.keys))
+        seen = set(self._seen)
         missing = (
             key
             for place, key in enumerate(self._expectation.keys)
-            if not seen[place] and self._rows_of(place)
+            if place not in seen and self._rows_of(place)
         )
         return next((f": none for {describe(key)}" for key in missing), "")
 

@@ -19,6 +19,7 @@ from stream_verify._sealed.loading import Loaded, load_record
 from stream_verify._sealed.paths import KnownFiles, meant_as_sealed, safe_path
 from stream_verify._sealed.record import Record
 from stream_verify._sealed.rules import check_record
+from stream_verify._sources.names import path_text
 
 _SCHEMA_VERSION = "stream-verify.sealed.v1"
 _SCOPE = (
@@ -40,7 +41,7 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
     """
     if not records:  # An empty list of results would pass `all(result.ok ...)`.
         raise UsageError("check_sealed needs at least one record")
-    checked = [Record(os.fspath(path)) for path in records]
+    checked = [Record(path_text(path, "a record")) for path in records]
     hashes: list[dict[str, FileHashes]] = [{} for _ in checked]
     with closing(Crew(default_threads())) as crew:
         # All are loaded before any other file is opened: what one of them seals, none opens.

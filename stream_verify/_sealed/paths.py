@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from stream_verify._model import limits
@@ -29,7 +30,9 @@ def _resolve(folder: str, path: str) -> str | None:
     if not 0 < len(path) <= limits.PATH_CHARACTERS:
         return None
     try:
-        return os.path.realpath(os.path.join(folder, path))
+        resolved = Path(os.path.realpath(os.path.join(folder, path)))
+        # `realpath` gives up at a loop, and leaves the links that come after it.
+        return None if any(map(os.path.islink, (resolved, *resolved.parents))) else str(resolved)
     except (OSError, ValueError, RecursionError):  # NUL, or a chain of links without an end
         return None
 

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from stream_verify._model import kinds, limits
-from stream_verify._model.findings import Finding, read_failure
+from stream_verify._model.findings import Finding, Refusal, make_finding, read_failure
 from stream_verify._sources.interface import EntryType, Source, has, join
-from stream_verify._sources.names import MAC_FOLDER, has_archive_suffix, is_attempt, is_litter
+from stream_verify._sources.names import (
+    MAC_FOLDER,
+    has_archive_suffix,
+    has_unsupported_suffix,
+    is_attempt,
+    is_litter,
+)
 from stream_verify._sources.opening import Place
 
 
 class Found(NamedTuple):
     path: str  # below the root
     place: Place
-    may_be_unrelated: bool = False  # An archive inside a handoff may be the candidate's sources.
+    may_be_unrelated: bool = False  # An archive beside a report may be the candidate's sources.
     failure: Finding | None = None
 
 
@@ -36,11 +43,20 @@ def lost_summary(source: Source) -> str | None:
     return None
 
 
+def missing_summary(report: str) -> Refusal:
+    return Refusal("FILE_MISSING", report, "is missing, so the files that it sums up cannot be verified")
+
+
 _OWN_FOLDERS = {
     kinds.REPORT_NAMES[kinds.SUITE]: kinds.JOBS,
     kinds.REPORT_NAMES[kinds.REPETITION]: kinds.ATTEMPTS,
 }
-_PARTS = frozenset({kinds.JOBS, kinds.ATTEMPTS, kinds.PLAN, kinds.BASELINE})
+_REPORT_OF_PART = {
+    kinds.JOBS: kinds.REPORT_NAMES[kinds.SUITE],
+    kinds.PLAN: kinds.REPORT_NAMES[kinds.SUITE],
+    kinds.ATTEMPTS: kinds.REPORT_NAMES[kinds.REPETITION],
+    kinds.BASELINE: kinds.REPORT_NAMES[kinds.COMPARISON],
+}
 
 
 def discover(root: Source, is_excluded: Callable[[str], bool] = lambda _: False) -> Iterator[Found]:
@@ -63,34 +79,44 @@ def _walk_folder(
         names = sorted(source.names(""))
         # A report whose name has changed case is still a handoff: a broken one.
         reports = [name.lower() for name in names if name.lower() in kinds.KIND_OF_REPORT]
-        if not reports and not _PARTS.isdisjoint(names) and (lost := lost_summary(source)):
-            reports = [lost]
+        has_odd_part = any(
+            part in names and report not in reports for part, report in _REPORT_OF_PART.items()
+        )
+        lost = lost_summary(source) if has_odd_part else None
     except OSError as error:
         yield Found(path, Place(source), failure=read_failure(source.location, error).finding)
         return
-    if reports:
+    if lost and lost not in reports:  # A stray report must not pass in its place.
+        yield Found(path, Place(source), failure=missing_summary(lost).finding)
+        reports.append(lost)
+    elif reports:
         yield Found(path, Place(source))
     own = {_OWN_FOLDERS.get(report) for report in reports}
     is_inside_handoff = is_inside_handoff or bool(reports)
     for name in names:
         inner = join(path, name)
-        if name in own or name in kinds.EVIDENCE_NAMES or name == MAC_FOLDER or is_excluded(inner):
+        is_evidence = name in own or (reports and name in kinds.EVIDENCE_NAMES)
+        if is_evidence or name == MAC_FOLDER or is_excluded(inner):
             continue
         try:
-            if has(source, name, EntryType.FOLDER):
+            entry = source.entry(name)
+            if entry and entry.type is EntryType.FOLDER:
                 yield source.below(name), inner, is_inside_handoff
-            elif has_archive_suffix(name) and not is_litter(name):
-                yield Found(inner, Place(source, name), is_inside_handoff)
-            elif _is_link_to_handoff(source, name):
-                yield Found(inner, Place(source, name))  # to be refused, not passed over unseen
+            elif is_litter(name):
+                continue
+            elif has_archive_suffix(name) or (has_unsupported_suffix(name) and not is_inside_handoff):
+                yield Found(inner, Place(source, name), may_be_unrelated=bool(reports))
+            elif (
+                entry and entry.type is EntryType.LINK and _may_hide_evidence(source, name, is_inside_handoff)
+            ):
+                message = "is a link, which is never followed: pass what it leads to, or --exclude it"
+                yield Found(inner, Place(source), failure=make_finding("SYMLINK", name, message))
         except OSError as error:
             yield Found(inner, Place(source), failure=read_failure(name, error).finding)
 
 
-def _is_link_to_handoff(source: Source, name: str) -> bool:
-    try:
-        return has(source, name, EntryType.LINK) and any(
-            source.entry(join(name, r)) for r in kinds.KIND_OF_REPORT
-        )
-    except OSError:  # a link that leads in a circle
-        return False
+def _may_hide_evidence(source: Source, link: str, is_inside_handoff: bool) -> bool:
+    path = join(source.location, link)
+    if is_inside_handoff:  # A candidate's sources may have links of their own.
+        return any(os.path.lexists(join(path, report)) for report in kinds.KIND_OF_REPORT)
+    return not os.path.isfile(path)

@@ -1,12 +1,22 @@
 """What a name alone says about a file or folder."""
 
+import os
 import re
 
 from stream_verify._model import kinds
+from stream_verify._model.findings import UsageError
 
 MAC_FOLDER = "__MACOSX"
 _ATTEMPT = re.compile(r"[0-9]{4}")
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+(::|://)")
+
+
+def path_text(value: object, argument: str) -> str:
+    """`open` would take a number or a Boolean for a file descriptor."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str):
+        raise UsageError(f"{argument} must be a path, not {type(value).__name__}")
+    return text
 
 
 def is_litter(name: str) -> bool:
@@ -16,6 +26,10 @@ def is_litter(name: str) -> bool:
 
 def has_archive_suffix(name: str) -> bool:
     return name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz", ".json.gz"))
+
+
+def has_unsupported_suffix(name: str) -> bool:
+    return name.lower().endswith((".tar.bz2", ".tar.xz", ".tar.zst", ".tbz2", ".txz", ".7z", ".rar"))
 
 
 def is_attempt(name: str) -> bool:

@@ -59,15 +59,29 @@ def refuse_unsafe_outputs(
     outputs: Sequence[str], roots: Sequence[str], inputs: Sequence[str], *, roots_are_handoffs: bool
 ) -> None:
     for index, output in enumerate(outputs):
-        if not output or "\0" in output or os.path.isdir(output):
+        if output in ("", STDIN) or "\0" in output or os.path.isdir(output):
             raise UsageError(f"{output!r} cannot be an output: it is not the path of a file")
         if any(_is_same(output, other) for other in (*inputs, *outputs[:index])):
             raise UsageError(f"{output} cannot be an output: it is also the receipt, policy or other output")
         target = Path(os.path.realpath(output))
-        if any(_is_evidence(target, root, roots_are_handoffs) for root in roots):
+        if _is_part_of_handoff(target) or any(
+            _is_evidence(target, root, roots_are_handoffs) for root in roots
+        ):
             raise UsageError(
                 f"{output} cannot be an output: it is inside a handoff, which is never written to"
             )
+
+
+def _is_part_of_handoff(target: Path) -> bool:
+    """Of any handoff: the one that is being verified may lie inside a larger one."""
+    return any(
+        _has_report(folder) and _could_be_read(target, target.relative_to(folder).parts[0])
+        for folder in target.parents
+    )
+
+
+def _has_report(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in kinds.KIND_OF_REPORT)
 
 
 def _is_evidence(target: Path, root: str, is_handoff: bool) -> bool:
@@ -92,8 +106,7 @@ def _is_evidence(target: Path, root: str, is_handoff: bool) -> bool:
 
 
 def _is_in_some_handoff(target: Path, depth: int) -> bool:
-    folders = list(target.parents)[:depth]
-    has_report = any((folder / name).exists() for folder in folders for name in kinds.KIND_OF_REPORT)
+    has_report = any(map(_has_report, target.parents[:depth]))
     return has_report or _could_be_read(target, target.name) or has_archive_suffix(target.name)
 
 

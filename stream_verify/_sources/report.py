@@ -8,7 +8,7 @@ from itertools import islice
 
 from stream_verify._model import kinds, limits
 from stream_verify._model.findings import Findings, Refusal
-from stream_verify._sources.discovery import discover, lost_summary
+from stream_verify._sources.discovery import discover, lost_summary, missing_summary
 from stream_verify._sources.interface import EntryType, Source, has, join
 from stream_verify._sources.names import MAC_FOLDER, is_inner_folder, is_litter
 from stream_verify._sources.opening import Place
@@ -67,7 +67,7 @@ def _no_report(source: Source) -> Refusal:
         if name.lower() in kinds.KIND_OF_REPORT and name != name.lower():
             return Refusal("NAME_CASE", name, f"differs from {name.lower()} only in letter case")
     if lost := lost_summary(source):
-        return Refusal("FILE_MISSING", lost, "is missing, so the files that it sums up cannot be verified")
+        return missing_summary(lost)
 
     budget = iter(range(_FOLDERS_SEARCHED_FOR_A_HINT))
     found = (item for item in discover(source, lambda _: next(budget, None) is None) if not item.failure)

@@ -14,7 +14,7 @@ from stream_verify._model.result import Result
 from stream_verify._policy.conditions import checked_values
 from stream_verify._policy.demands import Demands
 from stream_verify._policy.policy import Policy, sections_of
-from stream_verify._sources.names import without_password
+from stream_verify._sources.names import path_text, without_password
 from stream_verify._sources.opening import open_path, open_stream
 from stream_verify._verify.handoff import Settings, verify_handoff
 
@@ -64,9 +64,9 @@ def verify(
 
 def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
     if isinstance(path, str | os.PathLike):
-        text = os.fspath(path)
+        text = path_text(path, "path")
         return verify_handoff(without_password(text), partial(open_path, text), settings)
-    if isinstance(path, io.TextIOBase) or not hasattr(path, "read"):
+    if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
         raise UsageError("path must be a path, or a file that is open in binary mode")
     return verify_handoff("-", partial(open_stream, path), settings)
 
@@ -84,13 +84,17 @@ def settings_from(
     demands = Demands(checked_values(values))
     if policy is not None:
         demands = demands._replace(
-            sections=sections_of(policy if isinstance(policy, Policy) else Policy.load(policy))
+            sections=sections_of(
+                policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))
+            )
         )
     if against is not None:
         from stream_verify._policy.receipt import load_receipt, receipt_of
 
         earlier = against.to_dict() if isinstance(against, Result) else against
         demands = demands._replace(
-            receipt=receipt_of(earlier) if isinstance(earlier, Mapping) else load_receipt(earlier)
+            receipt=receipt_of(earlier)
+            if isinstance(earlier, Mapping)
+            else load_receipt(path_text(earlier, "against"))
         )
     return Settings(demands, threads, max_findings)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from stream_verify._model import kinds
 from stream_verify._model.facts import Facts, RunFacts
 from stream_verify._model.findings import MISSING, Findings
+from stream_verify._readers.json_file import sieve_file
 from stream_verify._readers.values import decode_head
 from stream_verify._rules.case import CaseStream
 from stream_verify._rules.evaluation import SELECTION, Evaluation, check_evaluation
@@ -26,9 +27,9 @@ def read_evaluation(run: Run, listed: Listed) -> tuple[Evaluation, Findings]:
     if file is None:
         return Evaluation("", Identity()), listed.findings
     findings = listed.findings.about(file.path)
-    with reporting(findings):
+    with reporting(findings), run.guessing(file, kinds.EVALUATION):
         stream = CaseStream(findings.about(file.path), file.entry.size)
-        text = run.sieve(file, kinds.EVALUATION, SELECTION, stream.take)
+        text = sieve_file(run.meter, file, SELECTION, stream.take)
         with run.heavy_work:
             head = decode_head(text, file.path)
             run.check_guess(head, file, kinds.EVALUATION)

@@ -54,9 +54,10 @@ class Run:
     def _files_are_large(self) -> bool:
         return self.inventory.size > self.inventory.file_count * WORTH_A_THREAD
 
-    def sieve(self, file: File, kind: str, selection: Selection, take_rows: Callable[[Rows], None]) -> bytes:
+    @contextmanager
+    def guessing(self, file: File, kind: str) -> Iterator[None]:
         try:
-            return sieve_file(self.meter, file, selection, take_rows)
+            yield
         except Refusal as refusal:
             # Read as the wrong kind, a report's long lists are just values that are too large.
             if file.path == self.report_name and refusal.finding.code == "LIMIT_EXCEEDED":
@@ -77,8 +78,8 @@ class Run:
     ) -> dict[str, Any] | None:
         """None after a finding that says why not."""
         if file is not None:
-            with reporting(findings):
-                head = decode_head(self.sieve(file, kind, selection, take_rows), file.path)
+            with reporting(findings), self.guessing(file, kind):
+                head = decode_head(sieve_file(self.meter, file, selection, take_rows), file.path)
                 self.check_guess(head, file, kind)
                 if check_schema(head, kind, findings):
                     return head

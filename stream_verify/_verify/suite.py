@@ -69,7 +69,7 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
     if junit is not None:
         check_junit(junit, config.name, jobs.jobs, durations, junit_findings)
 
-    if not is_original and plan_findings.errors:
+    if plan_findings.errors and any(error.code == "MANIFEST_CHANGED" for error in manifest_findings.errors):
         # Everything that differs from an edited suite.toml would be the one fault again.
         hint = f"{kinds.MANIFEST} now says otherwise here"
         findings.add(replace(plan_findings.errors[0], code="EDIT_LOCATED", severity="note", message=hint))

@@ -169,3 +169,27 @@ def test_a_disk_that_fills_up_leaves_only_whole_lines(pile):
     )
     assert (ran.exit_code, "WRITE_FAILED" in ran.err) == (2, True)
     assert 0 < len(saved()) < 8
+
+
+def test_resuming_from_another_folder(pile, redone, command, monkeypatch):
+    root = pile(runs(2))
+    redone()
+    monkeypatch.chdir(root)
+    ran = command("batch", ".", "--output", ".." / OUTPUT, "--resume", "--jobs=1")
+    assert ("2 reused" in ran.out, len((".." / OUTPUT).read_text().splitlines())) == (True, 2)
+
+
+def test_an_archive_that_has_become_unreadable_keeps_no_earlier_pass(pile, redone):
+    content = zipped(members_of(runs(2)))
+    pile({"all.zip": content})
+    redone()
+    pile({"all.zip": content[:999]})
+    assert redone() == list(saved()) == ["all.zip"]
+
+
+def test_two_batches_cannot_share_a_file(pile, command):
+    pile(runs(100))
+    with subprocess.Popen([*COMMAND, *ARGUMENTS, "--json", "--jobs=1"], stdout=subprocess.PIPE) as child:
+        child.stdout.readline()  # It cannot finish, because we read no more.
+        assert "another batch" in command(*ARGUMENTS, "--resume").err
+        child.kill()

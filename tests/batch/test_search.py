@@ -1,5 +1,6 @@
 import gzip
 import os
+import tarfile
 
 import pytest
 
@@ -8,7 +9,7 @@ from stream_verify._sources.folder import Folder
 from tests.batch.conftest import runs
 from tests.conftest import process
 from tests.evidence import codes, handoff
-from tests.sources.packing import PACKERS, members_of, zipped
+from tests.sources.packing import PACKERS, members_of, tarred, zipped
 
 SUITE_ZIP = zipped(members_of(handoff("suite")))
 
@@ -74,6 +75,7 @@ def test_one_bad_handoff_never_stops_the_rest(pile):
     assert outcomes("pile", "nowhere", require_accepted=True) == {
         "bad.zip": "ARCHIVE_DAMAGED",
         "link": "SYMLINK",
+        "loop": "SYMLINK",
         "odd": "NAME_CASE",
         "pipe.tar": "NOT_REGULAR",
         "run-00": "FILE_CUT_OFF",
@@ -109,7 +111,10 @@ def test_exclude(pile):
     pile(runs(3) | {"all.zip": zipped(members_of(runs(2)))})
     assert list(outcomes(exclude=["run-0[01]"])) == ["run-02"]
     assert list(outcomes(exclude=["pile/run-*/", "*!/run-00"])) == ["all.zip!/run-01"]
+    assert list(outcomes("./pile", exclude=["./pile/all.zip", "./pile/run-0[12]"])) == ["run-00"]
     assert outcomes(exclude="*") == {"pile": "NO_REPORT"}
+    assert outcomes("pile/all.zip", exclude="*") == {"": "NO_REPORT"}
+    assert list(outcomes("pile/all.zip!/")) == ["all.zip!/run-00", "all.zip!/run-01"]
 
 
 @pytest.mark.parametrize("suffix", PACKERS)
@@ -150,3 +155,48 @@ def test_the_size_limit_is_per_handoff_and_a_tar_gz_is_unpacked_once(pile, monke
 def test_standard_input(members, paths):
     ran = process("batch", "-", "--json", input=PACKERS["tar.gz"](members_of(members)))
     assert (ran.exit_code, [line["path"] for line in ran.lines]) == (0, paths)
+
+
+def link(name):
+    info = tarfile.TarInfo(name)
+    info.type, info.linkname = tarfile.SYMTYPE, "elsewhere"
+    return info, b""
+
+
+def test_what_could_hide_evidence_is_not_passed_over(pile, tmp_path):
+    packed = tarred([*members_of(runs(1)), link("run-01")])
+    root = pile(runs(1) | {"all.tar": packed, "more.tar.xz": b"\xfd7zXZ\0", "notes.txt": ""})
+    (root / "dangling").symlink_to("nowhere")
+    (root / "folder").symlink_to(tmp_path)
+    (root / "readme").symlink_to("notes.txt")
+    (root / "run-00/lib64").symlink_to("lib")
+    assert outcomes() == {
+        **dict.fromkeys(("all.tar!/run-00", "run-00"), 0),
+        **dict.fromkeys(("all.tar!/run-01", "dangling", "folder"), "SYMLINK"),
+        "more.tar.xz": "ARCHIVE_UNSUPPORTED",
+    }
+
+
+def test_only_an_archive_without_evidence_beside_a_report_is_passed_over(pile):
+    beside = {"sources.tar": tarred([("main.py", b""), link("lib")]), "trace.json.gz": gzip.compress(b"{}")}
+    broken = {"other.zip": zipped([("evaluation.json", b"{}")]), "below/empty.zip": zipped([])}
+    pile(handoff("evaluation") | beside | broken)
+    assert outcomes() == {"pile": 0, "other.zip": "SCHEMA_UNKNOWN", "below/empty.zip": "NO_REPORT"}
+
+
+@pytest.mark.parametrize("kind", ["repetition", "comparison", "suite"])
+def test_a_stray_report_does_not_pass_in_place_of_a_lost_summary(pile, kind):
+    files = handoff(kind) | handoff("evaluation")
+    del files[f"{kind}.json"]
+    pile(files | {"again.zip": zipped(members_of(files))})
+    assert outcomes() == {"pile": "FILE_MISSING", "again.zip": "FILE_MISSING"}
+
+
+def test_no_flipped_bit_in_a_zips_directory_drops_a_handoff(pile):
+    lone = members_of(handoff("evaluation"))[0][1]
+    content = zipped([(f"{name}/evaluation.json", lone) for name in "abc"])
+    for offset in range(content.index(b"PK\1\2"), len(content)):
+        for bit in (1, 64, 128):
+            pile({"all.zip": content[:offset] + bytes([content[offset] ^ bit]) + content[offset + 1 :]})
+            exit_codes = list(outcomes().values())
+            assert exit_codes == [0, 0, 0] or any(exit_codes), offset

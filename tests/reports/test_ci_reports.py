@@ -161,3 +161,42 @@ def test_an_output_may_be_stdout_even_when_that_is_a_file(save, tmp_path):
     with open(tmp_path / "log", "a") as log:
         subprocess.run([*COMMAND, "verify", save("suite"), "--markdown=/dev/stdout"], stdout=log, check=True)
     assert re.findall("PASS.", (tmp_path / "log").read_text()) == ["PASS:", "PASS "]
+
+
+@pytest.mark.parametrize("name", ["verify", "batch"])
+@pytest.mark.parametrize("output", ["junit.xml", "suite.json", "jobs/strict/new.xml"])
+def test_the_larger_handoff_around_the_path_is_not_written_to(save, command, name, output):
+    folder = save("suite")
+    assert "cannot be an output" in command(name, folder / "jobs/reference", "--junit", folder / output).err
+
+
+@pytest.mark.parametrize("name", ["verify", "batch"])
+@pytest.mark.parametrize(
+    "flags", [["--min-scor=1"], ["--min-score=abc"], ["--max-findings=0"], ["--output=."]]
+)
+def test_no_earlier_pass_outlives_wrong_usage(save, reports, name, flags):
+    folder = save("suite")
+    reports(name, folder)
+    ran, markdown, junit = reports(name, folder, *flags)
+    assert (ran.exit_code, markdown[:7], junit.get("errors")) == (2, "## FAIL", "1")
+    assert ran.out.startswith("::error ")
+
+
+@pytest.mark.parametrize("name", ["verify", "batch"])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, BrokenPipeError, OSError])
+def test_no_pass_outlives_a_run_that_ends_badly(save, reports, monkeypatch, name, error):
+    def fail(_):
+        raise error
+
+    folder = save("suite")
+    reports(name, folder)
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout.write", fail)
+        ran, markdown, junit = reports(name, folder)
+    assert (ran.exit_code > 0, markdown[:7], junit.get("errors")) == (True, "## FAIL", "1")
+
+
+def test_wrong_usage_touches_no_file_that_is_not_our_report(save, command):
+    report = save({"run.json": "{}"}) / "run.json"
+    before = report.read_bytes()
+    assert (command("verify", "--markdown", report).exit_code, report.read_bytes()) == (2, before)

@@ -108,3 +108,13 @@ def test_links_are_followed_only_inside_the_records_real_folder(folder, record, 
     assert check_sealed(tmp_path / "link.json")[0].ok
     (folder / "outside").symlink_to((folder / "draft.txt").rename(tmp_path / "sealed-too"))
     assert codes(check_sealed(record({"/generated_output/path": "outside"}))[0]) == ["OUTPUT_PATH"]
+
+
+def test_a_loop_of_links_does_not_lead_out_of_the_folder(folder, record):
+    (folder / "sources").rename(folder.parent / "outside")
+    (folder / "out").symlink_to("../outside")
+    (folder / "loop").symlink_to("loop")
+    (folder / "sources").symlink_to("loop/../out")
+    (result,) = check_sealed(record({}))
+    assert not result.ok
+    assert not [name for name in result.to_dict()["files"] if name.startswith(("sources", "out/"))]

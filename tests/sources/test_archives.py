@@ -185,9 +185,9 @@ def test_an_unsupported_method_is_named(verify_bytes, content, method):
         (16, 1, "bad CRC"),
         (24, 1, "declared size"),
         (24, -1, "declared size"),
-        (20, -9, "cut off"),
+        (20, -9, "it is cut off"),
         (42, 1, "header"),
-        (42, 10**6, "outside"),
+        (20, 10**6, "outside"),
     ],
 )
 def test_a_zip_whose_directory_is_wrong(verify_bytes, offset, delta, cause):
@@ -238,3 +238,23 @@ def test_an_archive_of_many_points_to_batch_and_its_parts_have_paths(tmp_path, s
     for path in ("run-1", "run-2/evaluation.json", "more/run-3.zip"):
         assert verify(f"{archive}!/{path}").ok
     assert codes(verify(f"{archive}!/run-4")) == ["FILE_MISSING"]
+
+
+def test_a_zip_with_content_that_it_does_not_list(verify_bytes):
+    good, bad = zipped(SUITE), zipped([("evaluation.json", b"{")])
+    outer = zipped([("good.zip", good), ("bad.zip", bad)], zipfile.ZIP_STORED)
+    for content in (bad + good, outer[: outer.index(good) + len(good) + 9]):
+        assert "does not match its content" in only_error(verify_bytes(content)).message
+
+
+def test_a_file_that_is_only_named_like_an_archive(tmp_path):
+    for name, content in (("zeros.zip", bytes(999)), ("short.tar", tarred(SUITE)[:300])):
+        (tmp_path / name).write_bytes(content)
+        assert codes(verify(tmp_path / name)) == ["ARCHIVE_DAMAGED"]
+
+
+@needs("zip")
+def test_accents_in_names_that_zip_does_not_flag(save):
+    folder = save({f"été/{path}": content for path, content in handoff("suite").items()})
+    subprocess.run(["zip", "-qr", "all.zip", "été"], cwd=folder, check=True)
+    assert verify(folder / "all.zip!/été").ok

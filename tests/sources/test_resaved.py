@@ -157,3 +157,22 @@ def test_no_verdict_depends_on_where_a_chunk_ends(save, monkeypatch, kind, size)
     monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", size)
     assert [verify(folder) for folder in folders] == whole
     assert [result.ok for result in whole] == [True, False]
+
+
+def test_a_resaved_manifest_hides_no_other_fault(check):
+    files = handoff("suite")
+    files["suite.toml"] = files["suite.toml"].replace("\n", "\r\n").encode()
+    files["plan.json"]["planned_attempts"] += 1
+    assert codes(check(files)) == ["MANIFEST_RESAVED", "CLAIM_MISMATCH"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("junit.xml", "<testsuites name='é".encode()[:-1], "FILE_CUT_OFF"),
+        ("junit.xml", b"<testsuites><a:b/></testsuites>", "XML_SYNTAX"),
+        ("plan.json", '{"a": 1}'.encode("utf-16")[:-3], "FILE_CUT_OFF"),
+    ],
+)
+def test_only_a_file_that_ends_early_is_called_cut_off(check, name, content, code):
+    assert codes(check(handoff("suite") | {name: content})) == [code]

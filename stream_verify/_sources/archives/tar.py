@@ -11,7 +11,7 @@ from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
 from stream_verify._model.limits import ArchiveLimits, describe_bytes
 from stream_verify._sources.archives.storage import CHUNK_BYTES, SpanReader
-from stream_verify._sources.archives.tree import Member, Refused, Tree, TreeBuilder
+from stream_verify._sources.archives.tree import Member, Tree, TreeBuilder, link_or_device
 from stream_verify._sources.interface import Stream
 
 _BLOCK = tarfile.BLOCKSIZE
@@ -129,7 +129,7 @@ def _add(builder: TreeBuilder, info: tarfile.TarInfo, tape: _Tape, keep: Keeper)
         tape.check_room(info.name, info.size)
         builder.add_file(info.name, keep(info.name, info.offset_data, info.size, _Content(tape, info.size)))
     else:
-        builder.add_file(info.name, Refused("ARCHIVE_UNSAFE", info.name, "is a link or a device"))
+        builder.add_file(info.name, link_or_device(info.name))
 
 
 def _check_end(tape: _Tape) -> None:

@@ -37,9 +37,14 @@ class Refused(NamedTuple):
     name: str
     message: str
     size: int = 0
+    type: EntryType = EntryType.FILE
 
     def open(self) -> Stream:
         raise Refusal(self.code, self.name, self.message)
+
+
+def link_or_device(name: str) -> Refused:
+    return Refused("ARCHIVE_UNSAFE", name, "is a link or a device", type=EntryType.LINK)
 
 
 Tree = dict[str, Union["Tree", Member]]
@@ -115,11 +120,9 @@ class Archive:
         node = self._find(path)
         if node is None:
             return None
-        return (
-            Entry(EntryType.FOLDER)
-            if isinstance(node, dict)
-            else Entry(EntryType.FILE, node.size, self._stamp)
-        )
+        if isinstance(node, dict):
+            return Entry(EntryType.FOLDER)
+        return Entry(node.type if isinstance(node, Refused) else EntryType.FILE, node.size, self._stamp)
 
     def names(self, folder: str) -> Iterator[str]:
         return iter(self._folder(folder))

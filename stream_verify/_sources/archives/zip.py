@@ -15,10 +15,18 @@ from typing import IO, NamedTuple, NoReturn, cast
 from stream_verify._model.findings import Refusal, read_failure
 from stream_verify._model.limits import KIB, ArchiveLimits, describe_bytes
 from stream_verify._sources.archives.storage import Span, SpanReader
-from stream_verify._sources.archives.tree import Member, Refused, TooManyMembers, Tree, TreeBuilder
+from stream_verify._sources.archives.tree import (
+    Member,
+    Refused,
+    TooManyMembers,
+    Tree,
+    TreeBuilder,
+    link_or_device,
+)
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _ENCRYPTED, _UTF8_NAME = 0x41, 0x800
+_DESCRIPTOR_BYTES = 24  # the most that may follow a member's data
 _COMPRESSED_CHUNK_BYTES = 32 * KIB
 
 
@@ -40,10 +48,8 @@ class _Capped(SpanReader):
 
 
 class _ZipMember(NamedTuple):
-    archive: Span
-    raw_name: bytes
-    header_offset: int
-    compressed_size: int
+    name: str
+    data: Span
     size: int
     crc: int
     is_deflated: bool
@@ -58,16 +64,7 @@ class _MemberStream:
         self._inflater = zlib.decompressobj(-zlib.MAX_WBITS)
         self._size = 0
         self._crc = 0
-        storage, start, _ = member.archive
-        header_size = _LOCAL_HEADER.size + len(member.raw_name)
-        header = storage.read_at(start + member.header_offset, header_size).ljust(header_size, b"\0")
-        signature, name_length, extra_length = _LOCAL_HEADER.unpack_from(header)
-        if (signature, name_length) != (b"PK\3\4", len(member.raw_name)) or not header.endswith(
-            member.raw_name
-        ):
-            self._refuse("its header does not match the archive's directory")
-        data_start = start + member.header_offset + header_size + extra_length
-        self._data = Span(storage, data_start, member.compressed_size).open()
+        self._data = member.data.open()
 
     def read(self, size: int, /) -> bytes:
         data = self._inflate(size) if self._member.is_deflated else self._data.read(size)
@@ -95,44 +92,67 @@ class _MemberStream:
         return b""
 
     def _refuse(self, cause: str) -> NoReturn:
-        name = self._member.raw_name.decode(errors="replace")
-        raise Refusal("ARCHIVE_DAMAGED", name, f"is damaged in the archive: {cause}")
+        raise _damaged(self._member.name, cause)
 
 
 def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Tree:
+    """The members must fill the file. `zipfile` passes over what its directory does not list, such
+    as an earlier archive, or entries that a damaged length has swallowed."""
     try:
         with zipfile.ZipFile(cast(IO[bytes], _Capped(span, name, limits.directory_bytes))) as archive:
-            infos = archive.filelist
+            infos, directory_offset = archive.filelist, archive.start_dir
     except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
         cause = f"is cut off or damaged: its list of members cannot be read ({error})"
         raise Refusal("ARCHIVE_DAMAGED", name, cause) from None
     builder = TreeBuilder(name, limits.members)
-    infos.reverse()
+    infos.sort(key=lambda info: info.header_offset, reverse=True)
+    end = 0
     while infos:
         info = infos.pop()  # frees each large record as its small one is made
-        if info.orig_filename.endswith(("/", "\\")):
-            builder.add_folder(info.orig_filename)
+        member_name, data = _read_header(span, info)
+        _check_gap(name, end, info.header_offset)
+        end = data.start + data.size - span.start
+        if member_name.endswith(("/", "\\")):
+            builder.add_folder(member_name)
         else:
-            builder.add_file(info.orig_filename, _member(span, info))
+            builder.add_file(member_name, _member(member_name, data, info))
+    _check_gap(name, end, directory_offset)
     return builder.root
 
 
-def _member(span: Span, info: zipfile.ZipInfo) -> Member:
-    name = info.orig_filename
+def _check_gap(archive: str, end: int, next_start: int) -> None:
+    if not 0 <= next_start - end <= _DESCRIPTOR_BYTES:
+        cause = f"is cut off or damaged: its list of members does not match its content at byte {end}"
+        raise Refusal("ARCHIVE_DAMAGED", archive, cause)
+
+
+def _read_header(span: Span, info: zipfile.ZipInfo) -> tuple[str, Span]:
+    """A member's name, and its compressed bytes."""
+    raw_name = info.orig_filename.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
+    name = raw_name.decode(errors="surrogateescape")  # `zip` writes UTF-8 without saying so.
+    if not 0 <= info.header_offset <= span.size - info.compress_size:
+        raise _damaged(name, "it lies outside the file")
+    start, size = span.start + info.header_offset, _LOCAL_HEADER.size + len(raw_name)
+    header = span.storage.read_at(start, size).ljust(size, b"\0")
+    signature, name_length, extra_length = _LOCAL_HEADER.unpack_from(header)
+    if (signature, name_length) != (b"PK\3\4", len(raw_name)) or not header.endswith(raw_name):
+        raise _damaged(name, "its header does not match the archive's directory")
+    return name, Span(span.storage, start + size + extra_length, info.compress_size)
+
+
+def _member(name: str, data: Span, info: zipfile.ZipInfo) -> Member:
     # `zip` marks what it read from a pipe as a FIFO, though it stores a plain file.
     plain_types = (0, stat.S_IFREG, stat.S_IFIFO) if name == "-" else (0, stat.S_IFREG)
     if stat.S_IFMT(info.external_attr >> 16) not in plain_types:
-        return Refused("ARCHIVE_UNSAFE", name, "is a link or a device")
+        return link_or_device(name)
     if info.flag_bits & _ENCRYPTED:
         return Refused("ARCHIVE_UNSUPPORTED", name, "is encrypted")
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         names: dict[int, str] = zipfile.compressor_names  # type: ignore[attr-defined]
         method = names.get(info.compress_type, f"method {info.compress_type}")
         return Refused("ARCHIVE_UNSUPPORTED", name, f"is compressed with {method}; only deflate is supported")
-    if not 0 <= info.header_offset <= span.size - info.compress_size:
-        return Refused("ARCHIVE_DAMAGED", name, "is damaged in the archive: it lies outside the file")
-    raw_name = name.encode("utf-8" if info.flag_bits & _UTF8_NAME else "cp437")
-    is_deflated = info.compress_type == zipfile.ZIP_DEFLATED
-    return _ZipMember(
-        span, raw_name, info.header_offset, info.compress_size, info.file_size, info.CRC, is_deflated
-    )
+    return _ZipMember(name, data, info.file_size, info.CRC, info.compress_type == zipfile.ZIP_DEFLATED)
+
+
+def _damaged(member: str, cause: str) -> Refusal:
+    return Refusal("ARCHIVE_DAMAGED", member, f"is damaged in the archive: {cause}")
