@@ -80,3 +80,10 @@ def check(save):
         return result
 
     return check
+
+
+@pytest.fixture
+def pile(tmp_path, monkeypatch):
+    """Write files below `pile`, which is then a relative path."""
+    monkeypatch.chdir(tmp_path)
+    return lambda files: write(files, tmp_path / "pile")

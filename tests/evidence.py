@@ -42,6 +42,15 @@ def handoff(kind, seed=0):
     return json.loads(_handoffs(seed))[kind]
 
 
+def runs(count):
+    """Handoffs of each kind in turn, all different: run-00, run-01 and so on."""
+    return {
+        f"run-{number:02}/{path}": content
+        for number in range(count)
+        for path, content in handoff(KINDS[number % 4], number // 4).items()
+    }
+
+
 def evaluation(*statuses, seed=0, **options):
     """Its first cases have these statuses, and the rest pass."""
 

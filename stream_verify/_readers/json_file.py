@@ -39,7 +39,13 @@ _REASONS = {
         f"has an object past the limit of {limits.JSON.key_count:,} keys, "
         f"or {describe_bytes(limits.JSON.key_bytes)} of them",
     ),
-    "value_too_large": (_LIMIT, "is past the limit on the size of a value that the rules read"),
+    "value_too_large": (
+        _LIMIT,
+        f"is past a limit on what the rules read: {describe_bytes(limits.JSON.row_bytes)} of a case or row, "
+        f"{describe_bytes(limits.JSON.head_bytes)} of the rest of a file, "
+        f"{describe_bytes(limits.SETTING_BYTES)} of `task` or `runtime`, "
+        f"{describe_bytes(limits.TIMESTAMP_BYTES)} of `created_at`",
+    ),
 }
 _STEPS_SHOWN = 32
 

@@ -10,6 +10,7 @@ from stream_verify._readers.values import has_empty_cell
 
 _EXACT_BYTES = 44
 _HASH_BYTES = 16
+_SURELY_EXACT = 10 ** (_EXACT_BYTES - 1)
 _START_BYTES = _EXACT_BYTES - 2 * _HASH_BYTES
 
 
@@ -52,9 +53,14 @@ def plain_keys(seeds: bytes, case_ids: bytes) -> list[bytes] | None:
     return keys
 
 
-def seed_prefix(seed: int) -> bytes:
-    """What the keys of this seed's cases start with, and no others."""
-    return _seed_part(seed) + b'"'
+def seed_rank(seed: int) -> int:
+    """An integer that the seed's keys give too. It is the seed itself, unless they hold a hash of it."""
+    return seed if abs(seed) < _SURELY_EXACT else prefix_rank(_seed_part(seed))
+
+
+def prefix_rank(key: bytes) -> int:
+    digits = key.partition(b'"')[0]
+    return int.from_bytes(digits, "big") if digits.endswith(b"#") else int(digits)  # too large to be exact
 
 
 def seed_of(key: bytes) -> int | str:

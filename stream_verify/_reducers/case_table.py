@@ -37,7 +37,7 @@ class CaseTable(NamedTuple):
         return compress(enumerate(candidates), map(eq, keys, chain([b""], earlier)))
 
     def first_of_each_seed(self) -> Iterator[tuple[int, bytes]]:
-        """The place of its first case, and its `seed_prefix`."""
+        """The place of its first case, and the start of its key."""
         digits = b""
         for number, page in enumerate(self.key_pages):
             keys, at = page.split(b"\n"), 0

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from stream_verify._model import kinds, limits
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
-from stream_verify._reducers.case_keys import describe, seed_of, seed_prefix
+from stream_verify._reducers.case_keys import describe, prefix_rank, seed_of, seed_rank
 from stream_verify._reducers.case_table import CaseTable
 from stream_verify._reducers.tally import Tally
 from stream_verify._rules import oddities
@@ -108,17 +108,17 @@ def _check_unique(cases: CaseTable, findings: Findings) -> None:
 
 def _seeds_match(seeds: list[int], cases: CaseTable, findings: Findings) -> bool:
     before = findings.error_count
-    declared = sorted(map(seed_prefix, seeds))
+    declared = sorted(map(seed_rank, seeds))
     is_used = bytearray(len(declared))
     for place, prefix in cases.first_of_each_seed():
-        at = bisect_left(declared, prefix)
-        if declared[at : at + 1] == [prefix]:
+        at = bisect_left(declared, rank := prefix_rank(prefix))
+        if declared[at : at + 1] == [rank]:
             is_used[at] = True
         else:
             path = ("cases", cases.file_order[place], "seed")
             findings.error("SEED_UNDECLARED", path, "is not one of `seeds`", recorded=seed_of(prefix))
     if findings.error_count == before and not all(is_used):  # One mistyped seed is reported once.
         for index, seed in enumerate(seeds):
-            if not is_used[bisect_left(declared, seed_prefix(seed))]:
+            if not is_used[bisect_left(declared, seed_rank(seed))]:
                 findings.error("SEED_UNUSED", ("seeds", index), "is not used by any case", recorded=seed)
     return findings.error_count == before

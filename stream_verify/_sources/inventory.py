@@ -95,9 +95,8 @@ class Inventory:
             return RepetitionFiles(folder, summary, None, [], findings)
         self._attempt_count += len(names)
         if self._attempt_count > limits.FOLDER_ENTRIES:
-            raise Refusal(
-                "LIMIT_EXCEEDED", folder, f"is past the limit of {limits.PLANNED_ATTEMPTS:,} attempts"
-            )
+            limit = f"{limits.FOLDER_ENTRIES:,} entries in all `attempts` folders"
+            raise Refusal("LIMIT_EXCEEDED", folder, f"takes the handoff past the limit of {limit}")
         numbers = {
             name: int(name) for name in names if is_attempt(name) and 1 <= int(name) <= limits.ATTEMPTS
         }

@@ -25,6 +25,8 @@ def verify_comparison(run: Run, report: File, findings: Findings) -> Facts | Non
     expected = {}
     if agreement.cases_agree and baseline.cases and current.cases:
         expected = rules.expected_lists(baseline.cases, current.cases)
+    baseline, current = baseline._replace(cases=None), current._replace(cases=None)  # to free them
+    agreement.cases = None
     streamed = {name: lists.expect((name,), expectation) for name, expectation in expected.items()}
     regression_count = expected["regressions"].row_count if expected else UNKNOWN
 

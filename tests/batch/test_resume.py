@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from stream_verify._sources.folder import Folder
-from tests.batch.conftest import runs
 from tests.conftest import COMMAND, process
+from tests.evidence import runs
 from tests.sources.packing import members_of, zipped
 
 OUTPUT = Path("results.jsonl")

@@ -6,9 +6,8 @@ import pytest
 
 from stream_verify import verify, verify_many
 from stream_verify._sources.folder import Folder
-from tests.batch.conftest import runs
 from tests.conftest import process
-from tests.evidence import codes, handoff
+from tests.evidence import codes, handoff, runs
 from tests.sources.packing import PACKERS, members_of, tarred, zipped
 
 SUITE_ZIP = zipped(members_of(handoff("suite")))

@@ -8,9 +8,8 @@ from multiprocessing import get_context
 import pytest
 
 from stream_verify import verify_many
-from tests.batch.conftest import runs
 from tests.conftest import Ran, process
-from tests.evidence import codes
+from tests.evidence import codes, runs
 
 
 def by_path(results):

@@ -1,0 +1,141 @@
+"""URLs, against a real S3 server on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import fsspec
+import pytest
+
+from large_fixtures.shapes import build
+from stream_verify import verify
+from stream_verify._sources.remote import _RemoteStream
+from tests.conftest import process
+from tests.evidence import KINDS, change, handoff, needs, only_error, runs
+from tests.sources.packing import PACKERS, members_of
+
+pytestmark = needs("minio")
+
+KEY, SECRET = "made-up-key", "made-up-secret"
+
+
+class Store(NamedTuple):
+    server: subprocess.Popen
+    files: Any
+
+    def put(self, members):
+        self.files.pipe({f"evidence/{name}": content for name, content in members})
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until_ready(endpoint):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    for _ in range(300):
+        with suppress(OSError), direct.open(f"{endpoint}/minio/health/cluster", timeout=1):
+            return
+        time.sleep(0.1)
+    pytest.fail("minio did not start")
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    address = f"127.0.0.1:{free_port()}"
+    settings = {
+        "MINIO_ROOT_USER": KEY,
+        "MINIO_ROOT_PASSWORD": SECRET,
+        "MINIO_BROWSER": "off",
+        "MINIO_UPDATE": "off",
+        "AWS_ACCESS_KEY_ID": KEY,
+        "AWS_SECRET_ACCESS_KEY": SECRET,
+        "AWS_ENDPOINT_URL": f"http://{address}",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_MAX_ATTEMPTS": "1",
+        "no_proxy": "127.0.0.1",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    fsspec.get_filesystem_class("s3").clear_instance_cache()
+    start = ["minio", "server", "--quiet", "--address", address, "--certs-dir", tmp_path / "certs"]
+    with subprocess.Popen([*start, tmp_path / "data"]) as server:
+        try:
+            wait_until_ready(f"http://{address}")
+            files = fsspec.filesystem("s3")
+            files.mkdir("evidence")
+            yield Store(server, files)
+        finally:
+            server.kill()
+
+
+def test_a_folder_a_report_and_an_archive_give_the_local_result(store, check):
+    for kind in KINDS:
+        local, members = check(kind).to_dict(), members_of(handoff(kind))
+        store.put(members_of(handoff(kind), f"{kind}/"))
+        store.put((f"{kind}.{suffix}", pack(members)) for suffix, pack in PACKERS.items())
+        for path in (kind, f"{kind}/", f"{kind}/{kind}.json", *(f"{kind}.{suffix}" for suffix in PACKERS)):
+            assert verify(f"s3://evidence/{path}").to_dict() == local
+
+
+def test_a_changed_or_missing_object_is_seen_by_the_next_call(store):
+    files = handoff("repetition")
+    store.put(members_of(files, "run/"))
+    assert verify("s3://evidence/run").ok
+    store.put(members_of({"run/repetition.json": change(files["repetition.json"], "/mean_score", 1.0)}))
+    assert only_error(verify("s3://evidence/run")).pointer == "/mean_score"
+    assert only_error(verify("s3://evidence/other")).code == "FILE_MISSING"
+    assert only_error(verify("s3://no-such-bucket/run")).code == "FILE_MISSING"
+
+
+def test_a_listing_of_more_than_a_thousand_keys(store):
+    ((_, content),) = members_of(handoff("evaluation"))
+    store.put((f"pile/{number:04}/evaluation.json", content) for number in range(1_050))
+    store.put([("pile/last/evaluation.json", content[:-9])])
+    ran = process("batch", "s3://evidence/pile", "--json", "--jobs=2")
+    assert (ran.exit_code, ran.err, len({line["path"] for line in ran.lines})) == (2, "", 1_051)
+    assert [line["path"] for line in ran.lines if line["exit_code"]] == ["s3://evidence/pile/last"]
+
+
+def test_resume_goes_by_the_etag(store, tmp_path):
+    files = runs(4)
+    store.put(members_of(files, "pile/"))
+    batch = ("batch", "s3://evidence/pile", "--json", "--resume", "--output", tmp_path / "results.jsonl")
+    assert process(*batch).exit_code == 0
+    ((name, content),) = members_of({"pile/run-00/evaluation.json": files["run-00/evaluation.json"]})
+    store.put([(name, content.replace(b'"valid": true', b'"valid": null'))])  # of the same size
+    outcomes = {line["path"][-2:]: (line["reused"], line["exit_code"]) for line in process(*batch).lines}
+    assert outcomes == {"00": (False, 2), "01": (True, 0), "02": (True, 0), "03": (True, 0)}
+
+
+def test_wrong_keys_are_a_failure_to_read(store, monkeypatch):
+    store.put(members_of(handoff("evaluation"), "run/"))
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "another-made-up-secret")
+    ran = process("verify", "s3://evidence/run", "--json")
+    assert (ran.exit_code, ran.err, ran.json["findings"][0]["code"]) == (2, "", "READ_FAILED")
+
+
+def test_a_server_that_stops_in_the_middle_of_a_file(store, tmp_path, monkeypatch):
+    folder = build("evaluation-trace", tmp_path / "run", scale=0.1)
+    store.put([("run/evaluation.json", (folder / "evaluation.json").read_bytes())])
+    assert verify("s3://evidence/run").ok
+    read, chunks = _RemoteStream.read, []
+
+    def read_and_stop(stream, size):
+        chunks.append(read(stream, size))
+        store.server.kill()
+        store.server.wait()
+        return chunks[-1]
+
+    monkeypatch.setattr(_RemoteStream, "read", read_and_stop)
+    finding = only_error(verify("s3://evidence/run"))
+    assert (finding.code, finding.file) == ("READ_FAILED", "evaluation.json")
+    assert chunks[0].startswith(b"{")

@@ -1,0 +1,63 @@
+"""The paths that only large evidence takes, here with small pages and caches."""
+
+import random
+
+import pytest
+
+from large_fixtures.documents import comparison_files, repetition_files, with_totals
+from stream_verify._model import memo
+from stream_verify._reducers import case_table
+from tests.evidence import change, evaluation, found, handoff, only_error
+
+# On both sides of the length at which a key holds a hash in place of the digits.
+SEEDS = [
+    0,
+    -1,
+    7,
+    70,
+    *(sign * (10**digits + step) for sign in (1, -1) for digits in (42, 43, 44, 900) for step in (-1, 0, 1)),
+]
+
+
+@pytest.fixture(autouse=True)
+def cramped(monkeypatch):
+    monkeypatch.setattr(case_table, "_PAGE", 7)
+    monkeypatch.setattr(case_table, "_RUN", 21)
+    monkeypatch.setattr(memo, "_CAPACITY", 300)
+    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", 4096)
+
+
+def shuffled(seed):
+    rng = random.Random(seed)
+    document = evaluation(*rng.choices(["passed", "failed", "agent_error"], k=100), seeds=SEEDS)
+    rng.shuffle(document["cases"])
+    return document
+
+
+def test_attempts_in_different_orders_are_matched_case_by_case(check):
+    assert check(repetition_files([shuffled(1), shuffled(2), shuffled(3)])).ok
+    assert check(comparison_files(shuffled(1), shuffled(2))).ok
+
+
+def test_a_case_is_found_twice_however_far_apart(check):
+    document = shuffled(1)
+    document["cases"].append(document["cases"][0])
+    result = check({"evaluation.json": with_totals(document)})
+    assert found(result) == [("DUPLICATE_VALUE", "evaluation.json", f"/cases/{4 * len(SEEDS)}/case_id")]
+
+
+@pytest.mark.parametrize("index", range(len(SEEDS)))
+def test_each_seed_is_told_from_its_neighbours(check, index):
+    undeclared = change(shuffled(1), "/seeds", SEEDS[:index] + SEEDS[index + 1 :])
+    assert only_error(check({"evaluation.json": undeclared})).code == "SEED_UNDECLARED"
+    unused = shuffled(1)
+    unused["cases"] = [case for case in unused["cases"] if case["seed"] != SEEDS[index]]
+    result = check({"evaluation.json": with_totals(unused)})
+    assert found(result) == [("SEED_UNUSED", "evaluation.json", f"/seeds/{index}")]
+
+
+@pytest.mark.parametrize("name", ["suite.json", "repetition.json", "comparison.json"])
+def test_a_large_evaluation_verifies_under_another_kinds_name(check, name):
+    document = handoff("evaluation")["evaluation.json"]
+    document |= {key: [{"id": "x" * 2**21}] for key in ("jobs", "attempts", "regressions")}
+    assert check({name: document}).to_dict()["kind"] == "evaluation"
