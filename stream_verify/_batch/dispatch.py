@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
 from contextlib import closing
 from typing import TYPE_CHECKING
 
@@ -100,10 +100,15 @@ class Dispatcher:
         assert self._workers is not None
         return self._workers.submit(run_tasks, tasks, self._settings, os.urandom(8))
 
+    def _wait_for_any(self, trips: Collection[_Trip]) -> set[_Trip]:
+        assert self._workers is not None
+        return self._workers.wait_for_any(trips)
+
     def _collect(self) -> Iterator[Outcome]:
-        done = wait(self._in_flight, return_when=FIRST_COMPLETED).done
-        if any(map(_error_of, done)):
-            done = wait(self._in_flight).done  # Retries run alone, so that a crash has one suspect.
+        done = self._wait_for_any(self._in_flight)
+        if any(map(_error_of, done)):  # Retries run alone, so that a crash has one suspect.
+            while running := self._in_flight.keys() - done:
+                done |= self._wait_for_any(running)
         suspects = []
         for trip in done:
             tasks = self._in_flight.pop(trip)
@@ -118,7 +123,7 @@ class Dispatcher:
             yield from self._retry(task)
 
     def _retry(self, task: Task) -> Iterator[Outcome]:
-        trip = self._submit([task])
+        (trip,) = self._wait_for_any([self._submit([task])])
         if error := _error_of(trip):
             message = f"two workers in turn were lost on this handoff ({type(error).__name__}: {error})"
             yield failure(task.label, make_finding("WORKER_DIED", task.label, message))

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    InvalidStateError,
+    ProcessPoolExecutor,
+    wait,
+)
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from stream_verify._model import limits
@@ -22,9 +31,12 @@ _Value = TypeVar("_Value")
 class Workers:
     """A pool that has lost a worker is broken for good, so one of our own takes its place."""
 
-    def __init__(self, count: int, executor: Executor | None = None) -> None:
+    def __init__(
+        self, count: int, executor: Executor | None = None, is_gone: Callable[[], bool] = lambda: False
+    ) -> None:
         self.count = count
         self._executor = executor
+        self._is_gone = is_gone
         self._own_pool: Executor | None = None
 
     def submit(self, function: Callable[..., _Value], *arguments: Any) -> Future[_Value]:
@@ -37,6 +49,14 @@ class Workers:
             failed: Future[_Value] = Future()
             failed.set_exception(error)
             return failed
+
+    def wait_for_any(self, futures: Collection[Future[_Value]]) -> set[Future[_Value]]:
+        """A Dask client that loses its scheduler can leave work pending for ever."""
+        while futures and not wait(futures, timeout=1, return_when=FIRST_COMPLETED).done:
+            for future in futures if self._is_gone() else ():
+                with suppress(InvalidStateError):
+                    future.set_exception(ConnectionError("the scheduler is gone"))
+        return {future for future in futures if future.done()}
 
     def __enter__(self) -> Workers:
         return self
@@ -81,9 +101,11 @@ def dask_workers(address: str, count: int | None) -> Iterator[Workers]:
             '--scheduler needs the "dask" extra: in the stream-verify checkout, run pip install ".[dask]"'
         )
         raise Refusal("EXTRA_MISSING", shown, advice) from None
+    logging.disable()  # Dask logs a traceback for each lost connection. The findings say what it cost.
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise Refusal("USAGE", shown, f"cannot reach this Dask scheduler: {error}") from None
     with client:
-        yield Workers(count or max(1, sum(client.nthreads().values())), client.get_executor(pure=False))
+        count = count or max(1, sum(client.nthreads().values()))
+        yield Workers(count, client.get_executor(pure=False), lambda: client.status in ("closing", "closed"))

@@ -92,7 +92,10 @@ def test_a_cluster_that_shuts_down_in_the_middle(cluster, pile):
     ) as batch:
         first = batch.stdout.readline()
         cluster.close()
-        out, err = batch.communicate(timeout=60)
+        try:
+            out, err = batch.communicate(timeout=60)
+        finally:
+            batch.kill()
     lines = Ran(batch.returncode, (first + out).decode(), "").lines
     assert (batch.returncode, len(lines), b"Traceback" in err) == (2, 400, False)
     assert {line["findings"][0]["code"] for line in lines if line["exit_code"]} == {"WORKER_DIED"}

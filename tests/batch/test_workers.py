@@ -1,13 +1,14 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice, repeat
 from multiprocessing import get_context
 
 import pytest
 
 from stream_verify import verify_many
+from stream_verify._batch.workers import Workers
 from tests.conftest import Ran, process
 from tests.evidence import codes, runs
 
@@ -98,3 +99,8 @@ def test_without_an_extra_the_message_says_what_to_install(pile, command, monkey
         monkeypatch.setitem(sys.modules, module, None)
     assert 'pip install ".[dask]"' in command("batch", pile(runs(1)), "--scheduler=tcp://127.0.0.1:1").err
     assert 'pip install ".[remote]"' in command("verify", "memory://run").err
+
+
+def test_work_that_a_lost_cluster_leaves_pending_fails():
+    (future,) = Workers(1, is_gone=lambda: True).wait_for_any([Future()])
+    assert isinstance(future.exception(), ConnectionError)
