@@ -80,7 +80,7 @@ def _sieve_chunks(
 ) -> bytes:
     sieve = selection.new_sieve()
     try:
-        for chunk in chain(filter(None, _as_utf8(chunks, file)), [b""]):
+        for chunk in _as_utf8(chunks, file):
             for batch in sieve.feed(chunk):
                 take_rows(Rows(*batch))
         return sieve.finish()
@@ -89,18 +89,21 @@ def _sieve_chunks(
 
 
 def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:
+    """Only the last chunk is empty."""
     first = next(chunks)
     encoding = json.detect_encoding(first)
     if encoding.startswith("utf-8"):
-        yield first.removeprefix(codecs.BOM_UTF8)
-        yield from chunks
-        return
+        chunks = chain([first.removeprefix(codecs.BOM_UTF8)], chunks)
+    else:
+        chunks = map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
     try:
-        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
+        yield from filter(None, chunks)
     except UnicodeDecodeError as error:
-        if ends_early(error):
-            raise cut_off(file) from None
-        raise Refusal("ENCODING", file.path, f"is not valid {encoding.upper()}: {error.reason}") from None
+        if not ends_early(error):
+            raise Refusal("ENCODING", file.path, f"is not valid {encoding.upper()}: {error.reason}") from None
+        yield b""  # An earlier fault, which the sieve may not have reached yet, comes first.
+        raise cut_off(file) from None
+    yield b""
 
 
 def _refusal(rejection: Rejection, file: File) -> Refusal:

@@ -12,7 +12,7 @@ from stream_verify._reducers.tally import Tally
 from stream_verify._rules.exact import Difference, compare, report
 from stream_verify._rules.types import FILLED_OBJECT, FRACTION, INT, OBJECT, is_number, member
 
-TOLERANCE = 1e-8
+TOLERANCE = 1e-8  # At its very edge, rounding decides. EvalArc rounds as `sum` does, not as `fsum`.
 
 
 def check_weights(head: dict[str, Any], findings: Findings) -> Any:
@@ -25,7 +25,7 @@ def check_weights(head: dict[str, Any], findings: Findings) -> Any:
             findings.error("VALUE_INVALID", ("dimensions", name), "a dimension's name must not be empty")
         elif member(dimensions, name, OBJECT, ("dimensions",), findings) is not UNKNOWN:
             weights[name] = member(dimensions[name], "weight", FRACTION, ("dimensions", name), findings)
-    if findings.error_count == before and not _is_close(total := math.fsum(weights.values()), 1):
+    if findings.error_count == before and not _is_close(total := sum(weights.values()), 1):
         findings.error(
             "WEIGHTS_SUM", ("dimensions",), "the weights must add up to 1", recorded=total, expected=1
         )
@@ -44,9 +44,7 @@ def check_scores(head: dict[str, Any], weights: Any, tally: Tally, findings: Fin
 
     recorded, expected = head.get("score", MISSING), None
     if tally.assessed_cases == tally.cases:
-        expected = math.fsum(
-            weight * (tally.passed[name] / tally.total[name]) for name, weight in weights.items()
-        )
+        expected = sum(weight * (tally.passed[name] / tally.total[name]) for name, weight in weights.items())
     if _is_close(recorded, expected):
         return counts_hold, True
     scores = [claim.get("score") for claim in claims.values()]

@@ -7,7 +7,7 @@ import pytest
 from large_fixtures.documents import comparison_files, repetition_files, with_totals
 from stream_verify._model import memo
 from stream_verify._reducers import case_table
-from tests.evidence import change, evaluation, found, handoff, only_error
+from tests.evidence import change, evaluation, found, handoff, only_error, places
 
 # On both sides of the length at which a key holds a hash in place of the digits.
 SEEDS = [
@@ -49,7 +49,8 @@ def test_a_case_is_found_twice_however_far_apart(check):
 @pytest.mark.parametrize("index", range(len(SEEDS)))
 def test_each_seed_is_told_from_its_neighbours(check, index):
     undeclared = change(shuffled(1), "/seeds", SEEDS[:index] + SEEDS[index + 1 :])
-    assert only_error(check({"evaluation.json": undeclared})).code == "SEED_UNDECLARED"
+    finding = only_error(check({"evaluation.json": undeclared}))
+    assert (finding.code, dict(places(undeclared))[finding.pointer]) == ("SEED_UNDECLARED", SEEDS[index])
     unused = shuffled(1)
     unused["cases"] = [case for case in unused["cases"] if case["seed"] != SEEDS[index]]
     result = check({"evaluation.json": with_totals(unused)})

@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -73,6 +74,24 @@ def test_mutants_get_the_same_verdict(peer, first):
     census = compare_mutants(range(first, first + 250), peer)
     assert census.disagreements == []
     assert all(0 < census.accepted[kind] < census.tried[kind] for kind in KINDS)
+
+
+def test_the_edge_of_the_tolerance(save, peer):
+    rng, verdicts = random.Random(0), []
+    for number in range(200):
+        document = copied(evaluation(*rng.choices(["passed", "failed"], k=7), cases_per_seed=7))
+        claims = list(document["dimensions"].values())
+        shares = [rng.random() for _ in claims]
+        for claim, share in zip(claims, shares, strict=True):
+            claim["weight"] = share / sum(shares)
+        error = rng.choice([1e-8, -1e-8])
+        claims[0]["weight"] += error * (number % 2)
+        document["score"] = sum(claim["weight"] * claim["score"] for claim in claims) + error * (
+            1 - number % 2
+        )
+        folder = save({"evaluation.json": document})
+        verdicts.append((verify(folder).verified, peer(folder)["verified"]))
+    assert set(verdicts) == {(True, True), (False, False)}
 
 
 def _edited(kind, file, edit):

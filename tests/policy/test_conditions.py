@@ -43,7 +43,7 @@ def test_a_gate_has_its_name_job_and_both_values(check):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_min_cases(check, kind):
-    assert unmet(check(kind, min_cases=4)) == []
+    assert unmet(check(kind, min_cases=3)) == unmet(check(kind, min_cases=4)) == []
     assert len(unmet(check(kind, min_cases=5))) == (3 if kind == "suite" else 1)
 
 
@@ -140,10 +140,10 @@ def test_a_condition_that_does_not_fit_the_kind(check, kind, condition):
     [
         ("min_score", [-0.1, 1.1, math.nan, math.inf, True, "1"]),
         ("min_cases", [0, 1.0, True]),
-        ("require_dimension", [[""], [1], ""]),
+        ("require_dimension", [[""], [1], "", ["a", ""], 5]),
         ("strict", [1, "no"]),
         ("expect_kind", ["sealed"]),
-        ("expect_grader", ["", "ab", "x" * 64]),
+        ("expect_grader", ["", "ab", "x" * 64, 5]),
         ("min_scor", [1]),
         ("jobs", [0, 1.5]),
         ("max_findings", [0]),
@@ -169,3 +169,7 @@ def test_flag_policy_and_library_are_one_condition(save, command, name):
     )
     assert verify(folder, policy=Policy({"version": 1, kind: {name: value}})).to_dict() == by_library
     assert name in (*Conditions.__annotations__, "require_accepted", "require_resolved")
+
+
+def test_more_attempts_than_required_will_do(check):
+    assert unmet(check("repetition", min_attempts=1)) == []

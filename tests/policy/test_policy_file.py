@@ -94,3 +94,24 @@ def test_a_bad_policy_is_refused_with_its_name_and_the_cause(save, command, poli
 def test_a_policy_that_is_not_there():
     with pytest.raises(ValueError, match=r"nowhere\.toml: cannot be read"):
         Policy.load("nowhere.toml")
+
+
+def test_the_gate_of_a_job_that_is_not_there(check, policy):
+    gates = check("suite", policy=policy("[suites.Nightly.jobs.dropped]")).to_dict()["gates"]
+    assert gates == [
+        {"name": "job_present", "job": "dropped", "required": True, "observed": False, "met": False}
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "strict = true",
+        "require_no_regressions = true",
+        'expect_kind = "suite"',
+        *(f'expect_{name} = "{"a" * 64}"' for name in ("baseline", "manifest", "fingerprint")),
+    ],
+)
+def test_a_condition_on_the_whole_handoff_cannot_be_given_to_a_job(policy, line):
+    with pytest.raises(ValueError, match=line.split()[0]):
+        Policy.load(policy(f"[suites.Nightly.jobs.strict]\n{line}"))

@@ -1,7 +1,7 @@
 import pytest
 
 from large_fixtures.documents import comparison_files, with_totals
-from tests.evidence import DIGEST, change, copied, evaluation, found, handoff
+from tests.evidence import DIGEST, change, copied, evaluation, found, handoff, only_error
 
 pytestmark = pytest.mark.usefixtures("each_sieve")
 
@@ -69,3 +69,18 @@ def test_a_row_for_a_case_that_did_not_change(check):
     files = handoff("comparison")
     files[SUMMARY]["regressions"][0]["case_id"] = "route-open-ticket"
     assert found(check(files)) == [("ROW_UNEXPECTED", SUMMARY, "/regressions/0")]
+
+
+def test_the_delta_is_rounded_to_eight_places(check):
+    baseline, current = evaluation("failed"), evaluation(seed=1)
+    baseline["score"] += 4e-9
+    files = copied(comparison_files(baseline, current))
+    assert files["comparison.json"]["score_delta"] != round(current["score"] - baseline["score"], 9)
+    assert check(files).ok
+
+
+def test_the_missing_row_that_is_named_is_one_that_belongs(check):
+    files = copied(comparison_files(evaluation(), evaluation("passed", "passed", "failed", seed=1)))
+    (row,) = files["comparison.json"]["case_transitions"]
+    files["comparison.json"]["case_transitions"] = []
+    assert row["case_id"] in only_error(check(files)).message

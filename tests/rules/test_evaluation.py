@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from large_fixtures.cases import SMALL
@@ -63,6 +65,7 @@ def test_a_member_of_the_wrong_type_or_none_at_all(check, pointer):
         ("/seeds/0", 17.0, INVALID, None),
         ("/seeds/0", True, INVALID, None),
         ("/seeds", [17, 17], "DUPLICATE_VALUE", "/seeds/1"),
+        ("/seeds", [1, 17, 17], "DUPLICATE_VALUE", "/seeds/2"),
         ("/seeds", [17, 1], "SEED_UNUSED", "/seeds/1"),
         ("/seeds", [17, 170], "SEED_UNUSED", "/seeds/1"),
         ("/cases/2/seed", 18, "SEED_UNDECLARED", None),
@@ -121,6 +124,8 @@ def test_one_broken_rule_gives_one_finding(check, pointer, value, code, place):
         ("/cases.item", {"status": "smuggled"}),
         ("/cases/0/unknown", [None]),
         ("/cases/0/duration_seconds", 0),
+        ("/cases/0", lambda case: case | {"duration_seconds": 0, "case_id": "with an escape\n"}),
+        ("/evaluation_seconds", GONE),
         ("/cases/0/case_id", 'a "quoted" \\ é ' * 20),
         ("/cases", lambda cases: cases[::-1]),
         ("/task/extra", 1),
@@ -242,3 +247,15 @@ def test_a_fault_far_into_a_file_has_its_own_index(check):
     finding = only_error(check({FILE: document}))
     assert finding.pointer == "/cases/4990/case_id"
     assert "/cases/7" in finding.message
+
+
+def test_a_seed_of_minus_zero_is_zero(check):
+    document = evaluation(seeds=[0])
+    document["cases"][1]["case_id"] = document["cases"][0]["case_id"]
+    text = json.dumps(document).replace('"seed": 0', '"seed": -0', 1)
+    assert found(check({FILE: text})) == [("DUPLICATE_VALUE", FILE, "/cases/1/case_id")]
+
+
+@pytest.mark.parametrize(("version", "code"), [(1, "WRONG_COMMAND"), ("v9", "SCHEMA_UNKNOWN")])
+def test_a_sealed_record_is_told_from_an_unknown_version(check, version, code):
+    assert codes(check({FILE: {"schema_version": version, "evaluation_id": "a"}})) == [code]

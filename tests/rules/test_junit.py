@@ -119,3 +119,19 @@ def test_characters_that_xml_forbids_are_replaced(check):
     )
     assert check(files | {FILE: files[FILE].replace("\1", "\ufffd")}).ok
     assert not check(files | {FILE: files[FILE].replace("\1", "")}).ok
+
+
+def test_the_compensated_sum_when_the_long_job_comes_later(check):
+    attempts = [evaluation() | {"evaluation_seconds": seconds} for seconds in (1.0, 1e16, 1.0)]
+    files = suite_files("Sums", [Job(f"job-{n}", [attempt]) for n, attempt in enumerate(attempts)])
+    files[FILE] = re.sub('skipped="0" time="[^"]*', f'skipped="0" time="{10**16 + 2}.000000', files[FILE])
+    assert check(files).ok
+
+
+def test_an_invalid_job_is_an_error_and_no_failure(check):
+    files = suite_files(
+        "Errors", [Job("a", [evaluation("environment_error")]), Job("b", [evaluation("failed")])]
+    )
+    assert check(files).verified
+    files[FILE] = files[FILE].replace('errors="1"', 'errors="0"', 1)
+    assert only_error(check(files)).pointer == "/testsuites/@errors"

@@ -186,3 +186,9 @@ def test_rows_that_span_many_chunks(check):
     assert check(files).ok
     files[SUMMARY]["cases"][4999]["failed"] = 1
     assert found(check(files)) == [("CLAIM_MISMATCH", SUMMARY, "/cases/4999/failed")]
+
+
+def test_a_rows_seed_is_not_rounded_to_a_cases(check):
+    files = handoff("repetition")
+    files[SUMMARY]["cases"][0]["seed"] += 0.5
+    assert found(check(files)) == [("VALUE_INVALID", SUMMARY, "/cases/0/seed")]

@@ -206,3 +206,25 @@ def test_an_incomplete_job_makes_the_suite_invalid(check):
     result = check(files).to_dict()
     assert (result["exit_code"], result["records_valid"], result["accepted"]) == (0, False, False)
     assert check(files, require_accepted=True).exit_code == 2
+
+
+def test_a_suite_at_the_limits_of_its_configuration(check):
+    seeds = str(list(range(100)))
+    job = f'task = "t", candidate = "{"c" * 4096}", attempts = 10, seeds = {seeds}'
+    job += f', runtime.image = "{"i" * 512}"'
+    jobs = ", ".join(f'{{id = "{number:064}", {job}}}' for number in range(100))
+    toml = f'schema_version = "evalarc.suite-config.v1"\nname = "{"n" * 120}"\njobs = [{jobs}]\n'
+    result = check(rehashed(handoff("suite"), toml), max_findings=1000)
+    assert codes(result).count("FILE_MISSING") == 100
+    assert TOML not in [file for _, file, _ in found(result)]
+
+
+@pytest.mark.parametrize("jobs", ["5", '"abc"', "{id = 1}"])
+def test_jobs_that_are_no_array(check, jobs):
+    toml = f'schema_version = "evalarc.suite-config.v1"\nname = "None"\njobs = {jobs}\n'
+    assert found(check(rehashed(handoff("suite"), toml))) == [(INVALID, TOML, "/jobs")]
+
+
+def test_a_manifest_that_is_not_text(check):
+    files = handoff("suite")
+    assert found(check(files | {TOML: files[TOML].encode() + b"# \xe9\n"})) == [("ENCODING", TOML, "")]

@@ -102,3 +102,13 @@ def test_repeats_are_counted_not_listed(check):
             case["error"] = "left over"
     (warning,) = check(repetition_files(attempts)).to_dict()["findings"]
     assert (warning["pointer"], warning["count"]) == ("/cases/1/error", 6)
+
+
+def test_durations_may_add_up_to_the_whole_but_for_rounding(warnings_of):
+    document = evaluation()
+    total = sum(case["duration_seconds"] for case in document["cases"])
+    assert warnings_of({FILE: document | {"evaluation_seconds": total - 4.5e-6}}) == []
+    assert len(warnings_of({FILE: document | {"evaluation_seconds": total - 6e-6}})) == 1
+    for case in document["cases"]:
+        case["duration_seconds"] = 0
+    assert warnings_of({FILE: document | {"evaluation_seconds": 0}}) == []

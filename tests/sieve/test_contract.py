@@ -91,6 +91,16 @@ def test_a_bad_byte_is_a_matter_of_encoding_only_inside_a_string(make, data, rea
     assert caught.value.reason == reason
 
 
+@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize(
+    ("end", "reason"), [(b"1\\", "syntax"), (b"\\u0", "syntax"), (b'"\\u0', "cut_off"), (b"1e", "cut_off")]
+)
+def test_an_unfinished_escape_is_cut_off_only_inside_a_string(make, end, reason):
+    with pytest.raises(Rejection) as caught:
+        model.feed(make(), [b'{"a": ' + end])
+    assert caught.value.reason == reason
+
+
 @pytest.mark.parametrize("piece", PIECES)
 def test_each_byte_of_a_vector_is_looked_at(piece):
     for before in range(70):

@@ -176,3 +176,12 @@ def test_a_resaved_manifest_hides_no_other_fault(check):
 )
 def test_only_a_file_that_ends_early_is_called_cut_off(check, name, content, code):
     assert codes(check(handoff("suite") | {name: content})) == [code]
+
+
+@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [('{"a": 1}', "FILE_CUT_OFF"), ('{"a": "b', "FILE_CUT_OFF"), ('{"a"; 1}', "JSON_SYNTAX")],
+)
+def test_half_a_character_at_the_end_hides_no_earlier_fault(check, text, code):
+    assert codes(check({"evaluation.json": text.encode("utf-16") + b" "})) == [code]

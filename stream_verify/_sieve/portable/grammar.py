@@ -30,9 +30,8 @@ _STRING_PIECE = re.compile(
     re.VERBOSE,
 )
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
-_UNFINISHED = re.compile(
-    r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?|(\\u[dD][89abAB]..)?(\\(u[0-9a-fA-F]{0,3})?)?"
-)
+_UNFINISHED_TOKEN = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?")
+_UNFINISHED_ESCAPE = re.compile(r"(\\u[dD][89abAB]..)?(\\(u[0-9a-fA-F]{0,3})?)?")
 _LONGEST_ESCAPE = 12
 
 
@@ -260,7 +259,7 @@ class PortableSieve:
         if self._text.startswith('"', end):
             return True
         may_go_on = not self._ended and len(self._text) - end < _LONGEST_ESCAPE
-        if not (may_go_on or _UNFINISHED.fullmatch(self._text, end)):
+        if not (may_go_on or _UNFINISHED_ESCAPE.fullmatch(self._text, end)):
             self._position = end
             if end == self._bad_bytes_at:
                 self._reject("encoding")
@@ -300,7 +299,7 @@ class PortableSieve:
         return tuple(frame.key if frame.closer == "}" else frame.index for frame in self._frames[:depth])
 
     def _reject_token(self, reason: str) -> NoReturn:
-        is_cut_off = self._ended and self._frames and _UNFINISHED.fullmatch(self._text, self._position)
+        is_cut_off = self._ended and self._frames and _UNFINISHED_TOKEN.fullmatch(self._text, self._position)
         self._reject("cut_off" if is_cut_off else reason)
 
     def _reject(self, reason: str, depth: int | None = None) -> NoReturn:
