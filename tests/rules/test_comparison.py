@@ -80,7 +80,7 @@ def test_the_delta_is_rounded_to_eight_places(check):
 
 
 def test_the_missing_row_that_is_named_is_one_that_belongs(check):
-    files = copied(comparison_files(evaluation(), evaluation("passed", "passed", "failed", seed=1)))
+    files = copied(comparison_files(evaluation(), evaluation("failed", seed=1)))
     (row,) = files["comparison.json"]["case_transitions"]
     files["comparison.json"]["case_transitions"] = []
     assert row["case_id"] in only_error(check(files)).message

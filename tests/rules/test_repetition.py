@@ -192,3 +192,10 @@ def test_a_rows_seed_is_not_rounded_to_a_cases(check):
     files = handoff("repetition")
     files[SUMMARY]["cases"][0]["seed"] += 0.5
     assert found(check(files)) == [("VALUE_INVALID", SUMMARY, "/cases/0/seed")]
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_each_case_counts_as_variable(check, index):
+    files = repeated(evaluation(), evaluation(*["passed"] * index, "failed", seed=1))
+    assert files[SUMMARY]["variable_cases"] == 1
+    assert check(files).ok

@@ -228,3 +228,21 @@ def test_jobs_that_are_no_array(check, jobs):
 def test_a_manifest_that_is_not_text(check):
     files = handoff("suite")
     assert found(check(files | {TOML: files[TOML].encode() + b"# \xe9\n"})) == [("ENCODING", TOML, "")]
+
+
+def test_a_violation_cannot_be_swapped_for_a_case_that_passed(check):
+    attempt = evaluation("agent_error")
+    name = next(name for name, passed in attempt["cases"][0]["checks"].items() if not passed)
+    files = one_job(attempt, required_dimensions=[name])
+    pointer = "/jobs/0/decision/checks/2/violations/0"
+    innocent = {"case_id": attempt["cases"][1]["case_id"], "passed": 1, "pass_rate": 1.0}
+    change(files["suite.json"], pointer, lambda row: row | innocent)
+    assert found(check(files)) == [("ROW_UNEXPECTED", "suite.json", pointer)]
+
+
+def test_a_manifest_with_crlf_that_lost_its_final_newline(check):
+    files = handoff("suite")
+    files = rehashed(files, files[TOML].replace("\n", "\r\n"))
+    assert only_error(check(files | {TOML: files[TOML].rstrip()})).message.endswith(
+        "but its final newline was removed"
+    )
