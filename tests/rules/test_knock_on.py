@@ -111,3 +111,9 @@ def test_the_search_stops_only_after_a_thousand_faults(check, kind, row):
     data = check(files, max_findings=10**6).to_dict()
     assert [item["code"] for item in data["findings"] if item["severity"] == "note"] == ["SEARCH_STOPPED"]
     assert 1_000 < len(data["findings"]) < 10_000
+
+
+def test_jobs_in_another_order_are_one_finding(check):
+    files = handoff("suite")
+    files["suite.json"]["jobs"].reverse()
+    assert pointers(check(files)) == ["/jobs"]
