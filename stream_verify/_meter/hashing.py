@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
 from queue import SimpleQueue
 
 from blake3 import blake3
@@ -11,6 +12,7 @@ from stream_verify._meter.crew import Crew, Helper
 from stream_verify._model.facts import FileHashes
 
 _CHUNKS_IN_FLIGHT = 4
+_Update = Callable[[bytes], None]
 
 
 class Hasher:
@@ -20,8 +22,14 @@ class Hasher:
         self._blake3 = blake3()
 
     def update(self, chunk: bytes) -> None:
+        self.update_sha256(chunk)
+        self.update_blake3(chunk)
+
+    def update_sha256(self, chunk: bytes) -> None:
         self._size += len(chunk)
         self._sha256.update(chunk)
+
+    def update_blake3(self, chunk: bytes) -> None:
         self._blake3.update(chunk)
 
     def hashes(self) -> FileHashes:
@@ -33,19 +41,19 @@ class Lane:
 
     def __init__(self) -> None:
         self._helper: Helper[None] | None = None
-        self._work: SimpleQueue[tuple[Hasher, bytes] | None] = SimpleQueue()
+        self._work: SimpleQueue[tuple[_Update, bytes] | None] = SimpleQueue()
         self._done: SimpleQueue[Exception | None] = SimpleQueue()
         self._in_flight = 0
 
     def move_to(self, crew: Crew) -> None:
         self._helper = self._helper or crew.start(self._work_off)
 
-    def update(self, hasher: Hasher, chunk: bytes) -> None:
+    def run(self, update: _Update, chunk: bytes) -> None:
         if self._helper is None:
-            hasher.update(chunk)
+            update(chunk)
         else:
             self.wait(for_all_but=_CHUNKS_IN_FLIGHT - 1)
-            self._work.put((hasher, chunk))
+            self._work.put((update, chunk))
             self._in_flight += 1
 
     def wait(self, for_all_but: int = 0) -> None:
@@ -62,9 +70,9 @@ class Lane:
             self.wait()
 
     def _work_off(self) -> None:
-        for hasher, chunk in iter(self._work.get, None):
+        for update, chunk in iter(self._work.get, None):
             try:
-                hasher.update(chunk)
+                update(chunk)
             except Exception as error:
                 self._done.put(error)
             else:

@@ -46,7 +46,7 @@ class Meter:
                 self._catch_up()
                 self._shared_lane = None
 
-    def chunks(self, file: File) -> Chunks:
+    def chunks(self, file: File, *, is_parsed: bool = True) -> Chunks:
         hasher, own_lane = Hasher(), Lane()
         lane = self._shared_lane or own_lane
         left = file.entry.size
@@ -60,7 +60,11 @@ class Meter:
                     self._crew.stop_if_abandoned()
                     if left > WORTH_A_THREAD:
                         lane.move_to(self._crew)
-                    lane.update(hasher, chunk)
+                    if is_parsed:
+                        lane.run(hasher.update, chunk)
+                    else:  # This thread has time for a share.
+                        lane.run(hasher.update_sha256, chunk)
+                        hasher.update_blake3(chunk)
                     self._on_read(len(chunk))
                     yield chunk
         except OSError as error:
@@ -73,7 +77,7 @@ class Meter:
             self._unsettled.append((file.path, hasher))
 
     def hash(self, file: File) -> FileHashes:
-        for _ in self.chunks(file):
+        for _ in self.chunks(file, is_parsed=False):
             pass
         return self.hashes[file.path]
 

@@ -49,16 +49,18 @@ def has_empty_cell(column: bytes) -> bool:
 
 def decode_head(text: bytes, file: str) -> dict[str, Any]:
     """A few bytes of JSON can make a large object, so a head is weighed before it is built."""
-    if len(text) > limits.HEAD_STRUCTURES:
-        plain = text.replace(b"\\\\", b"").replace(b'\\"', b"")
-        structures = plain.count(b'"') // 2
-        if structures <= limits.HEAD_STRUCTURES:
-            plain = _STRING.sub(b"", plain)
-            structures += plain.count(b"[") + plain.count(b"{")
-        if structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES:
-            limit = (
-                f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
-            )
-            raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
+    if len(text) > limits.HEAD_STRUCTURES and _is_too_heavy(text):
+        limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
+        raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
     head: dict[str, Any] = decode(text)
     return head
+
+
+def _is_too_heavy(head: bytes) -> bool:
+    plain = head.replace(b"\\\\", b"").replace(b'\\"', b"")
+    strings = plain.count(b'"') // 2
+    if strings > limits.HEAD_STRUCTURES:
+        return True
+    plain = _STRING.sub(b"", plain)
+    structures = strings + plain.count(b"[") + plain.count(b"{")
+    return structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES

@@ -34,3 +34,11 @@ def pack(status: str, checks_passed: Iterable[bool | None]) -> int:
 def unpack(packed: int, check_count: int) -> Counts:
     counts = packed.to_bytes(_FIXED_COUNTS + check_count, "little")
     return Counts(counts[0], counts[1], counts[2], counts[_FIXED_COUNTS:])
+
+
+def add_up(outcomes: Iterable[tuple[int, int]], check_count: int) -> tuple[int, int, list[int]]:
+    """From one attempt's outcomes and how often each occurs: assessed, passed, and passes by check."""
+    width = _FIXED_COUNTS + check_count
+    rows = b"".join([packed.to_bytes(width, "little") * times for packed, times in outcomes])
+    assessed, passed, _, *checks_passed = [rows[column::width].count(1) for column in range(width)]
+    return assessed, passed, checks_passed

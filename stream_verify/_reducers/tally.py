@@ -2,7 +2,7 @@
 
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
-from stream_verify._reducers.outcome import CheckNames, unpack
+from stream_verify._reducers.outcome import CheckNames, add_up
 
 
 class Tally:
@@ -18,18 +18,19 @@ class Tally:
         self.assessed: dict[str, int] = {}
         self.passed: dict[str, int] = {}
 
-    def add(self, names: CheckNames, packed: int, times: int, first_index: int) -> None:
-        counts = unpack(packed, len(names))
-        assessed = counts.assessed * times
-        self.cases += times
+    def add(self, names: CheckNames, outcomes: list[tuple[int, int]], first_index: int) -> None:
+        """Cases that have the same checks: each packed outcome, and how often it occurs."""
+        cases = sum(times for _, times in outcomes)
+        assessed, passed, checks_passed = add_up(outcomes, len(names))
+        self.cases += cases
         self.assessed_cases += assessed
-        self.passed_cases += counts.passed * times
-        for name, passed in zip(names, counts.checks_passed, strict=True):
+        self.passed_cases += passed
+        for name, passes in zip(names, checks_passed, strict=True):
             if name not in self.first_case_with:
                 self._meet(name, first_index)
-            self.total[name] += times
+            self.total[name] += cases
             self.assessed[name] += assessed
-            self.passed[name] += passed * times
+            self.passed[name] += passes
 
     def _meet(self, name: str, index: int) -> None:
         self.first_case_with[name] = index

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from operator import attrgetter
+from types import NoneType
 from typing import Any, NamedTuple
 
 from stream_verify._model.findings import UNKNOWN, Findings
@@ -72,10 +73,11 @@ def judge_outcome(case: dict[str, Any], path: Path, findings: Findings) -> Outco
 
 
 def _check_values_fit(checks: dict[str, Any], status: str, path: Path, findings: Findings) -> bool:
-    wanted, other = (NULL, BOOLEAN) if status == "environment_error" else (BOOLEAN, NULL)
-    if all(map(wanted.holds, checks.values())):
+    wanted, wanted_type = (NULL, NoneType) if status == "environment_error" else (BOOLEAN, bool)
+    types = set(map(type, checks.values()))
+    if types == {wanted_type}:
         return True
-    if all(map(other.holds, checks.values())):
+    if types in ({bool}, {NoneType}):
         rule = 'checks are null when the status is "environment_error", and only then'
         findings.error("CASE_CONTRADICTS", (*path, "status"), rule, recorded=status)
     else:
@@ -154,13 +156,16 @@ class CaseStream:
         self, keys: bytes, texts: list[bytes], times: Counter[bytes], outcomes: dict[bytes, Outcome]
     ) -> None:
         first = 0
+        groups: dict[CheckNames, tuple[list[tuple[int, int]], int]] = {}
         for text, (names, counts, oddity) in outcomes.items():  # in the order of their first cases
             first = texts.index(text, first)
-            self.tally.add(names, counts, times[text], self.length + first)
+            groups.setdefault(names, ([], self.length + first))[0].append((counts, times[text]))
             outcomes[text] = Outcome(self._shared_names.setdefault(names, names), counts, oddity)
             if oddity:
                 code, message = oddity
                 self.findings.warn(code, ("cases", self.length + first, "error"), message, count=times[text])
+        for names, (group, first_index) in groups.items():
+            self.tally.add(names, group, first_index)
         each = list(map(outcomes.__getitem__, texts))
         self.table.add(keys, map(attrgetter("names"), each), map(attrgetter("counts"), each))
 

@@ -31,6 +31,10 @@ _BASELINE_BITS = bytes(byte & 1 for byte in range(256))
 
 
 def _rows(list_name: str, names: CheckNames, both: int) -> list[dict[str, Any]]:
+    return _rows_by_list(names, both)[list_name]
+
+
+def _rows_by_list(names: CheckNames, both: int) -> dict[str, list[dict[str, Any]]]:
     baseline_bits = int.from_bytes(
         both.to_bytes(both.bit_length() // 8 + 1, "little").translate(_BASELINE_BITS), "little"
     )
@@ -38,26 +42,25 @@ def _rows(list_name: str, names: CheckNames, both: int) -> list[dict[str, Any]]:
     changes = list(zip(names, before.checks_passed, after.checks_passed, strict=True))
     regressed = [name for name, was, now in changes if was > now]
     improved = [name for name, was, now in changes if was < now]
-    if list_name != "case_transitions":
-        return [{"check": name} for name in (regressed if list_name == "regressions" else improved)]
-    if before == after:
-        return []
-    return [
-        {
-            "before": before.status,
-            "after": after.status,
-            "regressed_checks": regressed,
-            "improved_checks": improved,
-        }
-    ]
+    transition = {
+        "before": before.status,
+        "after": after.status,
+        "regressed_checks": regressed,
+        "improved_checks": improved,
+    }
+    return {
+        "regressions": [{"check": name} for name in regressed],
+        "improvements": [{"check": name} for name in improved],
+        "case_transitions": [] if before == after else [transition],
+    }
 
 
 def expected_lists(baseline: CaseTable, current: CaseTable) -> dict[str, Expectation]:
     both = shared(map(or_, baseline.counts, map(lshift, current.counts, repeat(1))))
     lengths = dict.fromkeys(LISTS, 0)
     for (names, counts), times in distinct(baseline.check_names, both):
-        for name in LISTS:
-            lengths[name] += times * len(_rows(name, names, counts))
+        for name, rows in _rows_by_list(names, counts).items():
+            lengths[name] += times * len(rows)
     keys = list(baseline.each_key())
     return {name: Expectation(_rows, name, lengths[name], keys, baseline.check_names, both) for name in LISTS}
 
@@ -83,7 +86,8 @@ def check_summary(
     scores_are_known = UNKNOWN not in (baseline.score, current.score)
     expected = {
         "schema_version": kinds.SCHEMA_VERSIONS[kinds.COMPARISON],
-        **identity.pick("task", "grader_sha256", "cases_sha256", "runtime", "seeds"),
+        **identity.pick("task", "grader_sha256", "cases_sha256", "runtime"),
+        "seeds": identity.shared_with(head, "seeds"),
         "baseline": _side(baseline),
         "current": _side(current),
         "score_delta": round(current.score - baseline.score, 8) if scores_are_known else UNKNOWN,

@@ -46,6 +46,11 @@ class Identity:
     def __getitem__(self, name: str) -> Any:
         return marshal.loads(self.packed[name]) if name in self.packed else UNKNOWN
 
+    def shared_with(self, document: dict[str, Any], name: str) -> Any:
+        """`self[name]`; but the document's own value if that is the very same, to save a large copy."""
+        is_same = name in document and marshal.dumps(document[name], 2) == self.packed.get(name)
+        return document[name] if is_same else self[name]
+
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: self[name] for name in names}
 
