@@ -4,6 +4,8 @@ A claim that merely follows from another wrong claim is not reported again.
 """
 
 import math
+from functools import reduce
+from operator import add
 from typing import Any
 
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
@@ -12,7 +14,9 @@ from stream_verify._reducers.tally import Tally
 from stream_verify._rules.exact import Difference, compare, report
 from stream_verify._rules.types import FILLED_OBJECT, FRACTION, INT, OBJECT, is_number, member
 
-TOLERANCE = 1e-8  # At its very edge, rounding decides. EvalArc rounds as `sum` does, not as `fsum`.
+# At its very edge, rounding decides. So to give EvalArc's verdict, weights are added with `sum`, and
+# the parts of the score one by one.
+TOLERANCE = 1e-8
 
 
 def check_weights(head: dict[str, Any], findings: Findings) -> Any:
@@ -44,7 +48,8 @@ def check_scores(head: dict[str, Any], weights: Any, tally: Tally, findings: Fin
 
     recorded, expected = head.get("score", MISSING), None
     if tally.assessed_cases == tally.cases:
-        expected = sum(weight * (tally.passed[name] / tally.total[name]) for name, weight in weights.items())
+        parts = (weight * (tally.passed[name] / tally.total[name]) for name, weight in weights.items())
+        expected = reduce(add, parts)
     if _is_close(recorded, expected):
         return counts_hold, True
     scores = [claim.get("score") for claim in claims.values()]

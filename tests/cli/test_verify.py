@@ -124,7 +124,7 @@ def test_explain(command):
 def test_a_c_locale_and_an_ascii_terminal(save, tmp_path):
     document = evaluation() | {"created_at": "hier à midi"}
     folder = save({"evaluation.json": document}).rename(tmp_path / "données")
-    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
     ran = process("verify", folder, env=os.environ | plain)
     assert (ran.exit_code, ran.err) == (0, "")
     assert r"hier \xe0 midi" in ran.out
