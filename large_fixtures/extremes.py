@@ -29,7 +29,7 @@ def spliced(text: str, name: str, *, in_case: bool = False) -> Files:
     return {"evaluation.json": _minified(document).replace('"HERE"', text)}
 
 
-def _trace(text: str) -> Files:
+def with_trace(text: str) -> Files:
     return spliced(text, "trace", in_case=True)
 
 
@@ -110,12 +110,12 @@ VALID: dict[str, Callable[[], Files]] = {
     "distinct-outcomes-compared": lambda: _against_itself(_distinct_outcomes()),
     "most-case-executions": _most_executions,
     "largest-file": lambda: {"evaluation.json": _minified(_evaluation()).ljust(_LARGEST)},
-    "keys-in-a-trace": lambda: _trace(_object(100_000)),
-    "string-in-a-trace": lambda: _trace(f'"{"x" * 60 * MIB}"'),
+    "keys-in-a-trace": lambda: with_trace(_object(100_000)),
+    "string-in-a-trace": lambda: with_trace(f'"{"x" * 60 * MIB}"'),
     "string-in-an-error": lambda: spliced(json.dumps("a\n" * 20 * MIB), "error", in_case=True),
-    "deep-trace": lambda: _trace("[" * 900 + "]" * 900),
-    "zeros-in-a-trace": lambda: _trace(_array("0")),
-    "arrays-in-a-trace": lambda: _trace(_array("[]")),
+    "deep-trace": lambda: with_trace("[" * 900 + "]" * 900),
+    "zeros-in-a-trace": lambda: with_trace(_array("0")),
+    "arrays-in-a-trace": lambda: with_trace(_array("[]")),
 }
 
 # Each with the code of its first finding.
@@ -123,10 +123,10 @@ REFUSED: dict[str, tuple[str, Callable[[], Files]]] = {
     "smallest-cases-repeated": ("FILE_EMPTY", lambda: _four_times_with_no_summary(_smallest_cases())),
     "distinct-outcomes-repeated": ("FILE_EMPTY", lambda: _four_times_with_no_summary(_distinct_outcomes())),
     "empty-cases": ("MEMBER_MISSING", lambda: spliced(_array("{}"), "cases")),
-    "long-integer": ("LIMIT_EXCEEDED", lambda: _trace("9" * _FILL)),
-    "deepest-trace": ("LIMIT_EXCEEDED", lambda: _trace("[" * _FILL)),
-    "most-keys": ("LIMIT_EXCEEDED", lambda: _trace(_object(5_000_000))),
-    "long-key": ("LIMIT_EXCEEDED", lambda: _trace(f'{{"{"k" * _FILL}":0}}')),
+    "long-integer": ("LIMIT_EXCEEDED", lambda: with_trace("9" * _FILL)),
+    "deepest-trace": ("LIMIT_EXCEEDED", lambda: with_trace("[" * _FILL)),
+    "most-keys": ("LIMIT_EXCEEDED", lambda: with_trace(_object(5_000_000))),
+    "long-key": ("LIMIT_EXCEEDED", lambda: with_trace(f'{{"{"k" * _FILL}":0}}')),
     "long-case-id": ("LIMIT_EXCEEDED", lambda: spliced(f'"{"x" * _FILL}"', "case_id", in_case=True)),
     "most-seeds": ("LIMIT_EXCEEDED", lambda: spliced(_array("0"), "seeds")),
     "arrays-as-seeds": ("LIMIT_EXCEEDED", lambda: spliced(f"[{'[],' * 2 * MIB}0]", "seeds")),

@@ -58,8 +58,7 @@ def seed_rank(seed: int) -> int:
     return seed if abs(seed) < _SURELY_EXACT else prefix_rank(_seed_part(seed))
 
 
-def prefix_rank(key: bytes) -> int:
-    digits = key.partition(b'"')[0]
+def prefix_rank(digits: bytes) -> int:
     return int.from_bytes(digits, "big") if digits.endswith(b"#") else int(digits)  # too large to be exact
 
 

@@ -37,14 +37,14 @@ class CaseTable(NamedTuple):
         return compress(enumerate(candidates), map(eq, keys, chain([b""], earlier)))
 
     def first_of_each_seed(self) -> Iterator[tuple[int, bytes]]:
-        """The place of its first case, and the start of its key."""
+        """The place of its first case, and the digits that start its key."""
         digits = b""
         for number, page in enumerate(self.key_pages):
             keys, at = page.split(b"\n"), 0
             while at < len(keys):
                 previous, digits = digits, keys[at].partition(b'"')[0]
                 if digits != previous:
-                    yield number * _PAGE + at, digits + b'"'
+                    yield number * _PAGE + at, digits
                 at = bisect_left(keys, digits + b"#", at)  # `#` comes right after `"`.
 
     def plus(self, other: CaseTable) -> CaseTable:

@@ -31,6 +31,10 @@ _IMAGE_ID = Type(
 )
 
 
+def _pack(value: Any) -> bytes:
+    return marshal.dumps(value, 2)  # Later versions depend on reference counts.
+
+
 class Identity:
     """Holds its values packed. That is a fraction of their size, and equal bytes mean equal values."""
 
@@ -41,14 +45,14 @@ class Identity:
         if value is UNKNOWN:
             self.packed.pop(name, None)
         else:
-            self.packed[name] = marshal.dumps(value, 2)  # Later versions depend on reference counts.
+            self.packed[name] = _pack(value)
 
     def __getitem__(self, name: str) -> Any:
         return marshal.loads(self.packed[name]) if name in self.packed else UNKNOWN
 
     def shared_with(self, document: dict[str, Any], name: str) -> Any:
         """`self[name]`; but the document's own value if that is the very same, to save a large copy."""
-        is_same = name in document and marshal.dumps(document[name], 2) == self.packed.get(name)
+        is_same = name in document and _pack(document[name]) == self.packed.get(name)
         return document[name] if is_same else self[name]
 
     def pick(self, *names: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from stream_verify import verify_many
+from tests.batch.test_workers import by_path
 from tests.conftest import COMMAND, Ran, process
 from tests.evidence import runs
 from tests.sources.packing import members_of, zipped
@@ -30,10 +31,6 @@ def cluster(tmp_path_factory):
 def client(cluster):
     with Client(cluster) as client:
         yield client
-
-
-def by_path(results):
-    return sorted(results, key=lambda result: result.path)
 
 
 def tasks_done(client):

@@ -6,12 +6,10 @@ import os
 import pytest
 
 from large_fixtures.documents import with_totals
-from large_fixtures.extremes import REFUSED, VALID, spliced
+from large_fixtures.extremes import MIB, REFUSED, VALID, spliced, with_trace
 from stream_verify import verify
 from stream_verify._model import limits
 from tests.evidence import codes, evaluation, handoff, only_error
-
-MIB = 2**20
 
 
 def assert_refused(result, limit):
@@ -43,10 +41,6 @@ def test_the_costliest_bad_evidence_is_refused(check, name):
     assert codes(check(build()))[0] == code
 
 
-def trace(text):
-    return spliced(text, "trace", in_case=True)
-
-
 def runtime_of(size):
     runtime = evaluation()["runtime"] | {"platform": ""}
     runtime["platform"] = "x" * (size - len(json.dumps(runtime, separators=(",", ":"))))
@@ -57,9 +51,9 @@ def runtime_of(size):
 @pytest.mark.parametrize(
     ("build", "most", "limit"),
     [
-        (lambda depth: trace("[" * (depth - 3) + "]" * (depth - 3)), 1_000, "1,000"),
-        (lambda length: trace("9" * length), 4_300, "4,300"),
-        (lambda length: trace(f'{{"{"k" * (length - 2)}":0}}'), MIB, "1 MiB"),
+        (lambda depth: with_trace("[" * (depth - 3) + "]" * (depth - 3)), 1_000, "1,000"),
+        (lambda length: with_trace("9" * length), 4_300, "4,300"),
+        (lambda length: with_trace(f'{{"{"k" * (length - 2)}":0}}'), MIB, "1 MiB"),
         (runtime_of, 256 * 1024, "256 KiB"),
     ],
     ids=["nesting", "number", "key", "runtime"],
