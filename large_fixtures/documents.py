@@ -3,6 +3,7 @@
 import hashlib
 import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -67,8 +68,12 @@ def make_evaluation(
 def with_totals(evaluation: Json) -> Json:
     """Set an evaluation's claims from its cases, in place."""
     cases, dimensions = evaluation["cases"], evaluation["dimensions"]
+    results_of = defaultdict(list)
+    for case in cases:
+        for name, result in case["checks"].items():
+            results_of[name].append(result)
     for name, dimension in dimensions.items():
-        results = [case["checks"][name] for case in cases if name in case["checks"]]
+        results = results_of[name]
         counts = _counts(results)
         dimension.update(passed=counts["passed"], total=len(results), assessed=counts["assessed"])
         dimension["score"] = counts["pass_rate"]

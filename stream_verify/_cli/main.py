@@ -16,6 +16,7 @@ _PIPE_CLOSED = 141
 
 def run() -> NoReturn:
     gc.disable()  # Checking makes many objects and next to no cycles. `batch`, which runs long, turns it on.
+    bytes(2**20)  # Once glibc has freed a large block, it stops giving pages back after every file.
     exit_code = main(sys.argv[1:])
     os._exit(exit_code)  # Taking the interpreter apart would cost as much as a small handoff does.
 

@@ -1,4 +1,4 @@
-"""A fixed allowance of threads. Work takes one when one is spare, and runs in place otherwise."""
+"""A fixed number of threads. Work takes one when one is spare, and runs in place otherwise."""
 
 from __future__ import annotations
 
@@ -33,6 +33,7 @@ class Abandoned(Exception):
 class Helper(Generic[_Value]):
     def __init__(self, work: Callable[[], _Value], when_done: Callable[[], None]) -> None:
         self._error: BaseException | None = None
+        self.is_awaited = threading.Event()
         self.thread = threading.Thread(target=self._run, args=(work, when_done), name="stream-verify")
 
     def _run(self, work: Callable[[], _Value], when_done: Callable[[], None]) -> None:
@@ -44,6 +45,7 @@ class Helper(Generic[_Value]):
             when_done()
 
     def result(self) -> _Value:
+        self.is_awaited.set()
         self.thread.join()
         if self._error:
             raise self._error
@@ -54,17 +56,17 @@ class Crew:
     def __init__(self, threads: int) -> None:
         self._spare = threading.Semaphore(_affordable(threads) - 1)
         self._abandoned = False
-        self._helpers: list[threading.Thread] = []
+        self._turns: dict[threading.Thread, threading.Event] = {}
 
     def start(self, work: Callable[[], _Value]) -> Helper[_Value] | None:
         if not self._spare.acquire(blocking=False):
             return None
         helper = Helper(work, self._spare.release)
+        self._turns[helper.thread] = helper.is_awaited
         try:
             helper.thread.start()
-        except RuntimeError:  # The system has no thread to give, so the allowance shrinks.
+        except RuntimeError:  # The system has no thread to give, so the crew shrinks.
             return None
-        self._helpers.append(helper.thread)
         return helper
 
     def map(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> Iterator[_Value]:
@@ -84,6 +86,12 @@ class Crew:
     def _start_on(self, work: Callable[[_Item], _Value], item: _Item) -> Helper[_Value] | None:
         return self.start(lambda: work(item))
 
+    def wait_for_turn(self) -> None:
+        """In work that `map` has started early: wait until all results before its own were taken."""
+        if turn := self._turns.get(threading.current_thread()):
+            turn.wait()
+            self.stop_if_abandoned()
+
     def stop_if_abandoned(self) -> None:
         if self._abandoned:
             raise Abandoned
@@ -91,8 +99,10 @@ class Crew:
     def close(self) -> None:
         """Stop whatever still runs, and wait for it."""
         self._abandoned = True
-        while self._helpers:
-            self._helpers.pop().join()
+        for thread, turn in list(self._turns.items()):  # Each waits for those that it starts.
+            turn.set()
+            if thread.is_alive():
+                thread.join()
 
 
 def _affordable(threads: int) -> int:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
+from stream_verify._model.frozen import Frozen, replace
 from stream_verify._model.text import Path, brief_json, json_pointer, printable
 
 DEFAULT_MAX_FINDINGS = 50
@@ -21,8 +21,7 @@ MISSING: Any = Blank.MISSING
 UNKNOWN: Any = Blank.UNKNOWN
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Frozen):
     """One thing that is wrong or worth knowing, and where it is."""
 
     code: str
@@ -30,11 +29,26 @@ class Finding:
     file: str
     pointer: str
     message: str
-    line: int | None = None
-    count: int = 1
+    line: int | None
+    count: int
     # Held as JSON text, so that they cannot be changed and so that null differs from absent.
-    _recorded: str | None = field(default=None, repr=False)
-    _expected: str | None = field(default=None, repr=False)
+    _recorded: str | None
+    _expected: str | None
+
+    def __init__(
+        self,
+        code: str,
+        severity: str,
+        file: str,
+        pointer: str,
+        message: str,
+        line: int | None = None,
+        count: int = 1,
+        _recorded: str | None = None,
+        _expected: str | None = None,
+    ) -> None:
+        super().__init__(code=code, severity=severity, file=file, pointer=pointer, message=message)
+        super().__init__(line=line, count=count, _recorded=_recorded, _expected=_expected)
 
     @property
     def recorded(self) -> Any:

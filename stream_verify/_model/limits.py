@@ -40,6 +40,14 @@ TIMESTAMP_BYTES = 64 * KIB
 CHECK_NAMES = 20_000
 CHECK_NAME_CHARACTERS = 2 * MIB
 
+# A whole handoff's work. What stays in memory weighs more than its time alone would make it.
+STEPS = 30_000_000
+STEPS_PER_ROW = 18  # or case
+STEPS_PER_COMMA = 2  # in the rest of a row, which for a case is mostly its checks
+STEPS_PER_HEAD_BYTE = 2
+STEPS_PER_NAME_SET = 150  # each different set of check names in an evaluation
+STEPS_PER_NAME_IN_SET = 10
+
 TOML_KEY_PARTS = 64
 TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table
 XML_ELEMENTS = 1_000

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, NoReturn
 
 from stream_verify._model.facts import Facts, FileHashes
 from stream_verify._model.findings import Finding, Findings, one_line
+from stream_verify._model.frozen import Frozen, replace
 from stream_verify._model.kinds import COMPARISON, SUITE
 
 SCHEMA_VERSION = "evalarc.verification.v1"
@@ -34,15 +34,14 @@ class JobRow(NamedTuple):
     reasons: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Frozen):
     """The base of every result."""
 
     path: str
     verified: bool
     exit_code: int
     findings: tuple[Finding, ...]
-    _json: str = field(repr=False)  # as text, so that no caller can change it for the next
+    _json: str  # as text, so that no caller can change it for the next
 
     @property
     def ok(self) -> bool:
@@ -58,11 +57,10 @@ class Verdict:
         raise TypeError("a result is neither true nor false: test `result.ok`")
 
 
-@dataclass(frozen=True)
 class Result(Verdict):
     """The verdict on one EvalArc handoff."""
 
-    _jobs: tuple[JobRow, ...] = field(default=(), repr=False)
+    _jobs: tuple[JobRow, ...]
 
 
 def json_of(result: Verdict) -> str:
@@ -149,4 +147,12 @@ def _result(
         "findings_omitted": omitted,
         "scope": SCOPE,
     }
-    return Result(path, verdict["verified"], exit_code, findings, json.dumps(data, allow_nan=False), jobs)
+    text = json.dumps(data, allow_nan=False)
+    return Result(
+        path=path,
+        verified=verdict["verified"],
+        exit_code=exit_code,
+        findings=findings,
+        _json=text,
+        _jobs=jobs,
+    )

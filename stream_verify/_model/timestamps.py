@@ -20,14 +20,18 @@ class Timestamp(NamedTuple):
     is_utc: bool
 
 
-def parse_timestamp(value: Any) -> Timestamp | None:
+def match_timestamp(value: Any) -> tuple[re.Match[str], date] | None:
     match = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
-    if not match:
-        return None
     try:
-        days = date(int(match["year"]), int(match["month"]), int(match["day"])).toordinal()
+        return match and (match, date(int(match["year"]), int(match["month"]), int(match["day"])))
     except ValueError:
         return None
+
+
+def parse_timestamp(value: Any) -> Timestamp | None:
+    if not (found := match_timestamp(value)):
+        return None
+    match, days = found[0], found[1].toordinal()
     seconds = ((days * 24 + int(match["hour"])) * 60 + int(match["minute"])) * 60 + int(match["second"] or 0)
     is_utc = match["zone"] in ("Z", "z", "+00:00", "+0000", "+00")
     return Timestamp(seconds, Decimal(f"0.{match['fraction'] or 0}"), is_utc)

@@ -38,7 +38,7 @@ def reading(meter: Meter, file: File) -> Iterator[Iterator[bytes]]:
         if not start:
             raise Refusal("FILE_EMPTY", file.path, "is empty")
         try:
-            for pattern, code, message in _IMPOSTORS:
+            for pattern, code, message in () if start.startswith(b"{") else _IMPOSTORS:
                 if re.match(pattern, start[:_START_BYTES]):
                     raise Refusal(code, file.path, message)
             yield chain([start], chunks)

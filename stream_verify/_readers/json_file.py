@@ -57,12 +57,33 @@ class Rows(NamedTuple):
     columns: tuple[bytes, ...]
 
 
+Replay = Callable[[Callable[[Rows], None]], bytes]
+
+
 def sieve_file(
     meter: Meter, file: File, selection: Selection, take_rows: Callable[[Rows], None] = lambda _: None
 ) -> bytes:
     """Hand the rows of tables to `take_rows` as they come, and return the head."""
     with reading(meter, file) as chunks:
         return _sieve_chunks(chunks, file, selection, take_rows)
+
+
+def sieve_ahead(meter: Meter, file: File, selection: Selection) -> Replay:
+    """Read a small file now. Its rows, and then its head or its refusal, come when they are asked for."""
+    held: list[Rows] = []
+    try:
+        head, refusal = sieve_file(meter, file, selection, held.append), None
+    except Refusal as error:
+        head, refusal = b"", error
+
+    def replay(take_rows: Callable[[Rows], None]) -> bytes:
+        for rows in held:
+            take_rows(rows)
+        if refusal:
+            raise refusal
+        return head
+
+    return replay
 
 
 def read_json(meter: Meter, file: File, selection: Selection = WHOLE) -> dict[str, Any]:

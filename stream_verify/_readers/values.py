@@ -3,7 +3,7 @@
 import json
 import re
 from locale import LC_NUMERIC, setlocale
-from typing import Any
+from typing import Any, cast
 
 import ijson
 
@@ -12,6 +12,9 @@ from stream_verify._model.findings import MISSING, Refusal
 
 # By name, so that a slow back end is never used unnoticed.
 _items = ijson.get_backend("yajl2_c").items
+_scan = json.JSONDecoder().raw_decode
+_SMALL_BYTES = 4 * limits.KIB
+_SHALLOW = 100
 _DOT_LOCALES = ("C", "POSIX", "C.UTF-8")
 _STRING = re.compile(rb'"[^"]*"')
 
@@ -26,8 +29,13 @@ def decode(text: bytes) -> Any:
             pass
         else:
             return value
+    return decode_cell(text)
+
+
+def decode_cell(text: bytes) -> Any:
+    """For one small value, where setting ijson up would cost several times the reading."""
     try:
-        return json.loads(text)
+        return _scan(text.decode())[0]
     except (RecursionError, ValueError):
         raise Refusal(
             "LIMIT_EXCEEDED", "", "a value is past this Python's limit on nesting or digits"
@@ -49,6 +57,8 @@ def has_empty_cell(column: bytes) -> bool:
 
 def decode_head(text: bytes, file: str) -> dict[str, Any]:
     """A few bytes of JSON can make a large object, so a head is weighed before it is built."""
+    if len(text) <= _SMALL_BYTES and text.count(b"[") + text.count(b"{") <= _SHALLOW:
+        return cast("dict[str, Any]", decode_cell(text))
     if len(text) > limits.HEAD_STRUCTURES and _is_too_heavy(text):
         limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
         raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")

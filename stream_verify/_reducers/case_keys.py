@@ -1,12 +1,13 @@
 """A case's seed and ID as one short key, however long they are and however they were spelt."""
 
 import json
+from json.encoder import encode_basestring
 from operator import add
 
 from blake3 import blake3
 
 from stream_verify._model.text import quote, shorten
-from stream_verify._readers.values import has_empty_cell
+from stream_verify._readers.values import decode_column, has_empty_cell
 
 _EXACT_BYTES = 44
 _HASH_BYTES = 16
@@ -27,26 +28,22 @@ def _seed_part(seed: int) -> bytes:
 
 def case_key(seed: int, case_id: str) -> bytes:
     """The seed's digits, then the ID as a JSON string. Its opening quote divides the two."""
-    return _seed_part(seed) + _compact(json.dumps(case_id, ensure_ascii=False).encode())
+    return _seed_part(seed) + _compact(encode_basestring(case_id).encode())
 
 
-def plain_keys(seeds: bytes, case_ids: bytes) -> list[bytes] | None:
-    """`case_key` of whole columns, straight from their text.
-
-    None unless each seed is an integer, and each ID a non-empty string without escapes.
-    """
-    id_cells = case_ids.split(b"\n")
-    is_plain = (
-        not seeds.translate(None, b"-0123456789\n")
-        and not has_empty_cell(seeds)
-        and b"-0" not in seeds
-        and (b"\n" + case_ids).count(b'\n"') == len(id_cells)
-        and b'""' not in case_ids
-        and b"\\" not in case_ids
-    )
-    if not is_plain:
+def column_keys(seeds: bytes, case_ids: bytes) -> list[bytes] | None:
+    """`case_key` of whole columns. None unless each seed is an integer, and each ID a non-empty string."""
+    lines = b"\n" + case_ids
+    if (
+        seeds.translate(None, b"-0123456789\n")
+        or has_empty_cell(seeds)
+        or lines.count(b'\n"') != lines.count(b"\n")
+        or b'\n""' in lines
+    ):
         return None
-    seed_cells = seeds.split(b"\n")
+    if b"\\" in case_ids:  # An escape can be spelt in several ways.
+        case_ids = "\n".join(map(encode_basestring, decode_column(case_ids))).encode()
+    seed_cells, id_cells = seeds.replace(b"-0", b"0").split(b"\n"), case_ids.split(b"\n")
     keys = list(map(add, seed_cells, id_cells))
     if max(map(len, keys)) > _EXACT_BYTES:
         return list(map(add, map(_compact, seed_cells), map(_compact, id_cells)))

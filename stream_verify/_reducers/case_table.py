@@ -27,14 +27,14 @@ class CaseTable(NamedTuple):
     check_names: list[CheckNames]
     counts: list[int]
     file_order: array[int]  # each case's index in the file
+    has_repeats: bool
 
     def each_key(self) -> Iterator[bytes]:
         return _unpaged(self.key_pages)
 
     def repeats(self) -> Iterator[tuple[int, bytes]]:
         """Each key that equals the one before it, with its place."""
-        keys, earlier, candidates = tee(self.each_key(), 3)
-        return compress(enumerate(candidates), map(eq, keys, chain([b""], earlier)))
+        return _repeats(self.key_pages) if self.has_repeats else iter(())
 
     def first_of_each_seed(self) -> Iterator[tuple[int, bytes]]:
         """The place of its first case, and the digits that start its key."""
@@ -49,7 +49,8 @@ class CaseTable(NamedTuple):
 
     def plus(self, other: CaseTable) -> CaseTable:
         """The counts of two attempts at the same cases."""
-        return self._replace(counts=shared(map(add, self.counts, other.counts)))
+        counts = map(add, self.counts, other.counts)
+        return self._replace(counts=_shared(counts) if len(self.counts) > _PAGE else list(counts))
 
 
 def _paged(items: Iterable[_Item]) -> Iterator[list[_Item]]:
@@ -62,7 +63,12 @@ def _unpaged(pages: list[bytes]) -> Iterator[bytes]:
     return chain.from_iterable(page.split(b"\n") for page in pages)
 
 
-def shared(numbers: Iterable[int]) -> list[int]:
+def _repeats(pages: list[bytes]) -> Iterator[tuple[int, bytes]]:
+    keys, earlier, candidates = tee(_unpaged(pages), 3)
+    return compress(enumerate(candidates), map(eq, keys, chain([b""], earlier)))
+
+
+def _shared(numbers: Iterable[int]) -> list[int]:
     """As a list in which equal neighbours are one object, for a fifth of the room."""
     return list(chain.from_iterable(map(dict[int, int]().setdefault, page, page) for page in _paged(numbers)))
 
@@ -76,6 +82,7 @@ def distinct(*columns: list[Any]) -> Iterator[tuple[tuple[Any, ...], int]]:
 class _Order(NamedTuple):
     key_pages: list[bytes]
     file_order: array[int]
+    has_repeats: bool
 
 
 def _sort(pages: list[bytes]) -> _Order:
@@ -90,12 +97,12 @@ def _sort(pages: list[bytes]) -> _Order:
         # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
         run += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), indexes, strict=False))
     run.sort()
-    order = _Order([], array("I"))
+    key_pages, file_order = [], array("I")
     for records in _paged(merge(run, *packed_runs) if packed_runs else run):
         fields = b"\t".join(records).split(b"\t")
-        order.key_pages.append(b"\n".join(fields[::2]))
-        order.file_order.fromlist(list(map(int, fields[1::2])))
-    return order
+        key_pages.append(b"\n".join(fields[::2]))
+        file_order.fromlist(list(map(int, fields[1::2])))
+    return _Order(key_pages, file_order, any(_repeats(key_pages)))
 
 
 # The attempts of a job list the same cases in the same order, so a short list is sorted once.
@@ -115,6 +122,9 @@ class CaseTableBuilder:
 
     def finish(self) -> CaseTable:
         is_short = len(self._counts) <= _PAGE
-        key_pages, order = _SHORT_LISTS[b"\n".join(self._pages)] if is_short else _sort(self._pages)
-        check_names = list(map(self._check_names.__getitem__, order))
-        return CaseTable(key_pages, check_names, list(map(self._counts.__getitem__, order)), order)
+        key_pages, order, has_repeats = (
+            _SHORT_LISTS[b"\n".join(self._pages)] if is_short else _sort(self._pages)
+        )
+        check_names, self._check_names = list(map(self._check_names.__getitem__, order)), []
+        counts, self._counts = list(map(self._counts.__getitem__, order)), []
+        return CaseTable(key_pages, check_names, counts, order, has_repeats)

@@ -10,6 +10,12 @@ from typing import NamedTuple
 
 CheckNames = tuple[str, ...]  # sorted
 _FIXED_COUNTS = 3
+_FIXED_COUNTS_OF = {
+    "passed": bytes((1, 1, 0)),
+    "failed": bytes((1, 0, 0)),
+    "agent_error": bytes((1, 0, 1)),
+    "environment_error": bytes((0, 0, 0)),
+}
 
 
 class Counts(NamedTuple):
@@ -26,9 +32,13 @@ class Counts(NamedTuple):
         return "passed" if self.passed else "agent_error" if self.agent_errors else "failed"
 
 
-def pack(status: str, checks_passed: Iterable[bool | None]) -> int:
-    fixed = (status != "environment_error", status == "passed", status == "agent_error")
-    return int.from_bytes(bytes((*fixed, *map(bool, checks_passed))), "little")
+def as_bytes(status: str, checks_passed: Iterable[bool]) -> bytes:
+    """Of a single attempt. `pack` makes the integer of them."""
+    return _FIXED_COUNTS_OF[status] + bytes(checks_passed)
+
+
+def pack(counts: bytes) -> int:
+    return int.from_bytes(counts, "little")
 
 
 def unpack(packed: int, check_count: int) -> Counts:
@@ -36,9 +46,18 @@ def unpack(packed: int, check_count: int) -> Counts:
     return Counts(counts[0], counts[1], counts[2], counts[_FIXED_COUNTS:])
 
 
-def add_up(outcomes: Iterable[tuple[int, int]], check_count: int) -> tuple[int, int, list[int]]:
-    """From one attempt's outcomes and how often each occurs: assessed, passed, and passes by check."""
+def passes_of_check(packed: int, place: int) -> tuple[int, int]:
+    """How often one check passed, and was assessed, without unpacking the others."""
+    return packed >> 8 * (_FIXED_COUNTS + place) & 0xFF, packed & 0xFF
+
+
+def checks_lost(before: int, after: int) -> int:
+    """How many checks passed in one attempt and not in another."""
+    return ((before & ~after) >> 8 * _FIXED_COUNTS).bit_count()
+
+
+def add_up(outcomes: bytearray, check_count: int) -> tuple[int, int, int, list[int]]:
+    """From single attempts `as_bytes`, end to end: how many, assessed, passed, and passes by check."""
     width = _FIXED_COUNTS + check_count
-    rows = b"".join([packed.to_bytes(width, "little") * times for packed, times in outcomes])
-    assessed, passed, _, *checks_passed = [rows[column::width].count(1) for column in range(width)]
-    return assessed, passed, checks_passed
+    assessed, passed, _, *checks_passed = [outcomes[column::width].count(1) for column in range(width)]
+    return len(outcomes) // width, assessed, passed, checks_passed

@@ -1,52 +1,77 @@
 """The totals of one evaluation's cases."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
 from stream_verify._reducers.outcome import CheckNames, add_up
 
 
-class Tally:
-    def __init__(self, file: str) -> None:
-        self._file = file
-        self._name_characters = 0
-        self.cases = 0
-        self.assessed_cases = 0
-        self.passed_cases = 0
+class Tally(NamedTuple):
+    cases: int
+    assessed_cases: int
+    passed_cases: int
+    seconds: float
+    # By check name:
+    first_case_with: dict[str, int]
+    total: dict[str, int]
+    assessed: dict[str, int]
+    passed: dict[str, int]
+
+    @property
+    def unpassed(self) -> dict[str, int]:
+        return {name: total - self.passed[name] for name, total in self.total.items()}
+
+
+# The check names that some cases share, and those cases' outcomes, end to end.
+Group = tuple[CheckNames, bytearray]
+
+
+class TallyBuilder:
+    def __init__(self, file: str, on_new_group: Callable[[int], None]) -> None:
+        self.groups: dict[CheckNames, Group] = {}
         self.seconds = 0.0
-        self.first_case_with: dict[str, int] = {}
-        self.total: dict[str, int] = {}
-        self.assessed: dict[str, int] = {}
-        self.passed: dict[str, int] = {}
+        self._file = file
+        self._on_new_group = on_new_group
+        self._names: dict[str, str] = {}  # so that all groups share one copy of each
+        self._name_characters = 0
+        self._first_case_with: dict[str, int] = {}
 
-    def add(self, names: CheckNames, outcomes: list[tuple[int, int]], first_index: int) -> None:
-        """Cases that have the same checks: each packed outcome, and how often it occurs."""
-        cases = sum(times for _, times in outcomes)
-        assessed, passed, checks_passed = add_up(outcomes, len(names))
-        self.cases += cases
-        self.assessed_cases += assessed
-        self.passed_cases += passed
-        for name, passes in zip(names, checks_passed, strict=True):
-            if name not in self.first_case_with:
-                self._meet(name, first_index)
-            self.total[name] += cases
-            self.assessed[name] += assessed
-            self.passed[name] += passes
+    def new_group(self, names: CheckNames, first_index: int) -> Group:
+        self._on_new_group(len(names))
+        names = tuple([self._names.get(name) or self._meet(name, first_index) for name in names])
+        group = self.groups[names] = (names, bytearray())
+        return group
 
-    def _meet(self, name: str, index: int) -> None:
-        self.first_case_with[name] = index
-        self.total[name] = self.assessed[name] = self.passed[name] = 0
-        self._name_characters += len(name)
-        if (
-            len(self.first_case_with) > limits.CHECK_NAMES
-            or self._name_characters > limits.CHECK_NAME_CHARACTERS
-        ):
+    def _meet(self, name: str, index: int) -> str:
+        if name not in self._names:
+            self._names[name] = name
+            self._first_case_with[name] = index
+            self._name_characters += len(name)
+        if len(self._names) > limits.CHECK_NAMES or self._name_characters > limits.CHECK_NAME_CHARACTERS:
             limit = (
                 f"{limits.CHECK_NAMES:,} check names, or {limits.CHECK_NAME_CHARACTERS:,} characters of them"
             )
             raise Refusal(
                 "LIMIT_EXCEEDED", self._file, f"is past the limit of {limit}", ("cases", index, "checks")
             )
+        return name
 
-    @property
-    def unpassed(self) -> dict[str, int]:
-        return {name: total - self.passed[name] for name, total in self.total.items()}
+    def finish(self) -> Tally:
+        total, assessed, passed = (dict.fromkeys(self._names, 0) for _ in range(3))
+        cases = assessed_cases = passed_cases = 0
+        while self.groups:
+            _, (names, outcomes) = self.groups.popitem()
+            size, group_assessed, group_passed, checks_passed = add_up(outcomes, len(names))
+            cases += size
+            assessed_cases += group_assessed
+            passed_cases += group_passed
+            for name, passes in zip(names, checks_passed, strict=True):
+                total[name] += size
+                assessed[name] += group_assessed
+                passed[name] += passes
+        self.groups.clear()  # An emptied dict keeps its table until then.
+        return Tally(
+            cases, assessed_cases, passed_cases, self.seconds, self._first_case_with, total, assessed, passed
+        )

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from itertools import repeat
-from operator import lshift, or_
-from typing import Any
+from itertools import compress, starmap
+from operator import gt, lt, ne
+from typing import Any, NamedTuple
 
 from stream_verify._model import kinds
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
-from stream_verify._reducers.case_table import CaseTable, distinct, shared
-from stream_verify._reducers.outcome import CheckNames, unpack
+from stream_verify._model.memo import Memo
+from stream_verify._reducers.case_table import CaseTable
+from stream_verify._reducers.outcome import CheckNames, checks_lost, unpack
 from stream_verify._rules import oddities
 from stream_verify._rules.evaluation import Evaluation
 from stream_verify._rules.exact import compare_summary
 from stream_verify._rules.identity import Identity
-from stream_verify._rules.rows import ROWS, Expectation
+from stream_verify._rules.rows import ROWS, Claim, Expectation
 from stream_verify._rules.schema import SUMMARY_HEADING
 from stream_verify._sieve.choice import Selection
 from stream_verify._sieve.shape import KEEP, members
@@ -26,43 +27,63 @@ INTERPRETATION = (
     "Matched observed checks only. No regression is not full task resolution. "
     "Scores and fingerprints do not authenticate a report's producer."
 )
-# One attempt's counts are 0 or 1, so the current ones fit in the next bit of the baseline's bytes.
-_BASELINE_BITS = bytes(byte & 1 for byte in range(256))
 
 
-def _rows(list_name: str, names: CheckNames, both: int) -> list[dict[str, Any]]:
-    return _rows_by_list(names, both)[list_name]
+class _Changes(NamedTuple):
+    """The claims of one case, for each of `LISTS`."""
+
+    regressions: list[Claim]
+    improvements: list[Claim]
+    case_transitions: list[Claim]
 
 
-def _rows_by_list(names: CheckNames, both: int) -> dict[str, list[dict[str, Any]]]:
-    baseline_bits = int.from_bytes(
-        both.to_bytes(both.bit_length() // 8 + 1, "little").translate(_BASELINE_BITS), "little"
-    )
-    before, after = unpack(baseline_bits, len(names)), unpack((both - baseline_bits) >> 1, len(names))
-    changes = list(zip(names, before.checks_passed, after.checks_passed, strict=True))
-    regressed = [name for name, was, now in changes if was > now]
-    improved = [name for name, was, now in changes if was < now]
-    transition = {
-        "before": before.status,
-        "after": after.status,
-        "regressed_checks": regressed,
-        "improved_checks": improved,
-    }
+def _changes(case: tuple[CheckNames, int, int]) -> _Changes:
+    """From its check names and its two counts, which differ."""
+    names = case[0]
+    before, after = unpack(case[1], len(names)), unpack(case[2], len(names))
+    regressed = tuple(compress(names, map(gt, before.checks_passed, after.checks_passed)))
+    improved = tuple(compress(names, map(lt, before.checks_passed, after.checks_passed)))
+    transitions: list[Claim] = [(before.status, after.status, regressed, improved)]
+    return _Changes(list(zip(regressed)), list(zip(improved)), transitions)
+
+
+_CHANGES = Memo(_changes, lambda case: 500 + 100 * len(case[0]))
+
+
+def _check_row(name: str) -> dict[str, Any]:
+    return {"check": name}
+
+
+def _transition_row(before: str, after: str, regressed: CheckNames, improved: CheckNames) -> dict[str, Any]:
     return {
-        "regressions": [{"check": name} for name in regressed],
-        "improvements": [{"check": name} for name in improved],
-        "case_transitions": [] if before == after else [transition],
+        "before": before,
+        "after": after,
+        "regressed_checks": [*regressed],
+        "improved_checks": [*improved],
     }
 
 
 def expected_lists(baseline: CaseTable, current: CaseTable) -> dict[str, Expectation]:
-    both = shared(map(or_, baseline.counts, map(lshift, current.counts, repeat(1))))
-    lengths = dict.fromkeys(LISTS, 0)
-    for (names, counts), times in distinct(baseline.check_names, both):
-        for name, rows in _rows_by_list(names, counts).items():
-            lengths[name] += times * len(rows)
-    keys = list(baseline.each_key())
-    return {name: Expectation(_rows, name, lengths[name], keys, baseline.check_names, both) for name in LISTS}
+    names, before, after = baseline.check_names, baseline.counts, current.counts
+    differs = bytes(map(ne, before, after))
+
+    def count_lost(had: list[int], has: list[int]) -> int:
+        return sum(starmap(checks_lost, compress(zip(had, has, strict=True), differs)))
+
+    def changes_at(at: int) -> _Changes:
+        return _CHANGES[names[at], before[at], after[at]] if differs[at] else _Changes([], [], [])
+
+    return {
+        "regressions": Expectation(
+            baseline, count_lost(before, after), lambda at: changes_at(at).regressions, _check_row
+        ),
+        "improvements": Expectation(
+            baseline, count_lost(after, before), lambda at: changes_at(at).improvements, _check_row
+        ),
+        "case_transitions": Expectation(
+            baseline, sum(differs), lambda at: changes_at(at).case_transitions, _transition_row
+        ),
+    }
 
 
 def require_valid(evaluation: Evaluation, findings: Findings) -> Evaluation:

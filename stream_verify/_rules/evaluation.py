@@ -13,6 +13,7 @@ from stream_verify._reducers.tally import Tally
 from stream_verify._rules import oddities
 from stream_verify._rules.case import CASES, CaseStream
 from stream_verify._rules.identity import DIGESTS, WEIGHTS, Identity, check_identity
+from stream_verify._rules.patience import Patience
 from stream_verify._rules.schema import REPORT_HEADING, check_schema
 from stream_verify._rules.totals import check_flags, check_scores, check_weights
 from stream_verify._rules.types import ARRAY, TEXT, member
@@ -82,12 +83,12 @@ def check_evaluation(head: dict[str, Any], stream: CaseStream, findings: Finding
         findings.error("VALUE_INVALID", ("cases",), "must be a non-empty array", recorded=[])
         return evaluation
 
-    cases, tally = stream.table.finish(), stream.tally
+    tally, cases = stream.tally.finish(), stream.table.finish()
     before = findings.error_count
-    _check_unique(cases, findings)
+    _check_unique(cases, stream.patience, findings)
     if findings.error_count > before:  # A repeated case spoils every count too.
         return evaluation
-    if "seeds" in identity.packed and not _seeds_match(head["seeds"], cases, findings):
+    if "seeds" in identity.packed and not _seeds_match(head["seeds"], cases, stream.patience, findings):
         identity["seeds"] = UNKNOWN
     counts_hold, score_holds = check_scores(head, weights, tally, findings)
     flags_hold = check_flags(head, flags_of(tally), findings)
@@ -99,14 +100,16 @@ def check_evaluation(head: dict[str, Any], stream: CaseStream, findings: Finding
     )
 
 
-def _check_unique(cases: CaseTable, findings: Findings) -> None:
+def _check_unique(cases: CaseTable, patience: Patience, findings: Findings) -> None:
     for place, key in cases.repeats():
         first, second = sorted(cases.file_order[place - 1 : place + 1])
         message = f"{describe(key)} is also at /cases/{first}"
         findings.error("DUPLICATE_VALUE", ("cases", second, "case_id"), message)
+        if not patience.spend(1, findings):
+            return
 
 
-def _seeds_match(seeds: list[int], cases: CaseTable, findings: Findings) -> bool:
+def _seeds_match(seeds: list[int], cases: CaseTable, patience: Patience, findings: Findings) -> bool:
     before = findings.error_count
     declared = sorted(map(seed_rank, seeds))
     is_used = bytearray(len(declared))
@@ -117,8 +120,12 @@ def _seeds_match(seeds: list[int], cases: CaseTable, findings: Findings) -> bool
         else:
             path = ("cases", cases.file_order[place], "seed")
             findings.error("SEED_UNDECLARED", path, "is not one of `seeds`", recorded=seed_of(prefix))
+            if not patience.spend(1, findings):
+                break
     if findings.error_count == before and not all(is_used):  # One mistyped seed is reported once.
         for index, seed in enumerate(seeds):
             if not is_used[bisect_left(declared, seed_rank(seed))]:
                 findings.error("SEED_UNUSED", ("seeds", index), "is not used by any case", recorded=seed)
+                if not patience.spend(1, findings):
+                    break
     return findings.error_count == before

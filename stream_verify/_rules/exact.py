@@ -10,6 +10,7 @@ from stream_verify._model.findings import MISSING, UNKNOWN, Findings
 from stream_verify._model.text import Path
 
 EXEMPT_MEMBERS = ("created_at", "evalarc_version")
+_CONTAINERS = (dict, list)
 
 
 class Streamed(ABC):
@@ -48,15 +49,20 @@ def _members(
     path: Path, recorded: dict[str, Any], expected: dict[str, Any]
 ) -> Iterator[tuple[Path, Any, Any]]:
     for name, value in expected.items():
-        yield (*path, name), recorded.get(name, MISSING), value
-    for name, value in recorded.items():
-        if name not in expected:
-            yield (*path, name), value, MISSING
+        found = recorded.get(name, MISSING)
+        if type(found) is not type(value) or type(value) in _CONTAINERS or found != value:
+            yield (*path, name), found, value
+    if recorded.keys() != expected.keys():
+        for name, value in recorded.items():
+            if name not in expected:
+                yield (*path, name), value, MISSING
 
 
 def _items(path: Path, recorded: list[Any], expected: list[Any]) -> Iterator[tuple[Path, Any, Any]]:
     for index, value in enumerate(expected):
-        yield (*path, index), recorded[index], value
+        found = recorded[index]
+        if type(found) is not type(value) or type(value) in _CONTAINERS or found != value:
+            yield (*path, index), found, value
 
 
 def report(difference: Difference, findings: Findings) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stream_verify._model.findings import Blank, Findings
-from stream_verify._model.timestamps import parse_timestamp
+from stream_verify._model.timestamps import match_timestamp
 from stream_verify._reducers.tally import Tally
 from stream_verify._rules.types import is_number
 
@@ -11,7 +11,7 @@ _ROUNDING_SECONDS = 1e-6  # Durations are recorded to six places.
 
 
 def warn_of_timestamp(created_at: Any, findings: Findings) -> None:
-    if not isinstance(created_at, Blank) and parse_timestamp(created_at) is None:
+    if not isinstance(created_at, Blank) and match_timestamp(created_at) is None:
         findings.warn(
             "TIMESTAMP_INVALID", ("created_at",), "is not an ISO 8601 timestamp", recorded=created_at
         )

@@ -44,16 +44,16 @@ def rates(passed: int, assessed: int) -> dict[str, Any]:
     }
 
 
-def _case_row(attempt_count: int, names: CheckNames, packed: int) -> list[dict[str, Any]]:
+def _case_row(attempt_count: int, names: CheckNames, packed: int) -> dict[str, Any]:
     assessed, passed, _, checks_passed = unpack(packed, len(names))
     checks = {name: rates(count, assessed) for name, count in zip(names, checks_passed, strict=True)}
     counts = {"failed": assessed - passed, "unassessed": attempt_count - assessed}
-    return [{**rates(passed, assessed), **counts, "checks": checks}]
+    return {**rates(passed, assessed), **counts, "checks": checks}
 
 
 def expected_rows(total: CaseTable, attempt_count: int) -> Expectation:
-    keys = list(total.each_key())
-    return Expectation(_case_row, attempt_count, len(keys), keys, total.check_names, total.counts)
+    names, counts = total.check_names, total.counts
+    return Expectation(total, len(counts), lambda at: [(attempt_count, names[at], counts[at])], _case_row)
 
 
 def check_attempt_counts(head: dict[str, Any], folder_count: int, findings: Findings) -> tuple[Any, Any]:
@@ -106,7 +106,7 @@ def _variability(total: CaseTable) -> dict[str, int]:
     for (names, packed), times in distinct(total.check_names, total.counts):
         assessed, passed, _, checks_passed = unpack(packed, len(names))
         cases += times * (0 < passed < assessed)
-        checks += times * sum(0 < count < assessed for count in checks_passed)
+        checks += times * len(checks_passed.translate(None, bytes((0, assessed))))
     return {"variable_cases": cases, "variable_checks": checks}
 
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._model.text import Path
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import decode, decode_column
-from stream_verify._reducers.case_keys import case_key, describe, plain_keys
-from stream_verify._reducers.outcome import CheckNames
-from stream_verify._rules.exact import Streamed, differences, report
+from stream_verify._readers.values import decode_cell, decode_column
+from stream_verify._reducers.case_keys import case_key, column_keys, describe
+from stream_verify._reducers.case_table import CaseTable
+from stream_verify._rules.exact import Streamed, compare, differences
 from stream_verify._rules.patience import Patience
 from stream_verify._rules.types import OBJECT, TEXT, Type, require
 from stream_verify._sieve.shape import KEEP, table
@@ -27,37 +27,31 @@ ROWS = table(("seed", "case_id"), {}, others=KEEP)
 _WHOLE_NUMBER = Type(
     "an integer", lambda value: type(value) is int or (type(value) is float and value.is_integer())
 )
-_SEARCH_COST = 500  # of looking through every case for a missing row, in faults' worth of patience
+_CHECKS_PER_FAULT = 8  # A faulty row costs more patience when its case has many checks to go through.
 
-# The rows that one case calls for, without seed and ID, from its check names and packed counts.
-RowRule = Callable[[Any, CheckNames, int], list[dict[str, Any]]]
+Claim = tuple[Hashable, ...]  # what a row says about its case
 
 
 class Expectation(NamedTuple):
-    rule: RowRule
-    setting: Hashable  # the rule's first argument
+    cases: CaseTable
     row_count: int
-    keys: list[bytes]
-    check_names: list[CheckNames]
-    counts: list[int]
+    claims_at: Callable[[int], Sequence[Claim]]  # one for each row that the case at this place calls for
+    row_of: Callable[..., dict[str, Any]]  # from the items of a claim; without seed and ID
 
 
-# A rule, its three arguments, which of the case's rows this is, and the recorded rest of the row.
-_Claim = tuple[RowRule, Hashable, CheckNames, int, int, bytes]
+def _is_right(question: tuple[Callable[..., dict[str, Any]], Claim, bytes]) -> bool:
+    row_of, claim, text = question
+    return next(differences(decode_cell(text), row_of(*claim)), None) is None
 
 
-def _is_right(claim: _Claim) -> bool:
-    rule, setting, names, counts, nth, text = claim
-    rows = rule(setting, names, counts)
-    return nth < len(rows) and next(differences(decode(text), rows[nth]), None) is None
-
-
-_CLAIMS = Memo(_is_right, lambda claim: len(claim[-1]) + 64 * len(claim[2]))
+# Rows repeat as outcomes do.
+_IS_RIGHT = Memo(_is_right, lambda question: 2 * len(question[-1]))
 
 
 class RowList(Streamed):
     def __init__(self, path: Path, expectation: Expectation, findings: Findings, patience: Patience) -> None:
         self._path = path
+        self.cases = expectation.cases
         self._expectation = expectation
         self._findings = findings.about(findings.file)
         self._patience = patience
@@ -65,34 +59,37 @@ class RowList(Streamed):
         self._seen = array("I")  # the place of each row's case
         self._previous: tuple[int, str] | None = None
         self._previous_place = -1
+        self._claims: Sequence[Claim] = ()
         self._nth = 0
 
-    def take(self, rows: Rows) -> None:
-        if self._patience.is_spent:
-            return
+    def take(self, rows: Rows, keys: list[bytes]) -> None:
         seed_column, id_column, rests = rows.columns
         seeds, case_ids, texts = decode_column(seed_column), decode_column(id_column), rests.split(b"\n")
-        row_keys = plain_keys(seed_column, id_column) or map(_key_if_any, seeds, case_ids)
-        rule, setting, _, keys, check_names, counts = self._expectation
-        see = self._seen.append
-        previous, place, nth, last = self._previous, self._previous_place, self._nth, len(keys) - 1
+        row_keys = column_keys(seed_column, id_column) or map(_key_if_any, seeds, case_ids)
+        _, _, claims_at, row_of = self._expectation
+        previous, place, claims, nth = self._previous, self._previous_place, self._claims, self._nth
+        see, last = self._seen.append, len(keys) - 1
 
         each_row = zip(row_keys, zip(seeds, case_ids, strict=True), texts, strict=True)
         for index, (key, case, text) in enumerate(each_row, self._length):
             place = place + 1 if place < last and keys[place + 1] == key else bisect_left(keys, key, 0, last)
             if keys[place] != key:
-                if self._complain(self._report_stranger, index, case, text):
+                if self._complain(self._report_stranger, index, place, case, text):
                     continue
                 return
-            nth = nth + 1 if case == previous else 0
-            if previous is not None and case < previous and not self._complain(self._report_order, index):
+            if case == previous:
+                nth += 1
+            elif previous is None or previous < case or self._complain(self._report_order, index, place):
+                previous, claims, nth = case, claims_at(place), 0
+                see(place)
+            else:
                 return
-            previous = case
-            see(place)
-            is_right = _CLAIMS[rule, setting, check_names[place], counts[place], nth, text]
-            if not is_right and not self._complain(self._report_content, index, place, nth, text):
+            is_right = nth < len(claims) and _IS_RIGHT[row_of, claims[nth], text]
+            if not is_right and not self._complain(
+                self._report_content, index, place, key, claims, nth, text
+            ):
                 return
-        self._previous, self._previous_place, self._nth = previous, place, nth
+        self._previous, self._previous_place, self._claims, self._nth = previous, place, claims, nth
         self._length += len(texts)
 
     def conclude(self) -> Findings:
@@ -100,21 +97,23 @@ class RowList(Streamed):
             self._findings.error(
                 "ROW_MISSING",
                 self._path,
-                f"has too few rows{self._first_missing()}",
+                f"has too few rows{self._first_missing() if self._patience.may_search() else ''}",
                 recorded=self._length,
                 expected=self._expectation.row_count,
             )
-            self._patience.spend(_SEARCH_COST, self._findings)
         return self._findings
 
-    def _complain(self, reporter: Callable[..., None], index: int, *details: Any) -> bool:
+    def _complain(self, reporter: Callable[..., None], index: int, place: int, *details: Any) -> bool:
         before = self._findings.error_count
         reporter((*self._path, index), *details)
-        return self._patience.spend(self._findings.error_count - before, self._findings)
+        cost = max(
+            self._findings.error_count - before, len(self.cases.check_names[place]) // _CHECKS_PER_FAULT
+        )
+        return self._patience.spend(cost, self._findings)
 
     def _report_stranger(self, path: Path, case: tuple[Any, Any], text: bytes) -> None:
         if not text.startswith(b"{"):
-            require(decode(text), OBJECT, path, self._findings)
+            require(decode_cell(text), OBJECT, path, self._findings)
         elif key := _key_if_any(*case):
             self._findings.error("ROW_UNEXPECTED", path, f"the evaluations have no {describe(key)}")
         else:
@@ -124,31 +123,21 @@ class RowList(Streamed):
     def _report_order(self, path: Path) -> None:
         self._findings.error("ROW_ORDER", path, "is out of order: rows are sorted by seed, then by case_id")
 
-    def _report_content(self, path: Path, place: int, nth: int, text: bytes) -> None:
-        rows = self._rows_of(place)
-        if nth >= len(rows):
-            more = "further " if rows else ""
-            self._findings.error(
-                "ROW_UNEXPECTED",
-                path,
-                f"{describe(self._expectation.keys[place])} calls for no {more}row here",
-            )
-            return
-        for difference in differences(decode(text), rows[nth], path):
-            report(difference, self._findings)
+    def _report_content(self, path: Path, key: bytes, claims: Sequence[Claim], nth: int, text: bytes) -> None:
+        if nth >= len(claims):
+            more = "further " if claims else ""
+            self._findings.error("ROW_UNEXPECTED", path, f"{describe(key)} calls for no {more}row here")
+        else:
+            compare(decode_cell(text), self._expectation.row_of(*claims[nth]), self._findings, path)
 
     def _first_missing(self) -> str:
         seen = set(self._seen)
         missing = (
             key
-            for place, key in enumerate(self._expectation.keys)
-            if place not in seen and self._rows_of(place)
+            for place, key in enumerate(self.cases.each_key())
+            if place not in seen and self._expectation.claims_at(place)
         )
         return next((f": none for {describe(key)}" for key in missing), "")
-
-    def _rows_of(self, place: int) -> list[dict[str, Any]]:
-        rule, setting, _, _, check_names, counts = self._expectation
-        return rule(setting, check_names[place], counts[place])
 
 
 def _key_if_any(seed: Any, case_id: Any) -> bytes:
@@ -164,11 +153,20 @@ class RowLists:
         self._findings = findings
         self._patience = Patience(file_size)
         self._lists: dict[Path, RowList] = {}
+        self._cases: CaseTable | None = None
+        self._keys: list[bytes] = []  # of those cases; too large to keep for long
 
     def expect(self, path: Path, expectation: Expectation) -> RowList:
         self._lists[path] = RowList(path, expectation, self._findings, self._patience)
         return self._lists[path]
 
     def take(self, rows: Rows) -> None:
-        if rows.table in self._lists:
-            self._lists[rows.table].take(rows)
+        row_list = self._lists.get(rows.table)
+        if row_list is None or self._patience.is_spent:
+            return
+        if row_list.cases is not self._cases:
+            self._cases, self._keys = row_list.cases, list(row_list.cases.each_key())
+        row_list.take(rows, self._keys)
+
+    def close(self) -> None:
+        self._cases, self._keys = None, []

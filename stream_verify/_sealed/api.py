@@ -6,12 +6,12 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
 from functools import partial
 
 from stream_verify._meter.crew import Crew, default_threads
 from stream_verify._model.facts import FileHashes
 from stream_verify._model.findings import UsageError, crash_finding
+from stream_verify._model.frozen import replace
 from stream_verify._model.result import Verdict
 from stream_verify._sealed.files import check_files
 from stream_verify._sealed.leaks import check_leaks, retirements_of
@@ -29,7 +29,6 @@ _SCOPE = (
 _NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
 
 
-@dataclass(frozen=True)
 class SealedResult(Verdict):
     """The verdict on one sealed-evaluation record."""
 
@@ -86,4 +85,6 @@ def _result(record: Record, files: Mapping[str, FileHashes], strict: bool) -> Se
         "findings": [finding.to_dict() for finding in findings],
         "scope": _SCOPE,
     }
-    return SealedResult(record.file, not errors, exit_code, findings, json.dumps(data))
+    return SealedResult(
+        path=record.file, verified=not errors, exit_code=exit_code, findings=findings, _json=json.dumps(data)
+    )

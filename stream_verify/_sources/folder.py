@@ -6,7 +6,6 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from pathlib import PurePath
 
 from stream_verify._model.findings import Refusal
 from stream_verify._sources.interface import Entry, EntryType, File
@@ -68,8 +67,7 @@ def locate_local(path: str) -> tuple[Folder, str]:
         raise Refusal("FILE_MISSING", path, "is not a path")
     step, mode = "", 0
     # Not abspath, which would fold `link/..` away unseen.
-    for part in PurePath(path if os.path.isabs(path) else os.path.join(os.getcwd(), path)).parts:
-        step = os.path.join(step, part)
+    for step in _steps_to(path if os.path.isabs(path) else os.path.join(os.getcwd(), path)):
         try:
             mode = os.lstat(step).st_mode
         except (FileNotFoundError, NotADirectoryError):
@@ -81,3 +79,13 @@ def locate_local(path: str) -> tuple[Folder, str]:
     step = os.path.normpath(step)
     folder, name = (step, "") if stat.S_ISDIR(mode) else os.path.split(step)
     return Folder(folder), name
+
+
+def _steps_to(path: str) -> list[str]:
+    """Each folder from the root down, then `path`. Importing pathlib would slow every start."""
+    steps = []
+    while (parent := os.path.dirname(path)) != path:
+        if os.path.basename(path) not in ("", os.curdir):
+            steps.append(path)
+        path = parent
+    return [path, *reversed(steps)]

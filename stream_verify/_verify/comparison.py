@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from stream_verify._model import kinds
 from stream_verify._model.facts import Facts
 from stream_verify._model.findings import UNKNOWN, Findings
@@ -12,7 +10,7 @@ from stream_verify._rules.agreement import Agreement
 from stream_verify._rules.evaluation import Evaluation
 from stream_verify._rules.rows import RowLists
 from stream_verify._sources.interface import File
-from stream_verify._verify.evaluation import facts_of, read_evaluation
+from stream_verify._verify.evaluation import facts_of, read_evaluations
 from stream_verify._verify.run import Run
 
 
@@ -25,12 +23,10 @@ def verify_comparison(run: Run, report: File, findings: Findings) -> Facts | Non
     expected = {}
     if agreement.cases_agree and baseline.cases and current.cases:
         expected = rules.expected_lists(baseline.cases, current.cases)
-    baseline, current = baseline._replace(cases=None), current._replace(cases=None)  # to free them
-    agreement.cases = None
     streamed = {name: lists.expect((name,), expectation) for name, expectation in expected.items()}
     regression_count = expected["regressions"].row_count if expected else UNKNOWN
 
-    head = run.read_summary(report, kinds.COMPARISON, rules.SELECTION, lists.take, summary_findings)
+    head = run.read_summary(report, kinds.COMPARISON, rules.SELECTION, lists, summary_findings)
     if head is not None:
         rules.check_summary(
             head, agreement.identity, baseline, current, streamed, regression_count, summary_findings
@@ -49,7 +45,7 @@ def verify_comparison(run: Run, report: File, findings: Findings) -> Facts | Non
 def _read_sides(run: Run, agreement: Agreement, findings: Findings) -> list[Evaluation]:
     listed = [run.inventory.listed(name, findings) for name in (kinds.BASELINE, kinds.CURRENT)]
     sides = []
-    for evaluation, own_findings in run.map(partial(read_evaluation, run), listed):
+    for evaluation, own_findings in read_evaluations(run, listed):
         sides.append(rules.require_valid(evaluation, own_findings))
         agreement.add(sides[-1], own_findings)
         findings.absorb(own_findings)

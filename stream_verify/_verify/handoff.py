@@ -17,7 +17,6 @@ from stream_verify._policy.demands import Demands
 from stream_verify._readers.json_file import read_json
 from stream_verify._rules.schema import HEADING_ONLY, UNSUPPORTED_KINDS
 from stream_verify._sources.interface import EntryType, File, Source
-from stream_verify._sources.inventory import Inventory
 from stream_verify._sources.opening import Place
 from stream_verify._sources.report import find_report, note_if_part, step_in
 from stream_verify._verify.run import OtherKind, Progress, Run, reporting
@@ -76,9 +75,7 @@ def _verify_as_its_kind(run: Run, findings: Findings) -> tuple[str, Facts | None
         return kind, _verify_as(kind, run, findings)
     except OtherKind as other:
         kind = other.kind
-    for path in run.meter.hashes.keys() - {run.report_name}:
-        del run.meter.hashes[path]
-    run.inventory = Inventory(run.source)
+    run.start_over()
     try:
         return kind, _verify_as(kind, run, findings)
     except OtherKind:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any, NamedTuple
 
 from stream_verify._model import kinds
@@ -14,7 +13,7 @@ from stream_verify._rules.identity import DIGESTS
 from stream_verify._rules.rows import RowLists
 from stream_verify._sources.interface import File, join
 from stream_verify._sources.inventory import Listed, RepetitionFiles, attempt_folder
-from stream_verify._verify.evaluation import read_evaluation
+from stream_verify._verify.evaluation import read_evaluations
 from stream_verify._verify.run import Run
 
 
@@ -45,7 +44,7 @@ def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | No
         if attempts.total
         else UNKNOWN
     )
-    head = run.read_summary(files.summary, kinds.REPETITION, rules.SELECTION, lists.take, summary_findings)
+    head = run.read_summary(files.summary, kinds.REPETITION, rules.SELECTION, lists, summary_findings)
     requested, completed = (
         (UNKNOWN, UNKNOWN)
         if head is None
@@ -69,7 +68,7 @@ def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | No
 def _read_attempts(run: Run, listed: dict[int, Listed]) -> tuple[Attempts, dict[int, Findings]]:
     attempts = Attempts()
     findings_by_attempt = {}
-    results = run.map(partial(read_evaluation, run), list(listed.values()))
+    results = read_evaluations(run, list(listed.values()))
     for number in listed:
         evaluation, findings_by_attempt[number] = next(results)
         attempts.add(evaluation, findings_by_attempt[number])

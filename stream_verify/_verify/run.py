@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from stream_verify._meter.crew import Crew
 from stream_verify._meter.meter import WORTH_A_THREAD, Meter
 from stream_verify._model.findings import Findings, Refusal
-from stream_verify._readers.json_file import Rows, read_json, sieve_file
+from stream_verify._model.frozen import replace
+from stream_verify._readers.json_file import read_json, sieve_file
 from stream_verify._readers.values import decode_head
 from stream_verify._rules.schema import HEADING_ONLY, check_schema, kind_of
 from stream_verify._sieve.choice import Selection
 from stream_verify._sources.interface import File, Source
 from stream_verify._sources.inventory import Inventory
+from stream_verify._verify.allowance import Allowance, Overdrawn, Tab
+
+if TYPE_CHECKING:
+    from stream_verify._rules.rows import RowLists
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
@@ -37,11 +40,20 @@ class Run:
         self.report_name = report_name
         self.inventory = Inventory(source)
         self.meter = Meter(source, crew, self._count_read)
-        # Sorting cases and building a head take the most memory, and the GIL: so, one at a time.
-        self.heavy_work = threading.Lock()
+        self._allowance = Allowance(crew)
         self._crew = crew
         self._progress = progress
         self._bytes_read = 0
+
+    def start_over(self) -> None:
+        """Forget all but the report's hash, which its second read must match."""
+        for path in self.meter.hashes.keys() - {self.report_name}:
+            del self.meter.hashes[path]
+        self.inventory = Inventory(self.source)
+        self._allowance = Allowance(self._crew)
+
+    def tab(self, file: File) -> closing[Tab]:
+        return closing(Tab(self._allowance, file.path))
 
     def map(self, work: Callable[[_Item], _Value], items: Sequence[_Item]) -> Iterator[_Value]:
         return self._crew.map(work, items) if self._files_are_large() else map(work, items)
@@ -54,14 +66,17 @@ class Run:
     def _files_are_large(self) -> bool:
         return self.inventory.size > self.inventory.file_count * WORTH_A_THREAD
 
+    def guessing(self, file: File, kind: str) -> AbstractContextManager[None]:
+        return self._guessing(file, kind) if file.path == self.report_name else nullcontext()
+
     @contextmanager
-    def guessing(self, file: File, kind: str) -> Iterator[None]:
+    def _guessing(self, report: File, kind: str) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
             # Read as the wrong kind, a report's long lists are just values that are too large.
-            if file.path == self.report_name and refusal.finding.code == "LIMIT_EXCEEDED":
-                self.check_guess(read_json(self.meter, file, HEADING_ONLY), file, kind)
+            if refusal.finding.code == "LIMIT_EXCEEDED":
+                self.check_guess(read_json(self.meter, report, HEADING_ONLY), report, kind)
             raise
 
     def check_guess(self, head: dict[str, Any], file: File, kind: str) -> None:
@@ -69,17 +84,15 @@ class Run:
             raise OtherKind(actual)
 
     def read_summary(
-        self,
-        file: File | None,
-        kind: str,
-        selection: Selection,
-        take_rows: Callable[[Rows], None],
-        findings: Findings,
+        self, file: File | None, kind: str, selection: Selection, lists: RowLists, findings: Findings
     ) -> dict[str, Any] | None:
         """None after a finding that says why not."""
         if file is not None:
             with reporting(findings), self.guessing(file, kind):
-                head = decode_head(sieve_file(self.meter, file, selection, take_rows), file.path)
+                with self.tab(file) as tab, closing(lists):
+                    text = sieve_file(self.meter, file, selection, tab.charging(lists.take))
+                    tab.charge_for_head(text)
+                head = decode_head(text, file.path)
                 self.check_guess(head, file, kind)
                 if check_schema(head, kind, findings):
                     return head
@@ -96,5 +109,7 @@ def reporting(findings: Findings) -> Iterator[None]:
     """A refusal ends the work on one file, and the others go on."""
     try:
         yield
+    except Overdrawn:
+        raise
     except Refusal as refusal:
         findings.add(replace(refusal.finding, file=refusal.finding.file or findings.file))

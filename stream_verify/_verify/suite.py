@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from stream_verify._model import kinds
 from stream_verify._model.facts import Facts
 from stream_verify._model.findings import UNKNOWN, Findings
+from stream_verify._model.frozen import replace
 from stream_verify._readers.damage import reading
 from stream_verify._readers.json_file import read_json
 from stream_verify._readers.toml_file import parse_toml
@@ -42,7 +42,7 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
             verify_unconfigured(run, folders or {}, findings)
 
     unreadable = findings.about(report.path)
-    head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists.take, unreadable)
+    head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists, unreadable)
     plan, junit = _read_plan(run, plan_file, unreadable), _read_junit(run, junit_file, unreadable)
     findings.absorb(unreadable)
 

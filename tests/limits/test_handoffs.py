@@ -6,7 +6,8 @@ import os
 import pytest
 
 from large_fixtures.documents import with_totals
-from large_fixtures.extremes import MIB, REFUSED, VALID, spliced, with_trace
+from large_fixtures.extremes import MIB, REFUSED, VALID
+from large_fixtures.extremes.parts import spliced, with_trace
 from stream_verify import verify
 from stream_verify._model import limits
 from tests.evidence import codes, evaluation, handoff, only_error
@@ -35,7 +36,7 @@ def test_the_costliest_valid_evidence_verifies(check, name):
     assert check(VALID[name]()).ok
 
 
-@pytest.mark.parametrize("name", [name for name in REFUSED if not name.endswith(("-repeated", "most-keys"))])
+@pytest.mark.parametrize("name", [name for name in REFUSED if name != "most-keys"])
 def test_the_costliest_bad_evidence_is_refused(check, name):
     code, build = REFUSED[name]
     assert codes(check(build()))[0] == code

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from stream_verify._model import kinds
 from stream_verify._model.findings import MISSING, UNKNOWN, Findings
 from stream_verify._reducers.case_table import CaseTable, distinct
-from stream_verify._reducers.outcome import CheckNames, unpack
+from stream_verify._reducers.outcome import passes_of_check, unpack
 from stream_verify._rules.exact import differences
 from stream_verify._rules.identity import Identity
 from stream_verify._rules.repetition import rates
-from stream_verify._rules.rows import Expectation
+from stream_verify._rules.rows import Claim, Expectation
 
 _FIRST_DIMENSION_CHECK = 2
 
@@ -72,13 +74,14 @@ def check_required_dimensions(
     return not unknown
 
 
-def _violation(dimension: str, names: CheckNames, packed: int) -> list[dict[str, Any]]:
-    if dimension not in names:
+def _violations_at(total: CaseTable, dimension: str, at: int) -> list[Claim]:
+    names = total.check_names[at]
+    place = bisect_left(names, dimension)
+    if names[place : place + 1] != (dimension,):
         return []
-    counts = unpack(packed, len(names))
-    passed = counts.checks_passed[names.index(dimension)]
     # Only a valid repetition has violations, and there every attempt is assessed.
-    return [rates(passed, counts.assessed)] if passed < counts.assessed else []
+    passed, assessed = passes_of_check(total.counts[at], place)
+    return [(passed, assessed)] if passed < assessed else []
 
 
 def _violation_counts(total: CaseTable) -> Counter[str]:
@@ -112,12 +115,10 @@ def decide(
             reasons.append(f"{name}: observed {observed}, requires >= {minimum}")
 
     if gate["required_dimensions"]:
-        keys, lengths = list(total.each_key()), _violation_counts(total)
+        lengths = _violation_counts(total)
         for index, dimension in enumerate(gate["required_dimensions"], _FIRST_DIMENSION_CHECK):
             name = f"required_dimension:{dimension}"
-            rows = Expectation(
-                _violation, dimension, lengths[dimension], keys, total.check_names, total.counts
-            )
+            rows = Expectation(total, lengths[dimension], partial(_violations_at, total, dimension), rates)
             checks.append({"name": name, "passed": not rows.row_count, "violations": expect(index, rows)})
             if rows.row_count:
                 reasons.append(f"{name}: not every applicable check passed")

@@ -5,6 +5,7 @@
 
 /* New text enters the window in slices that stay in the CPU's cache. */
 #define SLICE_BYTES 32768
+#define USUAL_INDENT 2
 
 /* The copy buys NULs after the text, so that no scan has to test for its end. */
 static bool refill(Sieve *s, const Byte *text, size_t length)
@@ -63,7 +64,7 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
             buffer_append_padded(s->out, copied, (size_t)(p - copied)); \
     } while (0)
 
-#define SKIP_WHITESPACE()                                     \
+#define SKIP_WHITESPACE(frame)                                \
     do {                                                      \
         if (*p > ' ')                                         \
             break;                                            \
@@ -71,7 +72,7 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
         do {                                                  \
             if (*p == '\n') {                                 \
                 s->line++;                                    \
-                p = skip_spaces(p + 1);                       \
+                p = skip_indent(p + 1, &(frame)->indent);     \
             } else if (*p == ' ' || *p == '\r' || *p == '\t') \
                 p++;                                          \
             else                                              \
@@ -129,13 +130,13 @@ static Reason scan_window(Sieve *s, bool *paused)
     }
 
 key_or_close:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top);
     if (*p == '}')
         goto close;
     if (p == end)
         STOP(KEY_OR_CLOSE, p, SYNTAX);
 key:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top);
     if (*p != '"')
         STOP(KEY, p, SYNTAX);
     scan = scanned(skip_plain(p + 1) + 1, FINE);
@@ -151,14 +152,14 @@ key:
         LEAVE(reason == DUPLICATE ? COLON : KEY, reason);
     p = scan.stop;
 colon:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top);
     if (*p != ':')
         STOP(COLON, p, SYNTAX);
     p++;
     if (*p == ' ' && !copied)
         p++;
 value:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top);
     if (*p == '{' || *p == '[')
         goto open;
     if (RARELY(top == s->frames))
@@ -183,7 +184,7 @@ value_done:
             LEAVE(VALUE, reason);
     }
 comma_or_close:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top - (top != s->frames));
     if (RARELY(top == s->frames))
         STOP(COMMA_OR_CLOSE, p, SYNTAX);
     if (*p == ',') {
@@ -241,6 +242,7 @@ open:
     top->first_key = (uint32_t)key_count(&s->keys);
     top->first_key_byte = (uint32_t)s->keys.text.length;
     top->key_bits = 0;
+    top->indent = top[-1].indent + USUAL_INDENT;
     top->index = 0;
     if (guides) {
         s->top = top;
@@ -249,7 +251,7 @@ open:
     if (top->is_object)
         goto key_or_close;
 value_or_close:
-    SKIP_WHITESPACE();
+    SKIP_WHITESPACE(top);
     if (*p == ']')
         goto close;
     if (p == end)

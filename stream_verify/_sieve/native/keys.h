@@ -1,7 +1,7 @@
 /* The keys of every open object, kept to find duplicates.
  *
  * Keys are compared by their bytes, never by a hash alone. A small object is searched as each
- * key arrives; a large one is sorted when it closes, which no choice of keys can make slow. */
+ * key arrives; a large one goes through a hash table when it closes. */
 #pragma once
 
 #include "buffer.h"
@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     Buffer entries; /* of Key, the outermost object's first */
     Buffer text;
+    Buffer chains; /* of uint32_t: the hash table, while a large object closes */
+    uint32_t salt;
 } Keys;
 
 HOT size_t key_count(const Keys *keys)
@@ -49,13 +51,10 @@ static uint64_t summarize_unpadded(const Byte *text, size_t length)
     return summarize(padded, length);
 }
 
-HOT int compare_keys(const Keys *keys, const Key *a, const Key *b)
+HOT bool keys_are_equal(const Keys *keys, const Key *a, const Key *b)
 {
-    if (a->summary != b->summary)
-        return a->summary < b->summary ? -1 : 1;
-    if (a->length != b->length)
-        return a->length < b->length ? -1 : 1;
-    return memcmp(keys->text.data + a->offset, keys->text.data + b->offset, a->length);
+    return a->summary == b->summary && a->length == b->length &&
+           memcmp(keys->text.data + a->offset, keys->text.data + b->offset, a->length) == 0;
 }
 
 COLD bool newest_key_repeats(const Keys *keys, size_t first)
@@ -64,42 +63,41 @@ COLD bool newest_key_repeats(const Keys *keys, size_t first)
     if (newest - first >= SMALL_OBJECT)
         return false;
     for (size_t i = first; i < newest; i++)
-        if (compare_keys(keys, key_at(keys, i), key_at(keys, newest)) == 0)
+        if (keys_are_equal(keys, key_at(keys, i), key_at(keys, newest)))
             return true;
     return false;
 }
 
-static void swap_keys(Key *a, Key *b)
+/* The key as a polynomial, at a point that the sender cannot know. So no choice of keys is slow. */
+static uint32_t salted_hash(const Keys *keys, const Key *key)
 {
-    Key held = *a;
-    *a = *b;
-    *b = held;
+    const uint64_t prime = 0x7FFFFFFF, point = keys->salt % prime;
+    uint64_t hash = 1;
+    for (uint32_t i = 0; i < key->length; i++)
+        hash = (hash + keys->text.data[key->offset + i]) * point % prime + 1;
+    return (uint32_t)hash;
 }
 
-static void sift_down(const Keys *keys, Key *heap, size_t parent, size_t count)
-{
-    for (size_t child; (child = 2 * parent + 1) < count; parent = child) {
-        child += child + 1 < count && compare_keys(keys, &heap[child], &heap[child + 1]) < 0;
-        if (compare_keys(keys, &heap[parent], &heap[child]) >= 0)
-            return;
-        swap_keys(&heap[parent], &heap[child]);
-    }
-}
-
-/* Heapsort the keys from `first` on. A key that repeats is left as the newest, to be reported. */
+/* Of the keys from `first` on. The first that repeats is left as the newest, to be reported. */
 COLD bool any_key_repeats(Keys *keys, size_t first)
 {
-    Key *heap = key_at(keys, first);
-    size_t count = key_count(keys) - first;
-    for (size_t parent = count / 2; parent--;)
-        sift_down(keys, heap, parent, count);
-    for (size_t last = count - 1; last > 0; last--) {
-        swap_keys(&heap[0], &heap[last]);
-        sift_down(keys, heap, 0, last);
-        if (compare_keys(keys, &heap[0], &heap[last]) == 0) {
-            heap[count - 1] = heap[0];
-            return true;
+    Key *own = key_at(keys, first);
+    uint32_t count = (uint32_t)(key_count(keys) - first);
+    if (!buffer_reserve(&keys->chains, 2 * (size_t)count * sizeof(uint32_t)))
+        return true; /* The grammar sees that memory ran out. */
+    /* For each bucket its latest key, and for each key the one before it; `count` ends a chain. */
+    uint32_t *latest = (uint32_t *)keys->chains.data, *before = latest + count;
+    for (uint32_t i = 0; i < count; i++)
+        latest[i] = count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *bucket = &latest[salted_hash(keys, &own[i]) % count];
+        for (uint32_t other = before[i] = *bucket; other != count; other = before[other]) {
+            if (keys_are_equal(keys, &own[other], &own[i])) {
+                own[count - 1] = own[i];
+                return true;
+            }
         }
+        *bucket = i;
     }
     return false;
 }

@@ -7,6 +7,8 @@
 
 #define WORTH_RELEASING_THE_GIL 32768 /* bytes */
 
+static Py_hash_t salt; /* as secret as that of Python's own sets */
+
 static const char *const REASON_NAMES[] = {
     "",          "syntax",     "cut_off",  "not_object",      "encoding",     "surrogate",
     "duplicate", "not_finite", "too_deep", "number_too_long", "key_too_long", "too_many_keys",
@@ -177,6 +179,7 @@ static PyObject *sieve_new(PyTypeObject *type, PyObject *arguments, PyObject *Py
     self->nodes = Py_NewRef(nodes);
     self->refusal = Py_NewRef(refusal);
     self->sieve.limits = (Limits){n[0], n[1], n[2], n[3], n[4], n[5], n[6]};
+    self->sieve.keys.salt = (uint32_t)salt;
     if (load_nodes(&self->sieve, nodes)) {
         if (sieve_start(&self->sieve))
             return (PyObject *)self;
@@ -218,6 +221,11 @@ static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "stream
 
 PyMODINIT_FUNC PyInit__native(void)
 {
+    PyObject *name = PyBytes_FromString(definition.m_name);
+    if (name == NULL)
+        return NULL;
+    salt = PyObject_Hash(name);
+    Py_DECREF(name);
     PyObject *module = PyModule_Create(&definition);
     PyObject *type = module ? PyType_FromSpec(&sieve_spec) : NULL;
     if (type == NULL || PyModule_AddObjectRef(module, "NativeSieve", type) < 0)

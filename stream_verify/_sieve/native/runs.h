@@ -36,12 +36,26 @@ HOT const Byte *skip_spaces(const Byte *p)
     }
 }
 
+/* Whether exactly `count` spaces start at `p`. It may say no to a count of 32 or more. */
+HOT bool has_spaces(const Byte *p, uint32_t count)
+{
+    uint32_t spaces = (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(LOAD(p), EACH(' '))) |
+                      (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(LOAD(p + 16), EACH(' '))) << 16;
+    return count < 32 && (~spaces & (spaces + 1)) == 1u << count;
+}
+
+HOT uint32_t other_than_digits(const Byte *p)
+{
+    __m128i bytes = LOAD(p);
+    return (uint32_t)_mm_movemask_epi8(
+        _mm_or_si128(_mm_cmplt_epi8(bytes, EACH('0')), _mm_cmpgt_epi8(bytes, EACH('9'))));
+}
+
+/* A float has about 16 digits, so in steps of 16 the CPU could not foresee the end of the loop. */
 HOT const Byte *skip_digits(const Byte *p)
 {
-    for (;; p += 16) {
-        __m128i bytes = LOAD(p);
-        unsigned stops = _mm_movemask_epi8(
-            _mm_or_si128(_mm_cmplt_epi8(bytes, EACH('0')), _mm_cmpgt_epi8(bytes, EACH('9'))));
+    for (;; p += 32) {
+        uint32_t stops = other_than_digits(p) | other_than_digits(p + 16) << 16;
         if (stops)
             return p + lowest_bit(stops);
     }
@@ -60,6 +74,8 @@ HOT const Byte *skip_plain(const Byte *p)
 }
 
 #else
+
+#define has_spaces(p, count) false
 
 HOT const Byte *skip_spaces(const Byte *p)
 {
@@ -83,3 +99,11 @@ HOT const Byte *skip_plain(const Byte *p)
 }
 
 #endif
+
+/* With a right guess, the CPU goes on to the next token while the spaces are still being counted. */
+HOT const Byte *skip_indent(const Byte *p, uint32_t *guess)
+{
+    if (RARELY(!has_spaces(p, *guess)))
+        *guess = (uint32_t)(skip_spaces(p) - p);
+    return p + *guess;
+}

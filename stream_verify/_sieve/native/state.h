@@ -30,6 +30,7 @@ typedef struct {
 /* One open object or array. */
 typedef struct {
     bool is_object;
+    uint32_t indent; /* a guess, for the lines directly inside */
     uint32_t first_key;
     uint32_t first_key_byte;
     uint64_t key_bits; /* One bit for each summary seen: most new keys need no search. */
@@ -71,16 +72,19 @@ typedef struct {
 
 static bool sieve_start(Sieve *s)
 {
-    s->frames = s->top = s->guided = calloc(s->limits.depth + 1, sizeof(Frame));
+    s->frames = s->top = s->guided = malloc((s->limits.depth + 1) * sizeof(Frame));
+    if (s->frames == NULL)
+        return false;
+    s->frames[0] = (Frame){0}; /* The others are set as they open. */
     s->node = &s->nodes[0];
     s->out = &s->head;
     s->line = 1;
-    return s->frames != NULL && buffer_reserve(&s->keys.text, 0);
+    return buffer_reserve(&s->keys.text, 0);
 }
 
 static bool sieve_is_exhausted(const Sieve *s)
 {
-    bool exhausted = s->head.exhausted;
+    bool exhausted = s->head.exhausted || s->keys.chains.exhausted;
     for (int i = 0; i <= MAX_COLUMNS; i++)
         exhausted |= s->columns[i].exhausted;
     return exhausted;
@@ -92,6 +96,7 @@ static void sieve_free(Sieve *s)
     free(s->window.data);
     free(s->keys.entries.data);
     free(s->keys.text.data);
+    free(s->keys.chains.data);
     free(s->head.data);
     for (int i = 0; i <= MAX_COLUMNS; i++)
         free(s->columns[i].data);
