@@ -51,8 +51,8 @@ def _largest_settings() -> Files:
 
 
 def _heaviest_summaries() -> Files:
-    files = in_each_job(_largest_settings(), 17)
-    more = {"more": [{f"{number:x}": 0.5} for number in range(120_000)] + [0.5] * 800_000}
+    files = in_each_job(_largest_settings(), 14)
+    more = {"more": [{f"{number:x}": 0.5} for number in range(120_000)] + [0.5] * 570_000}
     return files | all_minified({name: files[name] | more for name in ("plan.json", "suite.json")})
 
 
@@ -75,7 +75,7 @@ VALID: dict[str, Callable[[], Files]] = {
         bare.distinct_outcomes(60_000), bare.distinct_outcomes(60_000, flipped=True)
     ),
     "distinct-errors-compared": lambda: compared(
-        bare.distinct_errors(320_000, passed=True), bare.distinct_errors(320_000)
+        bare.distinct_errors(300_000, passed=True), bare.distinct_errors(300_000)
     ),
     "distinct-errors-and-their-rows": lambda: all_minified(
         repetition_files([bare.distinct_errors(260_000)] * 3)
@@ -83,9 +83,9 @@ VALID: dict[str, Callable[[], Files]] = {
     "sets-of-checks": lambda: alone(bare.sets_of_checks(125_000)),
     "most-checks": lambda: alone(bare.most_checks(280)),
     "most-checks-regressed": lambda: compared(
-        bare.most_checks(56, passing=1), bare.most_checks(56, passing=0)
+        bare.most_checks(50, passing=1), bare.most_checks(50, passing=0)
     ),
-    "most-required-dimensions": lambda: _all_required(bare.most_checks(25, passing=0)),
+    "most-required-dimensions": lambda: _all_required(bare.most_checks(20, passing=0, width=15_000)),
     "most-case-executions": _most_executions,
     "largest-file": lambda: {"evaluation.json": minified(small_evaluation()).ljust(_LARGEST)},
     "keys-in-a-trace": lambda: with_trace(_object(100_000)),
@@ -128,7 +128,7 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     "a-seed-for-each-case-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.a_seed_each()))),
     "unused-seeds-repeated": (
         "LIMIT_EXCEEDED",
-        lambda: repeated(spliced(minified([*range(990_000)]), "seeds"), 36),
+        lambda: repeated(spliced(minified([*range(690_000)]), "seeds"), 36),
     ),
     "longest-seeds-repeated": (
         "FILE_EMPTY",
@@ -140,7 +140,7 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     ),
     "distinct-outcomes-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.distinct_outcomes()))),
     "distinct-errors-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.distinct_errors(550_000)))),
-    "sets-of-checks-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.sets_of_checks(560_000)))),
+    "sets-of-checks-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.sets_of_checks(550_000)))),
     "large-sets-of-checks-repeated": (
         "LIMIT_EXCEEDED",
         lambda: repeated(alone(bare.sets_of_checks(500, 10_000))),
@@ -148,9 +148,9 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     "most-checks-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.most_checks(280)))),
     "most-checks-in-each-job": ("LIMIT_EXCEEDED", lambda: in_each_job(alone(bare.most_checks(1)), 100)),
     "largest-settings-in-each-job": ("LIMIT_EXCEEDED", lambda: in_each_job(_largest_settings(), 100)),
-    "heaviest-summaries": ("CLAIM_MISMATCH", _heaviest_summaries),
+    "heaviest-summaries": ("MEMBER_MISSING", _heaviest_summaries),
     "nested-checks-repeated": (
-        "FILE_EMPTY",
+        "MEMBER_MISSING",
         lambda: repeated(spliced(_array(f'{{"checks":{"[" * 990}{"]" * 990}}}'), "cases")),
     ),
     "alike-keys-repeated": (

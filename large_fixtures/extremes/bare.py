@@ -67,6 +67,6 @@ def sets_of_checks(count: int, size: int = 2) -> Json:
     return _with_checks(dict.fromkeys(rng.sample(_NAMES, size), False) for _ in range(count))
 
 
-def most_checks(count: int, passing: float = 0.5) -> Json:
+def most_checks(count: int, passing: float = 0.5, width: int = len(_NAMES)) -> Json:
     rng = random.Random(0)
-    return _with_checks({name: rng.random() < passing for name in _NAMES} for _ in range(count))
+    return _with_checks({name: rng.random() < passing for name in _NAMES[:width]} for _ in range(count))

@@ -40,7 +40,7 @@ class Lane:
     """Updates hashers in the order given: in place, until `move_to` finds it a thread."""
 
     def __init__(self) -> None:
-        self._helper: Helper[None] | None = None
+        self._helper: Helper | None = None
         self._work: SimpleQueue[tuple[_Update, bytes] | None] = SimpleQueue()
         self._done: SimpleQueue[Exception | None] = SimpleQueue()
         self._in_flight = 0
@@ -66,7 +66,7 @@ class Lane:
         helper, self._helper = self._helper, None
         if helper:
             self._work.put(None)
-            helper.result()
+            helper.join()
             self.wait()
 
     def _work_off(self) -> None:

@@ -57,7 +57,6 @@ class Meter:
                     left -= len(chunk)
                     if left < 0:
                         break
-                    self._crew.stop_if_abandoned()
                     if left > WORTH_A_THREAD:
                         lane.move_to(self._crew)
                     if is_parsed:

@@ -114,12 +114,16 @@ def one_line(finding: dict[str, Any]) -> str:
     )
 
 
-class Refusal(Exception):
-    """A fault after which a file, or the whole handoff, cannot be read any further."""
+class Fault(Exception):
+    """An error finding that ends the work."""
 
     def __init__(self, code: str, file: str, message: str, path: Path = (), **details: Any) -> None:
         self.finding = make_finding(code, file, message, path, **details)
         super().__init__(one_line(self.finding.to_dict()))
+
+
+class Refusal(Fault):
+    """A file, or the whole handoff, cannot be read any further. Other files may still be."""
 
 
 class UsageError(ValueError):
@@ -132,7 +136,7 @@ def read_failure(file: str, error: OSError) -> Refusal:
 
 def crash_finding(error: Exception) -> Finding:
     """Whatever stopped a check, it ends as an error finding."""
-    if isinstance(error, Refusal):
+    if isinstance(error, Fault):
         return error.finding
     if isinstance(error, UsageError):
         return make_finding("USAGE", "", str(error))
@@ -154,7 +158,7 @@ class Findings:
         self.remarks: dict[str, Finding] = {}
 
     def about(self, file: str) -> Findings:
-        """A new, empty list. Work that may be discarded, or that runs on a thread, gets its own."""
+        """A new, empty list. Work that may be discarded gets its own."""
         return Findings(file, self.keep)
 
     def error(self, code: str, path: Path, message: str, *, file: str | None = None, **details: Any) -> None:

@@ -33,7 +33,7 @@ class JsonLimits(NamedTuple):
 
 
 JSON = JsonLimits()
-HEAD_VALUES = 1_000_000
+HEAD_VALUES = 700_000  # No file has room for the cases of so many seeds.
 HEAD_STRUCTURES = 250_000  # strings, members, objects and arrays, which cost more than numbers
 SETTING_BYTES = 256 * KIB  # an evaluation's `task` or `runtime`
 TIMESTAMP_BYTES = 64 * KIB
@@ -47,6 +47,7 @@ STEPS_PER_COMMA = 2  # in the rest of a row, which for a case is mostly its chec
 STEPS_PER_HEAD_BYTE = 2
 STEPS_PER_NAME_SET = 150  # each different set of check names in an evaluation
 STEPS_PER_NAME_IN_SET = 10
+STEPS_PER_REQUIRED_DIMENSION = 600
 
 TOML_KEY_PARTS = 64
 TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table

@@ -1,11 +1,15 @@
 """Stream one JSON file through the sieve."""
 
+from __future__ import annotations
+
 import codecs
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
+from stream_verify._meter.crew import Crew, Helper
 from stream_verify._meter.meter import Meter
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
@@ -48,6 +52,7 @@ _REASONS = {
     ),
 }
 _STEPS_SHOWN = 32
+_BYTES_AHEAD = 4 * limits.MIB
 
 
 class Rows(NamedTuple):
@@ -57,56 +62,86 @@ class Rows(NamedTuple):
     columns: tuple[bytes, ...]
 
 
-Replay = Callable[[Callable[[Rows], None]], bytes]
+class Sieving:
+    """One file on its way through the sieve. Part of the way can be gone ahead of time, on any thread."""
 
+    def __init__(
+        self, content: AbstractContextManager[Iterator[bytes]], file: File, selection: Selection
+    ) -> None:
+        self._steps = self._chunk_by_chunk(content, file, selection)
+        self._rows: list[Rows] = []
+        self._head = b""
+        self._refusal: Refusal | None = None
+        self._helper: Helper | None = None
+        self._is_taken_over = False
 
-def sieve_file(
-    meter: Meter, file: File, selection: Selection, take_rows: Callable[[Rows], None] = lambda _: None
-) -> bytes:
-    """Hand the rows of tables to `take_rows` as they come, and return the head."""
-    with reading(meter, file) as chunks:
-        return _sieve_chunks(chunks, file, selection, take_rows)
+    def read_ahead(self) -> None:
+        try:
+            for size in self._steps:
+                if size > _BYTES_AHEAD or self._is_taken_over:
+                    return
+        except Refusal as refusal:
+            self._refusal = refusal
 
+    def read_ahead_on(self, crew: Crew) -> None:
+        self._helper = self._helper or crew.start(self.read_ahead)
 
-def sieve_ahead(meter: Meter, file: File, selection: Selection) -> Replay:
-    """Read a small file now. Its rows, and then its head or its refusal, come when they are asked for."""
-    held: list[Rows] = []
-    try:
-        head, refusal = sieve_file(meter, file, selection, held.append), None
-    except Refusal as error:
-        head, refusal = b"", error
+    def take_over(self) -> None:
+        self._is_taken_over = True
+        if self._helper:
+            self._helper.join()
 
-    def replay(take_rows: Callable[[Rows], None]) -> bytes:
-        for rows in held:
-            take_rows(rows)
-        if refusal:
-            raise refusal
+    def finish(self, take_rows: Callable[[Rows], None] = lambda _: None) -> bytes:
+        """Hand the rows of tables to `take_rows` as they come, and return the head."""
+        self.take_over()
+        try:
+            for _ in chain([0], self._steps):
+                while self._rows:
+                    take_rows(self._rows.pop(0))
+        except Refusal as refusal:
+            for _ in self._steps:  # so that it makes no difference how much was read ahead
+                self._rows.clear()
+            self._refusal = self._refusal or refusal
+        if self._refusal:
+            raise self._refusal
+        head, self._head = self._head, b""
         return head
 
-    return replay
+    def close(self) -> None:
+        with suppress(Exception):  # Either it was raised already, or nobody wants this file now.
+            self.take_over()
+        self._steps.close()
+
+    def _chunk_by_chunk(
+        self, content: AbstractContextManager[Iterator[bytes]], file: File, selection: Selection
+    ) -> Generator[int, None, None]:
+        """After each chunk: the bytes that are held, if no rows were taken."""
+        sieve, row_bytes = selection.new_sieve(), 0
+        with content as chunks:
+            try:
+                for chunk in _as_utf8(chunks, file):
+                    for table, columns in sieve.feed(chunk):
+                        self._rows.append(Rows(table, columns))
+                        row_bytes += sum(map(len, columns))
+                    yield row_bytes + sieve.size()
+                self._head = sieve.finish()
+            except Rejection as rejection:
+                raise _refusal(rejection, file) from None
+
+
+def sieving(meter: Meter, file: File, selection: Selection) -> closing[Sieving]:
+    return closing(Sieving(reading(meter, file), file, selection))
 
 
 def read_json(meter: Meter, file: File, selection: Selection = WHOLE) -> dict[str, Any]:
-    return decode_head(sieve_file(meter, file, selection), file.path)
+    with sieving(meter, file, selection) as whole:
+        return decode_head(whole.finish(), file.path)
 
 
 def parse_json(content: bytes, name: str) -> dict[str, Any]:
     """The same strict reading, for a small file that is not evidence."""
     file = File(name, Entry(EntryType.FILE, len(content)))
-    return decode_head(_sieve_chunks(iter([content]), file, WHOLE, lambda _: None), name)
-
-
-def _sieve_chunks(
-    chunks: Iterator[bytes], file: File, selection: Selection, take_rows: Callable[[Rows], None]
-) -> bytes:
-    sieve = selection.new_sieve()
-    try:
-        for chunk in _as_utf8(chunks, file):
-            for batch in sieve.feed(chunk):
-                take_rows(Rows(*batch))
-        return sieve.finish()
-    except Rejection as rejection:
-        raise _refusal(rejection, file) from None
+    return decode_head(Sieving(nullcontext(iter([content])), file, WHOLE).finish(), name)
 
 
 def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:

@@ -59,8 +59,13 @@ def _paged(items: Iterable[_Item]) -> Iterator[list[_Item]]:
         yield page
 
 
-def _unpaged(pages: list[bytes]) -> Iterator[bytes]:
+def _unpaged(pages: Iterable[bytes]) -> Iterator[bytes]:
     return chain.from_iterable(page.split(b"\n") for page in pages)
+
+
+def _emptying(pages: list[bytes]) -> Iterator[bytes]:
+    while pages:
+        yield pages.pop(0)
 
 
 def _repeats(pages: list[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -90,12 +95,12 @@ def _sort(pages: list[bytes]) -> _Order:
     packed_runs: list[Iterator[bytes]] = []
     run: list[bytes] = []
     indexes = count()
-    while pages:
+    for page in _emptying(pages):
         if len(run) >= _RUN:
-            packed_runs.append(_unpaged(list(map(b"\n".join, _paged(sorted(run))))))
+            packed_runs.append(_unpaged(_emptying(list(map(b"\n".join, _paged(sorted(run)))))))
             run = []
         # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
-        run += map(b"%b\t%d".__mod__, zip(pages.pop(0).split(b"\n"), indexes, strict=False))
+        run += map(b"%b\t%d".__mod__, zip(page.split(b"\n"), indexes, strict=False))
     run.sort()
     key_pages, file_order = [], array("I")
     for records in _paged(merge(run, *packed_runs) if packed_runs else run):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from stream_verify._model.facts import FileHashes
@@ -19,6 +19,7 @@ class Attempts:
         self.agreement = Agreement()
         self.versions = Versions()
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
+        self.findings_of_each: list[Findings] = []
         self.unpassed_checks: Counter[str] = Counter()
         self.distinct_assessed = 0
         self._total: CaseTable | None = None
@@ -43,14 +44,15 @@ class Attempts:
         if self.rows and self.rows[-1]["valid"] is False:
             findings.warn("ATTEMPT_AFTER_INVALID", (), "follows an invalid attempt, at which EvalArc stops")
         self._files.append(evaluation.file)
+        self.findings_of_each.append(findings)
         self.rows.append(
             {"attempt": len(self.rows) + 1, **flags, "score": score, "created_at": evaluation.created_at}
         )
 
-    def count_distinct(self, hashes: Mapping[str, FileHashes], findings_of_each: Iterable[Findings]) -> None:
+    def count_distinct(self, hashes: Mapping[str, FileHashes]) -> None:
         """Once all are added, and so hashed."""
         first_with: dict[FileHashes, str] = {}
-        for file, row, findings in zip(self._files, self.rows, findings_of_each, strict=True):
+        for file, row, findings in zip(self._files, self.rows, self.findings_of_each, strict=True):
             if file in hashes and (twin := first_with.setdefault(hashes[file], file)) != file:
                 findings.warn("IDENTICAL_ATTEMPTS", (), f"is byte for byte the same as {twin}")
             else:

@@ -19,6 +19,7 @@ Oddity = tuple[str, str]  # a warning's code and message
 Outcome = tuple[CheckNames, bytes, int, Oddity | None]  # The counts come as bytes, and packed.
 
 # Real cases repeat a handful of outcomes, so each distinct one is judged once.
+_A_HANDFUL = 1_000
 _SOUND = Cache[bytes, Outcome](len)
 
 
@@ -33,7 +34,8 @@ def sound_outcomes(texts: Collection[bytes]) -> dict[bytes, Outcome]:
         for text, case in zip(unseen, decode_column(b"\n".join(unseen)), strict=True)
         if type(case) is dict and (outcome := judge_outcome(case, (), ignored))
     }
-    _SOUND.remember(judged)
+    if len(judged) <= _A_HANDFUL:
+        _SOUND.remember(judged)
     return known | judged
 
 
@@ -54,7 +56,7 @@ def judge_outcome(case: dict[str, Any], path: Path, findings: Findings) -> Outco
         findings.error("CASE_CONTRADICTS", (*path, "status"), reason, recorded=status)
     else:
         names = tuple(sorted(checks))
-        counts = as_bytes(status, map(bool, map(checks.__getitem__, names)))
+        counts = as_bytes(status, [checks[name] is True for name in names])
         return names, counts, pack(counts), _oddity(status, case.get("error"))
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 from stream_verify._meter.crew import Crew, default_threads
@@ -42,16 +42,16 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
         raise UsageError("check_sealed needs at least one record")
     checked = [Record(path_text(path, "a record")) for path in records]
     hashes: list[dict[str, FileHashes]] = [{} for _ in checked]
-    with closing(Crew(default_threads())) as crew:
-        # All are loaded before any other file is opened: what one of them seals, none opens.
-        sealed = KnownFiles()
-        loaded = [_load(record, sealed, crew) for record in checked]
-        retirements = retirements_of(checked)
-        for record, content, files in zip(checked, loaded, hashes, strict=True):
-            if content:
-                with _failing_closed(record):
-                    files |= content.hashes | check_files(record, content.folder, sealed, crew)
-                    check_leaks(record, retirements)
+    crew = Crew(default_threads())
+    # All are loaded before any other file is opened: what one of them seals, none opens.
+    sealed = KnownFiles()
+    loaded = [_load(record, sealed, crew) for record in checked]
+    retirements = retirements_of(checked)
+    for record, content, files in zip(checked, loaded, hashes, strict=True):
+        if content:
+            with _failing_closed(record):
+                files |= content.hashes | check_files(record, content.folder, sealed, crew)
+                check_leaks(record, retirements)
     return [_result(record, files, strict) for record, files in zip(checked, hashes, strict=True)]
 
 

@@ -26,5 +26,8 @@ class Sieve(Protocol):
     def feed(self, chunk: bytes, /) -> list[Batch]:
         """Take the next chunk. The last one must be empty."""
 
+    def size(self) -> int:
+        """About how many bytes it holds now."""
+
     def finish(self) -> bytes:
         """Return the head."""

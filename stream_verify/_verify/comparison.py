@@ -45,8 +45,11 @@ def verify_comparison(run: Run, report: File, findings: Findings) -> Facts | Non
 def _read_sides(run: Run, agreement: Agreement, findings: Findings) -> list[Evaluation]:
     listed = [run.inventory.listed(name, findings) for name in (kinds.BASELINE, kinds.CURRENT)]
     sides = []
-    for evaluation, own_findings in read_evaluations(run, listed):
+
+    def take(evaluation: Evaluation, own_findings: Findings) -> None:
         sides.append(rules.require_valid(evaluation, own_findings))
         agreement.add(sides[-1], own_findings)
         findings.absorb(own_findings)
+
+    read_evaluations(run, listed, take)
     return sides

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
-from itertools import starmap
+from itertools import islice
 from typing import NamedTuple
 
 from stream_verify._meter.meter import WORTH_A_THREAD
 from stream_verify._model import kinds
 from stream_verify._model.facts import Facts, RunFacts
 from stream_verify._model.findings import MISSING, Findings
-from stream_verify._readers.json_file import Replay, sieve_ahead, sieve_file
+from stream_verify._readers.json_file import Sieving, sieving
 from stream_verify._readers.values import decode_head
 from stream_verify._rules.case import CaseStream
 from stream_verify._rules.evaluation import SELECTION, Evaluation, check_evaluation
@@ -30,38 +31,56 @@ class _Streamed(NamedTuple):
 
 
 def verify_evaluation(run: Run, report: File, findings: Findings) -> Facts | None:
-    ((evaluation, own_findings),) = read_evaluations(run, [Listed(report, findings)])
+    read: list[tuple[Evaluation, Findings]] = []
+    read_evaluations(run, [Listed(report, findings)], lambda *pair: read.append(pair))
+    ((evaluation, own_findings),) = read
     findings.absorb(own_findings)
     return None if findings.error_count else Facts(kinds.EVALUATION, (facts_of(evaluation),))
 
 
-def read_evaluations(run: Run, listed: Sequence[Listed]) -> Iterator[tuple[Evaluation, Findings]]:
-    """In order, each with findings of its own."""
-    stream, conclude = partial(_stream, run), partial(_conclude, run)
-    largest = max((file.entry.size for file, _ in listed if file), default=0)
-    if largest > WORTH_A_THREAD:
-        # Concluding needs the GIL, and much memory, which another thread's allocator would keep.
-        yield from starmap(conclude, run.map(stream, listed))
-        return
-    # One step for several files, then the next, so that its code is still in the CPU's cache.
-    count = _BYTES_AT_ONCE // (largest or 1)
-    for start in range(0, len(listed), count):
-        batch = listed[start : start + count]
-        sieved = [file and sieve_ahead(run.meter, file, SELECTION) for file, _ in batch]
-        yield from list(starmap(conclude, list(map(stream, batch, sieved))))
+def read_evaluations(
+    run: Run, listed: Sequence[Listed], take: Callable[[Evaluation, Findings], None]
+) -> None:
+    """Hand each to `take`, in order, with findings of its own. Other threads only read, hash and sieve."""
+    with ExitStack() as open_files:
+        begun = {
+            file.path: open_files.enter_context(sieving(run.meter, file, SELECTION))
+            for file, _ in listed
+            if file
+        }
+        stream = partial(_stream, run, begun)
+        largest = max((file.entry.size for file, _ in listed if file), default=0)
+        if largest > WORTH_A_THREAD:
+            for item in listed:
+                _share_out(run, list(begun.values()))
+                take(*_conclude(run, *stream(item)))
+            return
+        # One step for several files, then the next, so that its code is still in the CPU's cache.
+        count = _BYTES_AT_ONCE // (largest or 1)
+        for start in range(0, len(listed), count):
+            for each in islice(begun.values(), count):
+                each.read_ahead()
+            streamed = list(map(stream, listed[start : start + count]))
+            for evaluation, findings in [_conclude(run, *each) for each in streamed]:
+                take(evaluation, findings)
 
 
-def _stream(run: Run, listed: Listed, sieved: Replay | None = None) -> tuple[_Streamed | None, Findings]:
+def _share_out(run: Run, waiting: list[Sieving]) -> None:
+    if waiting and run.files_are_large():
+        waiting[0].take_over()
+        for later in waiting[1 : 1 + run.crew.helper_count]:
+            later.read_ahead_on(run.crew)
+
+
+def _stream(run: Run, begun: dict[str, Sieving], listed: Listed) -> tuple[_Streamed | None, Findings]:
     file = listed.file
     if file is None:
         return None, listed.findings
     findings = listed.findings.about(file.path)
-    sieve = sieved or partial(sieve_file, run.meter, file, SELECTION)
-    with reporting(findings), run.guessing(file, kinds.EVALUATION), run.tab(file) as tab:
-        cases = CaseStream(findings.about(file.path), file.entry.size, tab.charge_for_check_names)
-        head = sieve(tab.charging(cases.take))
-        tab.charge_for_head(head)
-        return _Streamed(file, cases, head), findings
+    with reporting(findings), run.guessing(file, kinds.EVALUATION):
+        pay_for_check_names = partial(run.allowance.pay_for_check_names, file.path)
+        cases = CaseStream(findings.about(file.path), file.entry.size, pay_for_check_names)
+        return _Streamed(file, cases, run.finish(begun.pop(file.path), file, cases.take)), findings
     return None, findings
 
 

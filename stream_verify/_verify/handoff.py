@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from stream_verify._meter.crew import Crew
@@ -34,8 +34,7 @@ def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], setting
     try:
         with ExitStack() as resources:
             place = open_place(resources)
-            crew = resources.enter_context(closing(Crew(settings.threads)))
-            result = _verify_place(label, place, crew, settings, findings)
+            result = _verify_place(label, place, Crew(settings.threads), settings, findings)
         if result is not None:
             return result
     except Exception as error:

@@ -12,7 +12,7 @@ from stream_verify._rules.attempts import Attempts
 from stream_verify._rules.identity import DIGESTS
 from stream_verify._rules.rows import RowLists
 from stream_verify._sources.interface import File, join
-from stream_verify._sources.inventory import Listed, RepetitionFiles, attempt_folder
+from stream_verify._sources.inventory import RepetitionFiles, attempt_folder
 from stream_verify._verify.evaluation import read_evaluations
 from stream_verify._verify.run import Run
 
@@ -35,7 +35,9 @@ def verify_repetition(run: Run, report: File, findings: Findings) -> Facts | Non
 def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | None = None) -> Repetition:
     findings = files.findings
     listed = files.attempts or {}
-    attempts, findings_by_attempt = _read_attempts(run, listed)
+    attempts = Attempts()
+    read_evaluations(run, list(listed.values()), attempts.add)
+    attempts.count_distinct(run.meter.hashes)
 
     summary_findings = findings.about(files.summary.path if files.summary else "")
     lists = RowLists(summary_findings, files.summary.entry.size if files.summary else 0)
@@ -52,7 +54,7 @@ def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | No
     )
 
     is_whole = _check_folders(files, completed, findings)
-    for number, attempt_findings in findings_by_attempt.items():
+    for number, attempt_findings in zip(listed, attempts.findings_of_each, strict=True):
         if completed is UNKNOWN or number <= completed:
             findings.absorb(attempt_findings)
     whole = attempts if is_whole else None
@@ -63,18 +65,6 @@ def read_repetition(run: Run, files: RepetitionFiles, planned_attempts: int | No
         attempts.versions.see(head.get("evalarc_version"), summary_findings.file, summary_findings)
     findings.absorb(summary_findings)
     return Repetition(whole, totals, requested, findings)
-
-
-def _read_attempts(run: Run, listed: dict[int, Listed]) -> tuple[Attempts, dict[int, Findings]]:
-    attempts = Attempts()
-    findings_by_attempt = {}
-    results = read_evaluations(run, list(listed.values()))
-    for number in listed:
-        evaluation, findings_by_attempt[number] = next(results)
-        attempts.add(evaluation, findings_by_attempt[number])
-        del evaluation  # Its cases would be held while the next is read.
-    attempts.count_distinct(run.meter.hashes, findings_by_attempt.values())
-    return attempts, findings_by_attempt
 
 
 def _check_folders(files: RepetitionFiles, completed: Any, findings: Findings) -> bool:

@@ -9,8 +9,9 @@ from stream_verify._model.facts import Facts
 from stream_verify._model.findings import UNKNOWN, Findings
 from stream_verify._model.frozen import replace
 from stream_verify._readers.damage import reading
-from stream_verify._readers.json_file import read_json
+from stream_verify._readers.json_file import sieving
 from stream_verify._readers.toml_file import parse_toml
+from stream_verify._readers.values import decode_head
 from stream_verify._readers.xml_file import Element, read_xml
 from stream_verify._rules.rows import RowLists
 from stream_verify._rules.suite import plan as plan_rules
@@ -37,19 +38,22 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
     jobs = Jobs(lists, findings, configured)
     with run.sharing_threads():
         if config:
+            required = sum(len(job["gate"]["required_dimensions"]) for job in config.jobs)
+            run.allowance.pay_for_required_dimensions(kinds.MANIFEST, required)
             jobs.verify(run, folders, config.jobs)
         else:
             verify_unconfigured(run, folders or {}, findings)
 
     unreadable = findings.about(report.path)
+    plan_text, plan_claims = _read_plan(run, plan_file, unreadable)
     head = run.read_summary(report, kinds.SUITE, summary_rules.SELECTION, lists, unreadable)
-    plan, junit = _read_plan(run, plan_file, unreadable), _read_junit(run, junit_file, unreadable)
+    junit = _read_junit(run, junit_file, unreadable)
     findings.absorb(unreadable)
 
     manifest_findings, plan_findings, junit_findings = map(
         findings.about, (kinds.MANIFEST, kinds.PLAN, kinds.JUNIT)
     )
-    claims = [document.get("manifest_sha256") for document in (plan, head) if document]
+    claims = [*plan_claims, head.get("manifest_sha256")] if head else plan_claims
     is_original = check_manifest(manifest, claims, manifest_findings)
     if config is None:
         for cause in manifest_findings.errors if manifest else ():
@@ -61,11 +65,12 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
         "manifest_sha256": run.meter.hashes[kinds.MANIFEST].sha256 if is_original else UNKNOWN,
     }
     durations = [UNKNOWN] * len(jobs.jobs)
-    if plan is not None:
-        plan_rules.check_plan(plan, heading, jobs.jobs, plan_findings)
     if head is not None:
         durations = summary_rules.check_summary(head, heading, jobs.jobs, summary_findings)
         jobs.versions.see(head.get("evalarc_version"), report.path, summary_findings)
+    del head  # Built, it and the plan can be too large to hold together.
+    if plan_text:
+        plan_rules.check_plan(decode_head(plan_text, kinds.PLAN), heading, jobs.jobs, plan_findings)
     if junit is not None:
         check_junit(junit, config.name, jobs.jobs, durations, junit_findings)
 
@@ -95,10 +100,13 @@ def _read_config(run: Run, file: File | None, findings: Findings) -> tuple[bytes
     return content, config
 
 
-def _read_plan(run: Run, file: File | None, findings: Findings) -> dict[str, Any] | None:
-    with reporting(findings):
-        return read_json(run.meter, file, plan_rules.SELECTION) if file else None
-    return None
+def _read_plan(run: Run, file: File | None, findings: Findings) -> tuple[bytes, list[Any]]:
+    """Its text, and its claim to the manifest's hash."""
+    if file:
+        with reporting(findings), sieving(run.meter, file, plan_rules.SELECTION) as plan:
+            text = run.finish(plan, file)
+            return text, [decode_head(text, file.path).get("manifest_sha256")]
+    return b"", []
 
 
 def _read_junit(run: Run, file: File | None, findings: Findings) -> Element | None:

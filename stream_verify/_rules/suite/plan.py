@@ -12,9 +12,9 @@ from stream_verify._rules.suite.job import Job
 from stream_verify._rules.suite.summary import rows_in_order
 from stream_verify._rules.types import require
 from stream_verify._sieve.choice import Selection
-from stream_verify._sieve.shape import KEEP, members
+from stream_verify._sieve.shape import KEEP, clip, members
 
-SELECTION = Selection(members(SUMMARY_HEADING, others=KEEP))
+SELECTION = Selection(members({**SUMMARY_HEADING, "manifest_sha256": clip(1024)}, others=KEEP))
 
 
 def check_plan(plan: dict[str, Any], heading: dict[str, Any], jobs: list[Job], findings: Findings) -> None:

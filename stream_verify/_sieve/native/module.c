@@ -129,6 +129,15 @@ static PyObject *sieve_feed(PyObject *object, PyObject *chunk)
     return batches;
 }
 
+static PyObject *sieve_size(PyObject *object, PyObject *Py_UNUSED(ignored))
+{
+    const SieveObject *self = (SieveObject *)object;
+    const Sieve *s = &self->sieve;
+    if (!is_usable(self))
+        return NULL;
+    return PyLong_FromSize_t(s->keys.entries.capacity + s->keys.text.capacity + s->head.capacity);
+}
+
 static PyObject *sieve_finish(PyObject *object, PyObject *Py_UNUSED(ignored))
 {
     SieveObject *self = (SieveObject *)object;
@@ -202,6 +211,7 @@ static void sieve_dealloc(PyObject *object)
 
 static PyMethodDef sieve_methods[] = {
     {"feed", sieve_feed, METH_O, "Judge the next chunk; return the rows that it completed."},
+    {"size", sieve_size, METH_NOARGS, "About how many bytes it holds now."},
     {"finish", sieve_finish, METH_NOARGS, "Judge the end of the text; return the head."},
     {NULL, NULL, 0, NULL},
 };

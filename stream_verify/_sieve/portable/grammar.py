@@ -33,6 +33,7 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}")
 _UNFINISHED_TOKEN = re.compile(r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?")
 _UNFINISHED_ESCAPE = re.compile(r"(\\u[dD][89abAB]..)?(\\(u[0-9a-fA-F]{0,3})?)?")
 _LONGEST_ESCAPE = 12
+_BYTES_PER_KEY = 100  # for a string in a set, besides its text
 
 
 class _Frame:
@@ -81,6 +82,9 @@ class PortableSieve:
         self._collect_rows()
         batches, self._batches = self._batches, []
         return batches
+
+    def size(self) -> int:
+        return self._key_count * _BYTES_PER_KEY + self._key_bytes + len(self._selector.head)
 
     def finish(self) -> bytes:
         unfinished_character = self._decoder.getstate()[0]
