@@ -51,7 +51,7 @@ def _largest_settings() -> Files:
 
 
 def _heaviest_summaries() -> Files:
-    files = in_each_job(_largest_settings(), 14)
+    files = in_each_job(_largest_settings(), 12)
     more = {"more": [{f"{number:x}": 0.5} for number in range(120_000)] + [0.5] * 570_000}
     return files | all_minified({name: files[name] | more for name in ("plan.json", "suite.json")})
 
@@ -66,7 +66,7 @@ VALID: dict[str, Callable[[], Files]] = {
     "smallest-cases": lambda: alone(bare.smallest_cases()),
     "smallest-cases-compared": lambda: compared(bare.smallest_cases()),
     "a-seed-for-each-case": lambda: alone(bare.a_seed_each()),
-    "many-seeds-compared": lambda: compared(bare.a_seed_each(350_000)),
+    "many-seeds-compared": lambda: compared(bare.a_seed_each(300_000)),
     "long-case-ids": lambda: alone(bare.with_ids("{:1000}", 61_000)),
     "longest-whole-ids-compared": lambda: compared(bare.with_ids("{:042}", 470_000)),
     "distinct-outcomes": lambda: alone(bare.distinct_outcomes()),
@@ -131,12 +131,12 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
         lambda: repeated(spliced(minified([*range(690_000)]), "seeds"), 36),
     ),
     "longest-seeds-repeated": (
-        "FILE_EMPTY",
+        "LIMIT_EXCEEDED",
         lambda: repeated(alone(bare.with_ids("{}\n", 15_000, 10**4299))),
     ),
     "longest-whole-ids-repeated": (
         "LIMIT_EXCEEDED",
-        lambda: repeated(alone(bare.with_ids("{:042}", 390_000, 10**21))),
+        lambda: repeated(alone(bare.with_ids("{:042}", 430_000, 10**12))),
     ),
     "distinct-outcomes-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.distinct_outcomes()))),
     "distinct-errors-repeated": ("LIMIT_EXCEEDED", lambda: repeated(alone(bare.distinct_errors(550_000)))),

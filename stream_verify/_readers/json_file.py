@@ -52,7 +52,7 @@ _REASONS = {
     ),
 }
 _STEPS_SHOWN = 32
-_BYTES_AHEAD = 4 * limits.MIB
+_BYTES_AHEAD = 3 * limits.MIB
 
 
 class Rows(NamedTuple):

@@ -17,7 +17,7 @@ from stream_verify._reducers.outcome import CheckNames
 _Item = TypeVar("_Item")
 
 _PAGE = 4096
-_RUN = 32 * _PAGE
+_RUN = 25 * _PAGE
 
 
 class CaseTable(NamedTuple):

@@ -17,8 +17,10 @@ class Allowance:
 
     def paying_for(self, file: str, take_rows: Callable[[Rows], None]) -> Callable[[Rows], None]:
         def pay_and_take(rows: Rows) -> None:
-            count, commas = rows.columns[0].count(b"\n") + 1, rows.columns[-1].count(b",")
-            self._pay(file, limits.STEPS_PER_ROW * count + limits.STEPS_PER_COMMA * commas)
+            seeds, rests = rows.columns[0], rows.columns[-1]
+            newlines = seeds.count(b"\n")
+            for_rows = limits.STEPS_PER_ROW * (newlines + 1) + len(seeds) - newlines
+            self._pay(file, for_rows + limits.STEPS_PER_COMMA * rests.count(b","))
             take_rows(rows)
 
         return pay_and_take
