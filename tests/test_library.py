@@ -32,6 +32,17 @@ def test_a_result_cannot_be_mistaken_for_a_pass_or_changed(check, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_results_and_findings_are_values(check):
+    (finding,), (same,), (other,) = (check({"evaluation.json": text}).findings for text in ("", "", "{"))
+    assert (finding == same, finding == other, len({finding, same, other})) == (True, False, 2)
+    assert repr(finding) == (
+        "Finding(code='FILE_EMPTY', severity='error', file='evaluation.json', pointer='', "
+        "message='is empty', line=None, count=1)"
+    )
+    with pytest.raises(AttributeError):
+        del finding.code
+
+
 @needs("b3sum")
 def test_the_hashes_and_the_fingerprint_can_be_reproduced(save):
     folder = save("suite")

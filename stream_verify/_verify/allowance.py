@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 
 from stream_verify._model import limits
@@ -10,10 +11,11 @@ from stream_verify._readers.json_file import Rows
 
 
 class Allowance:
-    """Work is paid for before it is done. Running out is no `Refusal`: it ends the work on every file."""
+    """Work is paid for before it is done. Running out ends the work on every file."""
 
     def __init__(self) -> None:
         self._left = limits.STEPS
+        self._paid: Counter[str] = Counter()
 
     def paying_for(self, file: str, take_rows: Callable[[Rows], None]) -> Callable[[Rows], None]:
         def pay_and_take(rows: Rows) -> None:
@@ -34,8 +36,12 @@ class Allowance:
     def pay_for_required_dimensions(self, file: str, count: int) -> None:
         self._pay(file, limits.STEPS_PER_REQUIRED_DIMENSION * count)
 
+    def refund(self, file: str) -> None:
+        self._left += self._paid.pop(file, 0)
+
     def _pay(self, file: str, steps: int) -> None:
         self._left -= steps
+        self._paid[file] += steps
         if self._left < 0:
             limit = f"{limits.STEPS:,} steps of work on cases, rows and other values"
             raise Fault("LIMIT_EXCEEDED", file, f"takes the handoff past the limit of {limit}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from stream_verify._meter.crew import Crew
 from stream_verify._meter.meter import WORTH_A_THREAD, Meter
-from stream_verify._model.findings import Findings, Refusal
+from stream_verify._model.findings import Fault, Findings, Refusal
 from stream_verify._model.frozen import replace
 from stream_verify._readers.json_file import Rows, Sieving, read_json, sieving
 from stream_verify._readers.values import decode_head
@@ -47,7 +47,7 @@ class Run:
         for path in self.meter.hashes.keys() - {self.report_name}:
             del self.meter.hashes[path]
         self.inventory = Inventory(self.source)
-        self.allowance = Allowance()
+        self.allowance.refund(self.report_name)
 
     def sharing_threads(self) -> AbstractContextManager[None]:
         """Small files are mostly Python's work, which threads cannot share. Only their hashing moves."""
@@ -64,9 +64,9 @@ class Run:
     def _guessing(self, report: File, kind: str) -> Iterator[None]:
         try:
             yield
-        except Refusal as refusal:
+        except Fault as fault:
             # Read as the wrong kind, a report's long lists are just values that are too large.
-            if refusal.finding.code == "LIMIT_EXCEEDED":
+            if fault.finding.code == "LIMIT_EXCEEDED":
                 self.check_guess(read_json(self.meter, report, HEADING_ONLY), report, kind)
             raise
 

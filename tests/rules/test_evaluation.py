@@ -212,6 +212,8 @@ def test_seeds_of_any_size(check, seeds):
     [
         ('"seed": 0, "case_id": "é"', r'"seed": 0, "case_id": "\u00e9"'),
         ('"seed": 0, "case_id": "a/b"', r'"seed": 0, "case_id": "a\/b"'),
+        (r'"seed": 0, "case_id": "\""', r'"seed": 0, "case_id": "\u0022"'),
+        (r'"seed": 0, "case_id": "a\n"', r'"seed": 0, "case_id": "a\u000A"'),
         ('"seed": 0, "case_id": "a"', '"seed": -0, "case_id": "a"'),
         (f'"seed": 0, "case_id": "{"a" * 99}"', rf'"case_id": "\u0061{"a" * 98}", "seed": 0'),
     ],

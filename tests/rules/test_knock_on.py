@@ -3,6 +3,9 @@
 import pytest
 
 from large_fixtures.documents import repetition_files, with_totals
+from large_fixtures.extremes import bare
+from large_fixtures.extremes.parts import minified
+from large_fixtures.suites import Job, suite_files
 from tests.evidence import DIGEST, GONE, change, codes, copied, evaluation, found, handoff
 from tests.rules.test_suite import rehashed
 
@@ -111,6 +114,33 @@ def test_the_search_stops_only_after_a_thousand_faults(check, kind, row):
     data = check(files, max_findings=10**6).to_dict()
     assert [item["code"] for item in data["findings"] if item["severity"] == "note"] == ["SEARCH_STOPPED"]
     assert 1_000 < len(data["findings"]) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("code", "member", "more"),
+    [
+        ("DUPLICATE_VALUE", "cases", lambda case, _: case),
+        ("SEED_UNDECLARED", "cases", lambda case, number: case | {"seed": -number}),
+        ("SEED_UNUSED", "seeds", lambda _, number: -number),
+        ("VALUE_INVALID", "cases", lambda case, _: case | {"checks": [[]] * 200}),
+    ],
+)
+def test_the_search_stops_for_every_kind_of_fault_that_can_be_many(check, code, member, more):
+    document = bare.with_ids("a", 1)
+    document[member] += [more(document["cases"][0], number) for number in range(1, 5_000)]
+    result = check({"evaluation.json": minified(document)}, max_findings=10**6)
+    assert (codes(result)[0], codes(result, "note")) == (code, ["SEARCH_STOPPED"])
+    assert len(codes(result)) < 2_500
+
+
+def test_every_list_that_lacks_a_row_is_reported_and_the_first_ten_name_the_case(check):
+    attempt = bare.most_checks(1, passing=0, width=12)
+    files = suite_files("Strict", [Job("only", [attempt], {"required_dimensions": [*attempt["dimensions"]]})])
+    for required in files["suite.json"]["jobs"][0]["decision"]["checks"][2:]:
+        required["violations"].clear()
+    result = check(files)
+    assert codes(result) == ["ROW_MISSING"] * 12
+    assert ["none for case" in finding.message for finding in result.findings] == [True] * 10 + [False] * 2
 
 
 def test_jobs_in_another_order_are_one_finding(check):

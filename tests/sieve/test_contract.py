@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stream_verify._model.limits import JSON
 from stream_verify._sieve.interface import Rejection
 from tests.sieve import model
 
@@ -130,3 +131,26 @@ def test_exactly_at_a_limit_is_allowed(make, limit, at_the_limit, past_it, reaso
     with pytest.raises(Rejection) as caught:
         model.feed(make(limits=limits), [past_it.encode()])
     assert caught.value.reason == reason
+
+
+@pytest.mark.parametrize("piece", PIECES)
+def test_each_byte_of_an_indent_is_looked_at(piece):
+    for width in range(36):
+        for place in range(width + 1):
+            line = b" " * place + piece + b" " * (width - place - 1)
+            data = b'{"z": [\n%b1,\n%b2]}' % (b" " * width, line)
+            assert model.outcome(model.native(), [data]) == model.expected(data)
+
+
+@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize("count", [31, 32, 33, 34, 100, 5_000])
+def test_the_first_key_that_repeats_is_named_in_an_object_of_any_size(make, count):
+    def nested(keys):
+        return ('{"z": {"outer": {%s}}}' % ", ".join(f'"{key}": 0' for key in keys)).encode()  # noqa: UP031
+
+    keys = ["", *(f"{number}-with-the-same-end" for number in range(count - 1))]
+    model.feed(make(limits=JSON), [nested(keys)])
+    for key in (keys[0], keys[1], keys[count // 2], keys[-1]):
+        with pytest.raises(Rejection) as caught:
+            model.feed(make(limits=JSON), [nested([*keys, key.replace("w", "\\u0077"), keys[2]])])
+        assert (caught.value.reason, caught.value.path) == ("duplicate", ("z", "outer", key))

@@ -201,6 +201,12 @@ def test_ctrl_c_stops_the_threads(save, on_io):
         verify(save(large_repetition()), jobs=4)
 
 
+def test_files_that_were_read_ahead_are_closed_when_the_work_ends_early(save, monkeypatch):
+    monkeypatch.setattr("stream_verify._readers.json_file._BYTES_AHEAD", 0)
+    monkeypatch.setattr("stream_verify._model.limits.STEPS", 0)
+    assert codes(verify(save(large_repetition()), jobs=8)) == ["LIMIT_EXCEEDED"]
+
+
 def test_an_internal_error_is_exit_2(save, monkeypatch):
     monkeypatch.setattr(Folder, "names", lambda *_: 1 / 0)
     assert only_error(verify(save("suite"))).code == "INTERNAL_ERROR"
