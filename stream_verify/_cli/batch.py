@@ -14,7 +14,7 @@ from stream_verify._batch.search import Search, label_of
 from stream_verify._batch.task import Outcome, Task
 from stream_verify._batch.workers import Workers, dask_workers
 from stream_verify._cli.arguments import condition_values
-from stream_verify._cli.report_files import ReportFiles
+from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._meter.crew import usable_cpus
 from stream_verify._model.findings import UsageError, crash_finding
@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
     gc.enable()
     report_files = None
     try:
-        report_files = ReportFiles(options, options.roots)
+        report_files = checked_report_files(options, options.roots)
         batch = _Batch(options)
         with ExitStack() as resources:
             batch.run(resources)

@@ -17,15 +17,8 @@ _HEADING_BYTES = 200
 
 
 class ReportFiles:
-    def __init__(self, options: Namespace, roots: Sequence[str]) -> None:
-        """Refuses any output that could overwrite an input, before there is work to lose."""
-
-        def given(*names: str) -> list[str]:
-            return [path for name in names if (path := getattr(options, name, None)) is not None]
-
-        outputs, inputs = given("output", "markdown", "junit"), given("policy", "against")
-        refuse_unsafe_outputs(outputs, roots, inputs, roots_are_handoffs=options.command == "verify")
-        self._paths = (options.markdown, options.junit)
+    def __init__(self, markdown_path: str | None = None, junit_path: str | None = None) -> None:
+        self._paths = (markdown_path, junit_path)
 
     def write_result(self, result: Result) -> None:
         replace_files(self._result_contents(result))
@@ -48,12 +41,23 @@ class ReportFiles:
         return {path: (f"{line}\n".encode() for line in lines) for path, lines in pairs if path}
 
 
+def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFiles:
+    """Refuses any output that could overwrite an input, before there is work to lose."""
+
+    def given(*names: str) -> list[str]:
+        return [path for name in names if (path := getattr(options, name, None)) is not None]
+
+    outputs, inputs = given("output", "markdown", "junit"), given("policy", "against")
+    refuse_unsafe_outputs(outputs, roots, inputs, roots_are_handoffs=options.command == "verify")
+    return ReportFiles(options.markdown, options.junit)
+
+
 def withdraw_passes(arguments: Sequence[str]) -> None:
     """Turn a report of ours that shows a pass into "did not finish". The arguments may be wrong in
     any way, so no other file is touched."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--markdown", nargs="?")
-    parser.add_argument("--junit", nargs="?")
+    parser.add_argument("--markdown", dest="markdown_path", nargs="?")
+    parser.add_argument("--junit", dest="junit_path", nargs="?")
     options, others = parser.parse_known_args(arguments)
     unfinished = result_of_error("", make_finding("UNFINISHED", "", "the run did not finish"))
     for name, path in vars(options).items():
@@ -62,7 +66,5 @@ def withdraw_passes(arguments: Sequence[str]) -> None:
                 with open(path, "rb") as file:
                     heading = file.read(_HEADING_BYTES).decode(errors="replace")
                 if markdown.shows_pass(heading) or junit.shows_pass(heading):
-                    alone = Namespace(
-                        **{"command": arguments[0], "markdown": None, "junit": None, name: path}
-                    )
-                    ReportFiles(alone, others[1:]).write_result(unfinished)
+                    refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] == "verify")
+                    ReportFiles(**{name: path}).write_result(unfinished)

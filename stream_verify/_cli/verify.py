@@ -18,9 +18,9 @@ def run(options: Namespace) -> int:
     report_files = None
     try:
         if (options.markdown, options.junit) != (None, None):
-            from stream_verify._cli.report_files import ReportFiles
+            from stream_verify._cli.report_files import checked_report_files
 
-            report_files = ReportFiles(options, [options.path])
+            report_files = checked_report_files(options, [options.path])
         result = _verify(options)
         if report_files:
             report_files.write_result(result)

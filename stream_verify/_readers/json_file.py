@@ -13,9 +13,9 @@ from stream_verify._meter.crew import Crew, Helper
 from stream_verify._meter.meter import Meter
 from stream_verify._model import limits
 from stream_verify._model.findings import Refusal
-from stream_verify._model.limits import describe_bytes
 from stream_verify._model.text import Path
 from stream_verify._readers.damage import cut_off, ends_early, reading
+from stream_verify._readers.rejections import refusal_of
 from stream_verify._readers.values import decode_head
 from stream_verify._sieve.choice import Selection
 from stream_verify._sieve.interface import Rejection
@@ -24,35 +24,7 @@ from stream_verify._sources.interface import Entry, EntryType, File
 
 WHOLE = Selection(members({}, others=KEEP))
 
-_LIMIT = "LIMIT_EXCEEDED"
-_REASONS = {
-    "syntax": ("JSON_SYNTAX", "is not valid JSON"),
-    "not_object": ("JSON_SYNTAX", "does not hold a JSON object"),
-    "encoding": ("ENCODING", "is not valid UTF-8"),
-    "surrogate": ("ENCODING", "has an unpaired surrogate in a string"),
-    "duplicate": ("DUPLICATE_KEY", "has this key twice in one object"),
-    "not_finite": ("NOT_FINITE", "has NaN, Infinity or a number too large for a float"),
-    "too_deep": (_LIMIT, f"is nested deeper than the limit of {limits.JSON.depth:,}"),
-    "number_too_long": (
-        _LIMIT,
-        f"has a number longer than the limit of {limits.JSON.number_length:,} characters",
-    ),
-    "key_too_long": (_LIMIT, f"has a key longer than the limit of {describe_bytes(limits.JSON.key_length)}"),
-    "too_many_keys": (
-        _LIMIT,
-        f"has an object past the limit of {limits.JSON.key_count:,} keys, "
-        f"or {describe_bytes(limits.JSON.key_bytes)} of them",
-    ),
-    "value_too_large": (
-        _LIMIT,
-        f"is past a limit on what the rules read: {describe_bytes(limits.JSON.row_bytes)} of a case or row, "
-        f"{describe_bytes(limits.JSON.head_bytes)} of the rest of a file, "
-        f"{describe_bytes(limits.SETTING_BYTES)} of `task` or `runtime`, "
-        f"{describe_bytes(limits.TIMESTAMP_BYTES)} of `created_at`",
-    ),
-}
-_STEPS_SHOWN = 32
-_BYTES_AHEAD = 3 * limits.MIB
+_BYTES_AHEAD = 3 * limits.MIB  # enough for the rows of a whole file of traced cases
 
 
 class Rows(NamedTuple):
@@ -126,7 +98,7 @@ class Sieving:
                     yield row_bytes + sieve.size()
                 self._head = sieve.finish()
             except Rejection as rejection:
-                raise _refusal(rejection, file) from None
+                raise refusal_of(rejection, file) from None
 
 
 def sieving(meter: Meter, file: File, selection: Selection) -> closing[Sieving]:
@@ -160,13 +132,3 @@ def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:
         yield b""  # An earlier fault, which the sieve may not have reached yet, comes first.
         raise cut_off(file) from None
     yield b""
-
-
-def _refusal(rejection: Rejection, file: File) -> Refusal:
-    path = rejection.path[:_STEPS_SHOWN]
-    if rejection.reason == "cut_off":
-        return cut_off(file, rejection.line, path)
-    code, message = _REASONS[rejection.reason]
-    if code != _LIMIT:  # Where a size limit is noticed depends on where a chunk ends.
-        return Refusal(code, file.path, f"{message} (at byte {rejection.offset})", path, line=rejection.line)
-    return Refusal(code, file.path, message, path)

@@ -3,7 +3,7 @@
 import json
 import re
 from locale import LC_NUMERIC, setlocale
-from typing import Any, cast
+from typing import Any
 
 import ijson
 
@@ -14,7 +14,7 @@ from stream_verify._model.findings import MISSING, Refusal
 _items = ijson.get_backend("yajl2_c").items
 _scan = json.JSONDecoder().raw_decode
 _SMALL_BYTES = 4 * limits.KIB
-_SHALLOW = 100
+_SMALL_BRACKETS = 100  # `json` recurses, and ijson does not
 _DOT_LOCALES = ("C", "POSIX", "C.UTF-8")
 _STRING = re.compile(rb'"[^"]*"')
 
@@ -29,10 +29,10 @@ def decode(text: bytes) -> Any:
             pass
         else:
             return value
-    return decode_cell(text)
+    return decode_small(text)
 
 
-def decode_cell(text: bytes) -> Any:
+def decode_small(text: bytes) -> Any:
     """For one small value, where setting ijson up would cost several times the reading."""
     try:
         return _scan(text.decode())[0]
@@ -55,14 +55,17 @@ def has_empty_cell(column: bytes) -> bool:
     return b"\n\n" in b"\n%b\n" % column
 
 
+def bracket_count(text: bytes) -> int:
+    return text.count(b"[") + text.count(b"{")
+
+
 def decode_head(text: bytes, file: str) -> dict[str, Any]:
     """A few bytes of JSON can make a large object, so a head is weighed before it is built."""
-    if len(text) <= _SMALL_BYTES and text.count(b"[") + text.count(b"{") <= _SHALLOW:
-        return cast("dict[str, Any]", decode_cell(text))
     if len(text) > limits.HEAD_STRUCTURES and _is_too_heavy(text):
         limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
         raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
-    head: dict[str, Any] = decode(text)
+    is_small = len(text) <= _SMALL_BYTES and bracket_count(text) <= _SMALL_BRACKETS
+    head: dict[str, Any] = decode_small(text) if is_small else decode(text)
     return head
 
 
@@ -72,5 +75,5 @@ def _is_too_heavy(head: bytes) -> bool:
     if strings > limits.HEAD_STRUCTURES:
         return True
     plain = _STRING.sub(b"", plain)
-    structures = strings + plain.count(b"[") + plain.count(b"{")
+    structures = strings + bracket_count(plain)
     return structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES

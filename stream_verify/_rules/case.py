@@ -9,7 +9,7 @@ from math import inf
 from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import decode, decode_column
+from stream_verify._readers.values import bracket_count, decode, decode_column
 from stream_verify._reducers.case_keys import column_keys
 from stream_verify._reducers.case_table import CaseTableBuilder
 from stream_verify._reducers.tally import TallyBuilder
@@ -71,7 +71,9 @@ class CaseStream:
             else:
                 require(decode(text), OBJECT, path, findings)
             faults = findings.error_count - before
-            if faults and not self.patience.spend(faults + _brackets(text) // _BRACKETS_PER_FAULT, findings):
+            if faults and not self.patience.spend(
+                faults + bracket_count(text) // _BRACKETS_PER_FAULT, findings
+            ):
                 return
 
     def _count(
@@ -93,10 +95,6 @@ class CaseStream:
         for (code, message), odd in oddities.items():
             path = ("cases", self.length + texts.index(odd[0]), "error")
             self.findings.warn(code, path, message, count=sum(map(times.__getitem__, odd)))
-
-
-def _brackets(text: bytes) -> int:
-    return text.count(b"[") + text.count(b"{")
 
 
 def _total_seconds(column: bytes) -> float | None:

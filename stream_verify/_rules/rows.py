@@ -15,7 +15,7 @@ from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._model.text import Path
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import decode_cell, decode_column
+from stream_verify._readers.values import decode_column, decode_small
 from stream_verify._reducers.case_keys import case_key, column_keys, describe
 from stream_verify._reducers.case_table import CaseTable
 from stream_verify._rules.exact import Streamed, compare, differences
@@ -41,7 +41,7 @@ class Expectation(NamedTuple):
 
 def _is_right(question: tuple[Callable[..., dict[str, Any]], Claim, bytes]) -> bool:
     row_of, claim, text = question
-    return next(differences(decode_cell(text), row_of(*claim)), None) is None
+    return next(differences(decode_small(text), row_of(*claim)), None) is None
 
 
 # Rows repeat as outcomes do.
@@ -113,7 +113,7 @@ class RowList(Streamed):
 
     def _report_stranger(self, path: Path, case: tuple[Any, Any], text: bytes) -> None:
         if not text.startswith(b"{"):
-            require(decode_cell(text), OBJECT, path, self._findings)
+            require(decode_small(text), OBJECT, path, self._findings)
         elif key := _key_if_any(*case):
             self._findings.error("ROW_UNEXPECTED", path, f"the evaluations have no {describe(key)}")
         else:
@@ -128,7 +128,7 @@ class RowList(Streamed):
             more = "further " if claims else ""
             self._findings.error("ROW_UNEXPECTED", path, f"{describe(key)} calls for no {more}row here")
         else:
-            compare(decode_cell(text), self._expectation.row_of(*claims[nth]), self._findings, path)
+            compare(decode_small(text), self._expectation.row_of(*claims[nth]), self._findings, path)
 
     def _first_missing(self) -> str:
         seen = set(self._seen)

@@ -10,7 +10,8 @@ from stream_verify._rules.agreement import Agreement
 from stream_verify._rules.evaluation import Evaluation
 from stream_verify._rules.rows import RowLists
 from stream_verify._sources.interface import File
-from stream_verify._verify.evaluation import facts_of, read_evaluations
+from stream_verify._verify.evaluation import facts_of
+from stream_verify._verify.in_turn import read_evaluations
 from stream_verify._verify.run import Run
 
 

@@ -13,7 +13,7 @@ from stream_verify._rules.identity import DIGESTS
 from stream_verify._rules.rows import RowLists
 from stream_verify._sources.interface import File, join
 from stream_verify._sources.inventory import RepetitionFiles, attempt_folder
-from stream_verify._verify.evaluation import read_evaluations
+from stream_verify._verify.in_turn import read_evaluations
 from stream_verify._verify.run import Run
 
 

@@ -120,10 +120,12 @@ def test_a_dangling_link_is_no_report(save):
     assert verify(folder).ok
 
 
-@pytest.mark.parametrize("path", ["link", "link/suite.json", "link/jobs/strict", "link/../handoff-0"])
+@pytest.mark.parametrize(
+    "path", ["link", "link/", "link/.", "./link//suite.json", "link/jobs/strict", "link/../handoff-0"]
+)
 def test_a_link_in_the_path_names_the_real_one(save, tmp_path, path):
     (tmp_path / "link").symlink_to(save("suite"))
-    finding = only_error(verify(tmp_path / path))
+    finding = only_error(verify(f"{tmp_path}/{path}"))
     assert finding.code == "SYMLINK"
     assert verify(finding.message.rpartition(", ")[2]).ok
 
