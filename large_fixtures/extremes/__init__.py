@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 
 from large_fixtures.cases import SMALL, Json
-from large_fixtures.documents import Files, make_evaluation, repetition_files
+from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files
 from large_fixtures.extremes import bare
 from large_fixtures.extremes.parts import (
     all_minified,
@@ -60,6 +60,25 @@ def _longest_keys_and_head() -> Files:
     document = small_evaluation() | {"cases_sha256": "x" * 7 * MIB, "more": "HERE"}
     text = minified(document).replace('"HERE"', _array(_object(490_000, "{:033x}"), 56 * MIB))
     return {"evaluation.json": text}
+
+
+def _zigzag() -> Files:
+    def side(passed: bool) -> Json:
+        wide = {f"{number:x}": passed for number in range(20_000)}
+        return bare.of_cases([(1, "narrow", {"0": passed}), (1, "wide", wide)])
+
+    files = comparison_files(side(True), side(False))
+    files["comparison.json"]["regressions"] = files["comparison.json"]["regressions"][:2] * 750_000
+    return all_minified(files)
+
+
+def _nested_in_each_case(name: str) -> Files:
+    nested = _array("[" * 900 + "]" * 900, 90_000)
+    return repeated(spliced(_array(f'{{"{name}":{nested}}}'), "cases"))
+
+
+def _cut_off_in_many_keys() -> Files:
+    return repeated({"evaluation.json": _object(250_000)[:-1]}, 100)
 
 
 VALID: dict[str, Callable[[], Files]] = {
@@ -149,10 +168,14 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     "most-checks-in-each-job": ("LIMIT_EXCEEDED", lambda: in_each_job(alone(bare.most_checks(1)), 100)),
     "largest-settings-in-each-job": ("LIMIT_EXCEEDED", lambda: in_each_job(_largest_settings(), 100)),
     "heaviest-summaries": ("MEMBER_MISSING", _heaviest_summaries),
-    "nested-checks-repeated": (
-        "MEMBER_MISSING",
-        lambda: repeated(spliced(_array(f'{{"checks":{"[" * 990}{"]" * 990}}}'), "cases")),
+    "nested-checks-repeated": ("LIMIT_EXCEEDED", lambda: _nested_in_each_case("checks")),
+    "nested-ids-repeated": ("LIMIT_EXCEEDED", lambda: _nested_in_each_case("case_id")),
+    "colliding-outcomes-repeated": (
+        "FILE_EMPTY",
+        lambda: repeated(alone(bare.colliding_outcomes(80_000)), 2),
     ),
+    "zigzag-rows": ("ROW_ORDER", _zigzag),
+    "cut-off-repeated": ("FILE_CUT_OFF", _cut_off_in_many_keys),
     "alike-keys-repeated": (
         "FILE_EMPTY",
         lambda: repeated(with_trace(_array(_object(499_000, "{:05x}-the-same")))),

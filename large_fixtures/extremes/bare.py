@@ -70,3 +70,13 @@ def sets_of_checks(count: int, size: int = 2) -> Json:
 def most_checks(count: int, passing: float = 0.5, width: int = len(_NAMES)) -> Json:
     rng = random.Random(0)
     return _with_checks({name: rng.random() < passing for name in _NAMES[:width]} for _ in range(count))
+
+
+def colliding_outcomes(count: int) -> Json:
+    """Python hashes an integer modulo 2**61 - 1, where a check counts like the one 61 places on."""
+
+    def checks(number: int) -> dict[str, bool]:
+        bits = [bool(number >> bit & 1) for bit in range(12)]
+        return dict(zip(sorted(_NAMES[:73]), [*bits, *[True] * 49, *(not bit for bit in bits)], strict=True))
+
+    return _with_checks(map(checks, range(count)))

@@ -25,6 +25,7 @@ def default_threads() -> int:
 class Helper:
     def __init__(self, work: Callable[[], None], when_done: Callable[[], None]) -> None:
         self._error: BaseException | None = None
+        self._is_done = threading.Event()
         self.thread = threading.Thread(target=self._run, args=(work, when_done), name="stream-verify")
 
     def _run(self, work: Callable[[], None], when_done: Callable[[], None]) -> None:
@@ -34,8 +35,10 @@ class Helper:
             self._error = error
         finally:
             when_done()
+            self._is_done.set()
 
     def join(self) -> None:
+        self._is_done.wait()  # After Ctrl-C in `Thread.join`, a second one would not wait.
         self.thread.join()
         if self._error:
             raise self._error

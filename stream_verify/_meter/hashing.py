@@ -64,8 +64,8 @@ class Lane:
 
     def close(self) -> None:
         helper, self._helper = self._helper, None
+        self._work.put(None)
         if helper:
-            self._work.put(None)
             helper.join()
             self.wait()
 

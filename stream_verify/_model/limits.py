@@ -42,8 +42,8 @@ CHECK_NAME_CHARACTERS = 2 * MIB
 
 # A whole handoff's work. What stays in memory weighs more than its time alone would make it.
 STEPS = 30_000_000
-STEPS_PER_ROW = 17  # or case; and one for each character of its seed
-STEPS_PER_COMMA = 2  # in the rest of a row, which for a case is mostly its checks
+STEPS_PER_ROW = 13  # or case; and one for each character of its seed
+STEPS_PER_MARK = 2  # a comma or opening bracket in a row, which stands for a value
 STEPS_PER_HEAD_BYTE = 2
 STEPS_PER_NAME_SET = 150  # each different set of check names in an evaluation
 STEPS_PER_NAME_IN_SET = 10

@@ -40,7 +40,7 @@ class Sieving:
     def __init__(
         self, content: AbstractContextManager[Iterator[bytes]], file: File, selection: Selection
     ) -> None:
-        self._steps = self._chunk_by_chunk(content, file, selection)
+        self._sizes = self._chunk_by_chunk(content, file, selection)
         self._rows: list[Rows] = []
         self._head = b""
         self._refusal: Refusal | None = None
@@ -49,7 +49,7 @@ class Sieving:
 
     def read_ahead(self) -> None:
         try:
-            for size in self._steps:
+            for size in self._sizes:
                 if size > _BYTES_AHEAD or self._is_taken_over:
                     return
         except Refusal as refusal:
@@ -67,22 +67,27 @@ class Sieving:
         """Hand the rows of tables to `take_rows` as they come, and return the head."""
         self.take_over()
         try:
-            for _ in chain([0], self._steps):
+            for _ in chain([0], self._sizes):  # once for what was read ahead, then after each chunk
                 while self._rows:
                     take_rows(self._rows.pop(0))
         except Refusal as refusal:
-            for _ in self._steps:  # so that it makes no difference how much was read ahead
+            for _ in self._sizes:  # so that it makes no difference how much was read ahead
                 self._rows.clear()
             self._refusal = self._refusal or refusal
         if self._refusal:
-            raise self._refusal
+            try:
+                raise self._refusal
+            finally:
+                self._refusal = None  # Its traceback holds the sieve.
         head, self._head = self._head, b""
         return head
 
     def close(self) -> None:
         with suppress(Exception):  # Either it was raised already, or nobody wants this file now.
             self.take_over()
-        self._steps.close()
+        with suppress(ValueError):  # Ctrl-C came just as a helper started. That one stops by itself.
+            self._sizes.close()
+        self._refusal = None
 
     def _chunk_by_chunk(
         self, content: AbstractContextManager[Iterator[bytes]], file: File, selection: Selection

@@ -33,7 +33,7 @@ def decode(text: bytes) -> Any:
 
 
 def decode_small(text: bytes) -> Any:
-    """For one small value, where setting ijson up would cost several times the reading."""
+    """Any value, but meant for a small one: setting ijson up would cost several times the reading."""
     try:
         return _scan(text.decode())[0]
     except (RecursionError, ValueError):
@@ -55,7 +55,7 @@ def has_empty_cell(column: bytes) -> bool:
     return b"\n\n" in b"\n%b\n" % column
 
 
-def bracket_count(text: bytes) -> int:
+def _bracket_count(text: bytes) -> int:
     return text.count(b"[") + text.count(b"{")
 
 
@@ -64,7 +64,7 @@ def decode_head(text: bytes, file: str) -> dict[str, Any]:
     if len(text) > limits.HEAD_STRUCTURES and _is_too_heavy(text):
         limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
         raise Refusal("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
-    is_small = len(text) <= _SMALL_BYTES and bracket_count(text) <= _SMALL_BRACKETS
+    is_small = len(text) <= _SMALL_BYTES and _bracket_count(text) <= _SMALL_BRACKETS
     head: dict[str, Any] = decode_small(text) if is_small else decode(text)
     return head
 
@@ -75,5 +75,5 @@ def _is_too_heavy(head: bytes) -> bool:
     if strings > limits.HEAD_STRUCTURES:
         return True
     plain = _STRING.sub(b"", plain)
-    structures = strings + bracket_count(plain)
+    structures = strings + _bracket_count(plain)
     return structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES

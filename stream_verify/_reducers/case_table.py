@@ -18,6 +18,7 @@ _Item = TypeVar("_Item")
 
 _PAGE = 4096
 _RUN = 25 * _PAGE
+_HASHED_TOGETHER = 256  # The sender can choose packed counts whose hashes all collide.
 
 
 class CaseTable(NamedTuple):
@@ -53,9 +54,9 @@ class CaseTable(NamedTuple):
         return self._replace(counts=_shared(counts) if len(self.counts) > _PAGE else list(counts))
 
 
-def _paged(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+def _paged(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
     rest = iter(items)
-    while page := list(islice(rest, _PAGE)):
+    while page := list(islice(rest, size)):
         yield page
 
 
@@ -75,13 +76,14 @@ def _repeats(pages: list[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def _shared(numbers: Iterable[int]) -> list[int]:
     """As a list in which equal neighbours are one object, for a fifth of the room."""
-    return list(chain.from_iterable(map(dict[int, int]().setdefault, page, page) for page in _paged(numbers)))
+    pages = _paged(numbers, _HASHED_TOGETHER)
+    return list(chain.from_iterable(map(dict[int, int]().setdefault, page, page) for page in pages))
 
 
 def distinct(*columns: list[Any]) -> Iterator[tuple[tuple[Any, ...], int]]:
-    """Each row of `columns` and how often it occurs; a page at a time, to bound the counter."""
-    for start in range(0, len(columns[0]), _PAGE):
-        yield from Counter(zip(*(column[start : start + _PAGE] for column in columns), strict=True)).items()
+    """Each row of `columns` and how often it occurs among its neighbours."""
+    for rows in _paged(zip(*columns, strict=True), _HASHED_TOGETHER):
+        yield from Counter(rows).items()
 
 
 class _Order(NamedTuple):
@@ -97,13 +99,13 @@ def _sort(pages: list[bytes]) -> _Order:
     indexes = count()
     for page in _emptying(pages):
         if len(run) >= _RUN:
-            packed_runs.append(_unpaged(_emptying(list(map(b"\n".join, _paged(sorted(run)))))))
+            packed_runs.append(_unpaged(_emptying(list(map(b"\n".join, _paged(sorted(run), _PAGE))))))
             run = []
         # The index rides behind the key, so that one plain sort orders both. No key holds a tab.
         run += map(b"%b\t%d".__mod__, zip(page.split(b"\n"), indexes, strict=False))
     run.sort()
     key_pages, file_order = [], array("I")
-    for records in _paged(merge(run, *packed_runs) if packed_runs else run):
+    for records in _paged(merge(run, *packed_runs) if packed_runs else run, _PAGE):
         fields = b"\t".join(records).split(b"\t")
         key_pages.append(b"\n".join(fields[::2]))
         file_order.fromlist(list(map(int, fields[1::2])))

@@ -9,11 +9,11 @@ from math import inf
 from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._readers.json_file import Rows
-from stream_verify._readers.values import bracket_count, decode, decode_column
+from stream_verify._readers.values import decode, decode_column
 from stream_verify._reducers.case_keys import column_keys
 from stream_verify._reducers.case_table import CaseTableBuilder
 from stream_verify._reducers.tally import TallyBuilder
-from stream_verify._rules.outcome import Oddity, Outcome, judge_outcome, sound_outcomes
+from stream_verify._rules.case_outcome import Oddity, Outcome, judge_outcome, sound_outcomes
 from stream_verify._rules.patience import Patience
 from stream_verify._rules.types import DURATION, INT, OBJECT, TEXT, require
 from stream_verify._sieve.shape import DROP, KEEP, clip, table
@@ -25,7 +25,6 @@ CASES = table(
     others=DROP,
 )
 
-_BRACKETS_PER_FAULT = 16  # Only a faulty case can nest, and that is slow to build.
 _KEY_PAGES = Memo[tuple[bytes, bytes], bytes](
     lambda columns: b"\n".join(column_keys(*columns) or ()), lambda columns: 2 * sum(map(len, columns))
 )
@@ -70,10 +69,7 @@ class CaseStream:
                 require(duration, DURATION, (*path, "duration_seconds"), findings)
             else:
                 require(decode(text), OBJECT, path, findings)
-            faults = findings.error_count - before
-            if faults and not self.patience.spend(
-                faults + bracket_count(text) // _BRACKETS_PER_FAULT, findings
-            ):
+            if not self.patience.spend(findings.error_count - before, findings):
                 return
 
     def _count(

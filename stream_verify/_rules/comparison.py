@@ -47,7 +47,7 @@ def _changes(case: tuple[CheckNames, int, int]) -> _Changes:
     return _Changes(list(zip(regressed)), list(zip(improved)), transitions)
 
 
-_CHANGES = Memo(_changes, lambda case: 500 + 100 * len(case[0]))
+_CHANGES = Memo(_changes, lambda case: 500 + 100 * len(case[0]) + sum(map(len, case[0])))
 
 
 def _check_row(name: str) -> dict[str, Any]:

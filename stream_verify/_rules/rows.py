@@ -12,7 +12,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from stream_verify._model.findings import Findings
-from stream_verify._model.memo import Memo
+from stream_verify._model.memo import Cache
 from stream_verify._model.text import Path
 from stream_verify._readers.json_file import Rows
 from stream_verify._readers.values import decode_column, decode_small
@@ -27,7 +27,9 @@ ROWS = table(("seed", "case_id"), {}, others=KEEP)
 _WHOLE_NUMBER = Type(
     "an integer", lambda value: type(value) is int or (type(value) is float and value.is_integer())
 )
-_CHECKS_PER_FAULT = 8  # A faulty row costs more patience when its case has many checks to go through.
+# A case with very many checks is slow to go through. So many of them cost the patience of one fault:
+_CHECKS_PER_FAULT = 8
+_CHECKS_PER_VISIT = 64
 
 Claim = tuple[Hashable, ...]  # what a row says about its case
 
@@ -39,13 +41,18 @@ class Expectation(NamedTuple):
     row_of: Callable[..., dict[str, Any]]  # from the items of a claim; without seed and ID
 
 
-def _is_right(question: tuple[Callable[..., dict[str, Any]], Claim, bytes]) -> bool:
+_Question = tuple[Callable[..., dict[str, Any]], Claim, bytes]  # Is this text the row of this claim?
+
+# Rows repeat as outcomes do. Only a right one's text says how large its claim is.
+_RIGHT = Cache[_Question, None](lambda question: 2 * len(question[-1]))
+
+
+def _is_right(question: _Question) -> bool:
     row_of, claim, text = question
-    return next(differences(decode_small(text), row_of(*claim)), None) is None
-
-
-# Rows repeat as outcomes do.
-_IS_RIGHT = Memo(_is_right, lambda question: 2 * len(question[-1]))
+    if next(differences(decode_small(text), row_of(*claim)), None):
+        return False
+    _RIGHT.remember({question: None})
+    return True
 
 
 class RowList(Streamed):
@@ -79,12 +86,16 @@ class RowList(Streamed):
                 return
             if case == previous:
                 nth += 1
-            elif previous is None or previous < case or self._complain(self._report_order, index, place):
+            else:
+                if previous is not None and case < previous:
+                    self._complain(self._report_order, index, place)
+                if self._findings.error_count and not self._afford_visit(place):
+                    return
                 previous, claims, nth = case, claims_at(place), 0
                 see(place)
-            else:
-                return
-            is_right = nth < len(claims) and _IS_RIGHT[row_of, claims[nth], text]
+            is_right = nth < len(claims) and (
+                (asked := (row_of, claims[nth], text)) in _RIGHT or _is_right(asked)
+            )
             if not is_right and not self._complain(
                 self._report_content, index, place, key, claims, nth, text
             ):
@@ -110,6 +121,10 @@ class RowList(Streamed):
             self._findings.error_count - before, len(self.cases.check_names[place]) // _CHECKS_PER_FAULT
         )
         return self._patience.spend(cost, self._findings)
+
+    def _afford_visit(self, place: int) -> bool:
+        """A faulty list may come back to a case again and again."""
+        return self._patience.spend(len(self.cases.check_names[place]) // _CHECKS_PER_VISIT, self._findings)
 
     def _report_stranger(self, path: Path, case: tuple[Any, Any], text: bytes) -> None:
         if not text.startswith(b"{"):

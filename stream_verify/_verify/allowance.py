@@ -11,7 +11,7 @@ from stream_verify._readers.json_file import Rows
 
 
 class Allowance:
-    """Work is paid for before it is done. Running out ends the work on every file."""
+    """Work is paid for before it is done. Running out ends all work, and is the only finding."""
 
     def __init__(self) -> None:
         self._left = limits.STEPS
@@ -19,10 +19,11 @@ class Allowance:
 
     def paying_for(self, file: str, take_rows: Callable[[Rows], None]) -> Callable[[Rows], None]:
         def pay_and_take(rows: Rows) -> None:
-            seeds, rests = rows.columns[0], rows.columns[-1]
-            newlines = seeds.count(b"\n")
-            for_rows = limits.STEPS_PER_ROW * (newlines + 1) + len(seeds) - newlines
-            self._pay(file, for_rows + limits.STEPS_PER_COMMA * rests.count(b","))
+            seeds = rows.columns[0]  # Every table starts with them. They are slow to read when long.
+            count = seeds.count(b"\n") + 1
+            seed_characters = len(seeds) - (count - 1)
+            marks = sum(len(column) - len(column.translate(None, b",[{")) for column in rows.columns)
+            self._pay(file, limits.STEPS_PER_ROW * count + seed_characters + limits.STEPS_PER_MARK * marks)
             take_rows(rows)
 
         return pay_and_take

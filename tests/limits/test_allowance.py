@@ -6,11 +6,12 @@ import pytest
 
 from large_fixtures.documents import comparison_files, repetition_files
 from large_fixtures.extremes import bare
+from large_fixtures.extremes.parts import spliced
 from large_fixtures.shapes import build
 from large_fixtures.suites import Job, suite_files
 from stream_verify import verify
 from stream_verify._model import limits
-from stream_verify._rules import comparison
+from stream_verify._rules import comparison, rows
 from tests.evidence import KINDS, codes, evaluation, found, only_error
 
 
@@ -36,10 +37,10 @@ def test_steps_are_counted_as_the_manual_says(steps_of):
     )
     head = document | {"cases": []}
     del head["agent_cost_usd"], head["agent_tokens"]
-    cases, seed_characters, commas = 3, 5, 2 + 3 + 2
+    cases, seed_characters, marks = 3, 5, 4 + 5 + 4
     sets = (150 + 10) + (150 + 2 * 10)
     expected = (
-        17 * cases + seed_characters + 2 * commas + sets + 2 * len(json.dumps(head, separators=(",", ":")))
+        13 * cases + seed_characters + 2 * marks + sets + 2 * len(json.dumps(head, separators=(",", ":")))
     )
     assert steps_of({"evaluation.json": document}) == expected
 
@@ -51,13 +52,23 @@ def test_neither_layout_nor_chunks_change_the_count(steps_of, monkeypatch, kind)
     assert steps_of(kind, indent=None, sort_keys=True) == expected
 
 
+@pytest.mark.parametrize("name", ["seed", "case_id", "duration_seconds", "checks"])
+@pytest.mark.parametrize(
+    "text", ["[" * 900 + "]" * 900, '{"":' * 900 + "0" + "}" * 900, str([0] * 900)], ids=len
+)
+def test_values_are_paid_for_wherever_they_are_built(check, monkeypatch, name, text):
+    monkeypatch.setattr(limits, "STEPS", 3_500)
+    assert codes(check(spliced("[]", name, in_case=True))) == ["VALUE_INVALID"]
+    assert codes(check(spliced(text, name, in_case=True))) == ["LIMIT_EXCEEDED"]
+
+
 def test_a_summarys_rows_and_required_dimensions_count(steps_of, monkeypatch):
     files = suite_files("One", [Job("only", [evaluation()], {"required_dimensions": ["scope"]})])
     whole = steps_of(files)
     monkeypatch.setattr(limits, "STEPS_PER_REQUIRED_DIMENSION", 0)
     assert steps_of(files) == whole - 600
     monkeypatch.setattr(limits, "STEPS_PER_ROW", 0)
-    assert steps_of(files) == whole - 600 - 17 * (4 + 4)
+    assert steps_of(files) == whole - 600 - 13 * (4 + 4)
 
 
 @pytest.mark.parametrize("name", ["repetition.json", "comparison.json", "suite.json"])
@@ -110,3 +121,22 @@ def test_rows_that_jump_between_wide_cases_soon_end_the_search(check, cases_gone
     files["comparison.json"]["regressions"].sort(key=lambda row: row["check"])
     assert codes(check(files), "note") == ["SEARCH_STOPPED"]
     assert len(cases_gone_through) < 20
+
+
+def test_rows_that_keep_returning_to_a_wide_case_soon_end_the_search(check, cases_gone_through):
+    def side(passed):
+        wide = {f"check-{number}": passed for number in range(3_200)}
+        return bare.of_cases([(1, "narrow", {"check-0": passed}), (1, "wide", wide)])
+
+    files = comparison_files(side(True), side(False))
+    files["comparison.json"]["regressions"] = files["comparison.json"]["regressions"][:2] * 500
+    assert codes(check(files), "note") == ["SEARCH_STOPPED"]
+    assert len(cases_gone_through) < 100
+
+
+def test_a_wrong_row_is_not_remembered(check):
+    files = repetition_files([bare.most_checks(1, width=50)])
+    files["repetition.json"]["cases"][0]["checks"] = {}
+    rows._RIGHT.clear()
+    assert not check(files).verified
+    assert not rows._RIGHT

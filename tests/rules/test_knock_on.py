@@ -122,7 +122,6 @@ def test_the_search_stops_only_after_a_thousand_faults(check, kind, row):
         ("DUPLICATE_VALUE", "cases", lambda case, _: case),
         ("SEED_UNDECLARED", "cases", lambda case, number: case | {"seed": -number}),
         ("SEED_UNUSED", "seeds", lambda _, number: -number),
-        ("VALUE_INVALID", "cases", lambda case, _: case | {"checks": [[]] * 200}),
     ],
 )
 def test_the_search_stops_for_every_kind_of_fault_that_can_be_many(check, code, member, more):

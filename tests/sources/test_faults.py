@@ -5,8 +5,10 @@ import hashlib
 import io
 import os
 import shutil
+import signal
 import tempfile
 import threading
+import time
 from collections import Counter
 from itertools import count
 
@@ -199,6 +201,23 @@ def test_ctrl_c_stops_the_threads(save, on_io):
     on_io(interrupt)
     with pytest.raises(KeyboardInterrupt):
         verify(save(large_repetition()), jobs=4)
+
+
+def test_ctrl_c_while_waiting_for_a_thread(save, on_io, request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+    reads = count()
+
+    def interrupt_the_wait(operation, path):
+        if operation == "read" and path.endswith(ATTEMPT) and next(reads) == 0:
+            time.sleep(0.3)  # The first attempt is done by then.
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.1)
+
+    folder = save(large_repetition())
+    on_io(interrupt_the_wait)
+    with pytest.raises(KeyboardInterrupt):
+        verify(folder, jobs=2)
 
 
 def test_files_that_were_read_ahead_are_closed_when_the_work_ends_early(save, monkeypatch):

@@ -1,5 +1,6 @@
 """A file may be read before its turn. That is bounded, and never shows in the result."""
 
+import gc
 import json
 
 import pytest
@@ -10,6 +11,7 @@ from stream_verify import verify
 from stream_verify._meter.crew import Crew
 from stream_verify._meter.meter import Meter
 from stream_verify._model import limits
+from stream_verify._model.findings import Refusal
 from stream_verify._readers import json_file
 from stream_verify._rules.evaluation import SELECTION
 from stream_verify._sources.folder import Folder
@@ -53,3 +55,18 @@ def test_a_refused_row_gives_one_result_however_much_was_read(save, monkeypatch,
     for ahead in (0, 3_000):
         monkeypatch.setattr(json_file, "_BYTES_AHEAD", ahead)
         assert verify(folder) == expected
+
+
+@pytest.mark.parametrize("padding", [0, 2 * MIB])
+def test_a_refused_file_is_let_go_without_the_garbage_collector(save, padding):
+    files = repetition_files([evaluation() | {"padding": "x" * padding}] * 5)
+    folder = save(
+        files | {path: json.dumps(files[path])[:-1] for path in files if path.startswith("attempts")}
+    )
+    gc.collect()
+    gc.disable()
+    try:
+        assert codes(verify(folder, jobs=3)) == ["FILE_CUT_OFF"] * 5
+        assert not [each for each in gc.get_objects() if type(each) in (Refusal, json_file.Sieving)]
+    finally:
+        gc.enable()

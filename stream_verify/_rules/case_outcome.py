@@ -16,7 +16,8 @@ from stream_verify._rules.types import BOOLEAN, FILLED_OBJECT, NULL, member, one
 _STATUS = one_of("passed", "failed", "agent_error", "environment_error")
 
 Oddity = tuple[str, str]  # a warning's code and message
-Outcome = tuple[CheckNames, bytes, int, Oddity | None]  # The counts come as bytes, and packed.
+# The counts come twice: as bytes for the tally, and packed for the table. A plain tuple is made quickest.
+Outcome = tuple[CheckNames, bytes, int, Oddity | None]
 
 # Real cases repeat a handful of outcomes, so each distinct one is judged once.
 _A_HANDFUL = 1_000
