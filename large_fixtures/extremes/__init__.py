@@ -172,7 +172,7 @@ REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     "nested-ids-repeated": ("LIMIT_EXCEEDED", lambda: _nested_in_each_case("case_id")),
     "colliding-outcomes-repeated": (
         "FILE_EMPTY",
-        lambda: repeated(alone(bare.colliding_outcomes(80_000)), 2),
+        lambda: repeated(alone(bare.colliding_outcomes(72_000)), 2),
     ),
     "zigzag-rows": ("ROW_ORDER", _zigzag),
     "cut-off-repeated": ("FILE_CUT_OFF", _cut_off_in_many_keys),
