@@ -261,3 +261,11 @@ def test_a_seed_of_minus_zero_is_zero(check):
 @pytest.mark.parametrize(("version", "code"), [(1, "WRONG_COMMAND"), ("v9", "SCHEMA_UNKNOWN")])
 def test_a_sealed_record_is_told_from_an_unknown_version(check, version, code):
     assert codes(check({FILE: {"schema_version": version, "evaluation_id": "a"}})) == [code]
+
+
+@pytest.mark.parametrize("durations", [(1e-05, 0), (-0.0, 0.5), (1e308, 1e308)])
+def test_durations_with_a_minus_sign_or_an_endless_sum_are_still_durations(check, durations):
+    document = evaluation()
+    for case, duration in zip(document["cases"], durations, strict=False):
+        case["duration_seconds"] = duration
+    assert check({FILE: document}).verified

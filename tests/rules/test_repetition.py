@@ -199,3 +199,20 @@ def test_each_case_counts_as_variable(check, index):
     files = repeated(evaluation(), evaluation(*["passed"] * index, "failed", seed=1))
     assert files[SUMMARY]["variable_cases"] == 1
     assert check(files).ok
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [([1], [True]), ([[False]], [[0]]), ([{"a": 1}], [{"a": True}])]
+)
+def test_a_boolean_is_not_the_equal_number_inside_an_array(check, first, second):
+    attempts = [
+        change(evaluation(seed=seed), "/task/more", more) for seed, more in enumerate((first, second))
+    ]
+    assert codes(check(repeated(*attempts))) == ["RUNS_DISAGREE"]
+
+
+@pytest.mark.parametrize("case_id", ["", 5, None, GONE])
+def test_a_row_without_an_id_says_so(check, case_id):
+    files = handoff("repetition")
+    change(files[SUMMARY], "/cases/1/case_id", case_id)
+    assert only_error(check(files)).pointer == "/cases/1/case_id"
