@@ -89,17 +89,17 @@ VALID: dict[str, Callable[[], Files]] = {
     "long-case-ids": lambda: alone(bare.with_ids("{:1000}", 61_000)),
     "longest-whole-ids-compared": lambda: compared(bare.with_ids("{:042}", 470_000)),
     "distinct-outcomes": lambda: alone(bare.distinct_outcomes()),
-    "distinct-outcomes-compared": lambda: compared(bare.distinct_outcomes()),
+    "distinct-outcomes-compared": lambda: compared(bare.distinct_outcomes(215_000)),
     "distinct-outcomes-flipped": lambda: compared(
-        bare.distinct_outcomes(60_000), bare.distinct_outcomes(60_000, flipped=True)
+        bare.distinct_outcomes(55_000), bare.distinct_outcomes(55_000, flipped=True)
     ),
     "distinct-errors-compared": lambda: compared(
-        bare.distinct_errors(300_000, passed=True), bare.distinct_errors(300_000)
+        bare.distinct_errors(250_000, passed=True), bare.distinct_errors(250_000)
     ),
     "distinct-errors-and-their-rows": lambda: all_minified(
-        repetition_files([bare.distinct_errors(260_000)] * 3)
+        repetition_files([bare.distinct_errors(185_000)] * 3)
     ),
-    "sets-of-checks": lambda: alone(bare.sets_of_checks(125_000)),
+    "sets-of-checks": lambda: alone(bare.sets_of_checks(120_000)),
     "most-checks": lambda: alone(bare.most_checks(280)),
     "most-checks-regressed": lambda: compared(
         bare.most_checks(50, passing=1), bare.most_checks(50, passing=0)

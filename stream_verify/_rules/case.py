@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import inf
 
+from stream_verify._model import limits
 from stream_verify._model.findings import Findings
 from stream_verify._model.memo import Memo
 from stream_verify._readers.json_file import Rows
@@ -31,12 +32,21 @@ _KEY_PAGES = Memo[tuple[bytes, bytes], bytes](
 
 
 class CaseStream:
-    def __init__(self, findings: Findings, file_size: int, on_new_check_names: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        findings: Findings,
+        file_size: int,
+        on_new_outcomes: Callable[[int], None],
+        on_new_check_names: Callable[[int], None],
+    ) -> None:
         self.findings = findings
         self.tally = TallyBuilder(findings.file, on_new_check_names)
         self.table = CaseTableBuilder()
         self.patience = Patience(file_size)
         self.length = 0
+        self._on_new_outcomes = on_new_outcomes
+        self._outcome_hashes: set[int] = set()
+        self._outcome_count = 0
 
     def take(self, rows: Rows) -> None:
         if self.patience.is_spent:
@@ -44,6 +54,7 @@ class CaseStream:
         seeds, case_ids, durations, rests = rows.columns
         keys, seconds, texts = _KEY_PAGES[seeds, case_ids], _total_seconds(durations), rests.split(b"\n")
         times = Counter(texts)
+        self._announce(times, self.length + len(texts))
         outcomes = sound_outcomes(times)
 
         if not keys or seconds is None or len(outcomes) < len(times):
@@ -53,6 +64,15 @@ class CaseStream:
             self._count(keys, texts, times, outcomes)
             self.tally.seconds += seconds
         self.length += len(texts)
+
+    def _announce(self, texts: Iterable[bytes], cases_so_far: int) -> None:
+        """How many outcomes there are to judge. Unlike a cache's misses, it does not depend on chance."""
+        hashes = self._outcome_hashes
+        if len(hashes) <= limits.OUTCOMES_TOLD_APART:
+            hashes.update(map(hash, texts))
+        count = len(hashes) if len(hashes) <= limits.OUTCOMES_TOLD_APART else cases_so_far
+        self._on_new_outcomes(count - self._outcome_count)
+        self._outcome_count = count
 
     def _report_faults(
         self, columns: tuple[bytes, ...], texts: list[bytes], sound: dict[bytes, Outcome]

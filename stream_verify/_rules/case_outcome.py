@@ -6,6 +6,7 @@ from collections.abc import Collection
 from types import NoneType
 from typing import Any
 
+from stream_verify._model import limits
 from stream_verify._model.findings import UNKNOWN, Findings
 from stream_verify._model.memo import Cache
 from stream_verify._model.text import Path
@@ -20,7 +21,6 @@ Oddity = tuple[str, str]  # a warning's code and message
 Outcome = tuple[CheckNames, bytes, int, Oddity | None]
 
 # Real cases repeat a handful of outcomes, so each distinct one is judged once.
-_A_HANDFUL = 1_000
 _SOUND = Cache[bytes, Outcome](len)
 
 
@@ -35,7 +35,7 @@ def sound_outcomes(texts: Collection[bytes]) -> dict[bytes, Outcome]:
         for text, case in zip(unseen, decode_column(b"\n".join(unseen)), strict=True)
         if type(case) is dict and (outcome := judge_outcome(case, (), ignored))
     }
-    if len(judged) <= _A_HANDFUL:
+    if len(judged) <= limits.OUTCOMES_TOLD_APART:
         _SOUND.remember(judged)
     return known | judged
 

@@ -31,6 +31,9 @@ class Allowance:
     def pay_for_head(self, file: str, head: bytes) -> None:
         self._pay(file, limits.STEPS_PER_HEAD_BYTE * len(head))
 
+    def pay_for_outcomes(self, file: str, count: int) -> None:
+        self._pay(file, limits.STEPS_PER_OUTCOME * count)
+
     def pay_for_check_names(self, file: str, count: int) -> None:
         self._pay(file, limits.STEPS_PER_NAME_SET + limits.STEPS_PER_NAME_IN_SET * count)
 

@@ -70,8 +70,9 @@ def _stream(run: Run, waiting: dict[str, Sieving], listed: Listed) -> tuple[_Str
         return None, listed.findings
     findings = listed.findings.about(file.path)
     with reporting(findings), run.guessing(file, kinds.EVALUATION):
+        pay_for_outcomes = partial(run.allowance.pay_for_outcomes, file.path)
         pay_for_check_names = partial(run.allowance.pay_for_check_names, file.path)
-        cases = CaseStream(findings.about(file.path), file.entry.size, pay_for_check_names)
+        cases = CaseStream(findings.about(file.path), file.entry.size, pay_for_outcomes, pay_for_check_names)
         return _Streamed(file, cases, run.finish(waiting.pop(file.path), file, cases.take)), findings
     return None, findings
 

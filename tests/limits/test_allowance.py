@@ -38,9 +38,13 @@ def test_steps_are_counted_as_the_manual_says(steps_of):
     head = document | {"cases": []}
     del head["agent_cost_usd"], head["agent_tokens"]
     cases, seed_characters, marks = 3, 5, 4 + 5 + 4
-    sets = (150 + 10) + (150 + 2 * 10)
+    outcomes_and_sets = 3 * 12 + (150 + 10) + (150 + 2 * 10)
     expected = (
-        13 * cases + seed_characters + 2 * marks + sets + 2 * len(json.dumps(head, separators=(",", ":")))
+        13 * cases
+        + seed_characters
+        + 2 * marks
+        + outcomes_and_sets
+        + 2 * len(json.dumps(head, separators=(",", ":")))
     )
     assert steps_of({"evaluation.json": document}) == expected
 
@@ -60,6 +64,18 @@ def test_values_are_paid_for_wherever_they_are_built(check, monkeypatch, name, t
     monkeypatch.setattr(limits, "STEPS", 3_500)
     assert codes(check(spliced("[]", name, in_case=True))) == ["VALUE_INVALID"]
     assert codes(check(spliced(text, name, in_case=True))) == ["LIMIT_EXCEEDED"]
+
+
+@pytest.mark.parametrize("chunk_bytes", [200, 2**18])
+def test_past_the_outcomes_that_are_told_apart_each_case_counts(steps_of, monkeypatch, chunk_bytes):
+    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", chunk_bytes)
+    results = [(True, True)] * 5 + [(True, False), (False, False)] + [(True, True)] * 3
+    cases = [(1, str(number), {"a": a, "b": b}) for number, (a, b) in enumerate(results)]
+    files = {"evaluation.json": bare.of_cases(cases)}
+    monkeypatch.setattr(limits, "OUTCOMES_TOLD_APART", 3)
+    told_apart = steps_of(files)
+    monkeypatch.setattr(limits, "OUTCOMES_TOLD_APART", 2)
+    assert steps_of(files) == told_apart + 12 * (10 - 3)
 
 
 def test_a_summarys_rows_and_required_dimensions_count(steps_of, monkeypatch):
