@@ -107,3 +107,4 @@ def reporting(findings: Findings) -> Iterator[None]:
         yield
     except Refusal as refusal:
         findings.add(replace(refusal.finding, file=refusal.finding.file or findings.file))
+        refusal.__traceback__ = None  # From Python 3.12 it is a cycle, which would keep the file's sieve.
