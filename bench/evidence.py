@@ -8,8 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stream_verify._rules import comparison, evaluation, repetition
-from stream_verify._rules.suite import plan, summary
+from stream_verify._formats.evalarc import comparison, evaluation, repetition
+from stream_verify._formats.evalarc.suite import plan, summary
 
 LARGE_SHAPES = (
     "evaluation-trace",

@@ -12,7 +12,7 @@ from bench.chart import bar_chart
 from bench.commands import alone, peer, portable, verify
 from bench.evidence import LARGE_SHAPES, Evidence, size_in_mib
 from bench.measure import Times, peak_mib
-from stream_verify._meter.crew import usable_cpus
+from stream_verify._io.threads import usable_cpus
 
 ROUNDS = 5
 _DOCS = Path(__file__).parents[1] / "docs"

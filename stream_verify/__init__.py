@@ -3,28 +3,28 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from stream_verify._model.version import VERSION as _VERSION
+from stream_verify._core.version import VERSION as _VERSION
 
 __version__ = _VERSION
 __all__ = ["Finding", "Policy", "Result", "SealedResult", "check_sealed", "verify", "verify_many"]
 
 if _TYPE_CHECKING:
-    from stream_verify._batch.api import verify_many
-    from stream_verify._model.findings import Finding
-    from stream_verify._model.result import Result
+    from stream_verify._core.findings import Finding
+    from stream_verify._core.result import Result
+    from stream_verify._engine.api import verify
+    from stream_verify._engine.batch.api import verify_many
+    from stream_verify._formats.sealed.api import SealedResult, check_sealed
     from stream_verify._policy.policy import Policy
-    from stream_verify._sealed.api import SealedResult, check_sealed
-    from stream_verify._verify.api import verify
 else:
     # Loaded on first use, so that each command starts with only what it needs.
     _HOMES = {
-        "Finding": "_model.findings",
+        "Finding": "_core.findings",
         "Policy": "_policy.policy",
-        "Result": "_model.result",
-        "SealedResult": "_sealed.api",
-        "check_sealed": "_sealed.api",
-        "verify": "_verify.api",
-        "verify_many": "_batch.api",
+        "Result": "_core.result",
+        "SealedResult": "_formats.sealed.api",
+        "check_sealed": "_formats.sealed.api",
+        "verify": "_engine.api",
+        "verify_many": "_engine.batch.api",
     }
 
     def __getattr__(name: str) -> object:

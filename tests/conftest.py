@@ -11,7 +11,7 @@ from hypothesis import settings
 from large_fixtures.shapes import write
 from stream_verify import verify
 from stream_verify._cli.main import main
-from stream_verify._sieve.choice import sieve_name
+from stream_verify._scan.choice import scanner_name
 from tests.evidence import handoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -55,9 +55,9 @@ def command(capsys):
 
 
 @pytest.fixture(params=["native", "portable"])
-def each_sieve(request, monkeypatch):
+def each_scanner(request, monkeypatch):
     monkeypatch.setenv("STREAM_VERIFY_PORTABLE", "1" if request.param == "portable" else "0")
-    if sieve_name() != request.param:
+    if scanner_name() != request.param:
         pytest.skip("the native sieve is not built")
 
 

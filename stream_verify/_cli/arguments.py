@@ -6,10 +6,10 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from stream_verify._model.findings import DEFAULT_MAX_FINDINGS, UsageError
-from stream_verify._model.version import VERSION
+from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._core.version import VERSION
 from stream_verify._policy.conditions import CONDITIONS, NAMES, SWITCH
-from stream_verify._sieve.choice import sieve_name
+from stream_verify._scan.choice import scanner_name
 
 _EXIT_CODES = "Exit 0: verified, and every condition met. 1: verified, but not good enough. 2: anything else."
 
@@ -41,7 +41,7 @@ class _Once(argparse.Action):
 
 class _Version(argparse.Action):
     def __call__(self, parser: Any, *_: Any) -> None:
-        print(f"stream-verify {VERSION}\nsieve: {sieve_name()}")
+        print(f"stream-verify {VERSION}\nsieve: {scanner_name()}")
         parser.exit()
 
 
@@ -86,7 +86,7 @@ def _verify(parser: argparse.ArgumentParser) -> None:
     expectations.add_argument(
         "--against", metavar="RECEIPT", action=_Once, help="the files of an earlier --json result"
     )
-    _reports_and_tuning(parser, "threads (default: the usable CPUs, at most 4)")
+    _reports_and_tuning(parser, "1 keeps to one thread (default: a second one hashes)")
 
 
 def _batch(parser: argparse.ArgumentParser) -> None:

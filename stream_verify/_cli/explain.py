@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 
 from stream_verify._cli.terminal import say
-from stream_verify._model.findings import UsageError
-from stream_verify._model.text import nearest_hint, quote
+from stream_verify._core.findings import UsageError
+from stream_verify._core.text import nearest_hint, quote
 from stream_verify._reports.codes import CODES, manual_lines
 
 

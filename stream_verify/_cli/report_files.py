@@ -7,11 +7,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from stream_verify._model.findings import Refusal, UsageError, make_finding
-from stream_verify._model.result import Result, result_of_error
+from stream_verify._core.findings import EvidenceError, UsageError, make_finding
+from stream_verify._core.result import Result, result_of_error
+from stream_verify._io.output import refuse_unsafe_outputs, replace_files
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
-from stream_verify._sources.output import refuse_unsafe_outputs, replace_files
 
 _HEADING_BYTES = 200
 
@@ -29,7 +29,7 @@ class ReportFiles:
     def write_failure(self, result: Result) -> None:
         """Into each file that can still be written, so that no earlier pass is left standing."""
         for path, content in self._result_contents(result).items():
-            with suppress(Refusal):
+            with suppress(EvidenceError):
                 replace_files({path: content})
 
     def _result_contents(self, result: Result) -> dict[str, Iterable[bytes]]:
@@ -62,7 +62,7 @@ def withdraw_passes(arguments: Sequence[str]) -> None:
     unfinished = result_of_error("", make_finding("UNFINISHED", "", "the run did not finish"))
     for name, path in vars(options).items():
         if path and os.path.isfile(path):
-            with suppress(OSError, Refusal, UsageError):
+            with suppress(OSError, EvidenceError, UsageError):
                 with open(path, "rb") as file:
                     heading = file.read(_HEADING_BYTES).decode(errors="replace")
                 if markdown.shows_pass(heading) or junit.shows_pass(heading):

@@ -7,10 +7,10 @@ import sys
 from argparse import Namespace
 
 from stream_verify._cli.terminal import say
-from stream_verify._model.findings import UsageError
-from stream_verify._model.result import json_of
+from stream_verify._core.findings import UsageError
+from stream_verify._core.result import json_of
+from stream_verify._formats.sealed.api import check_sealed
 from stream_verify._reports.text import sealed_lines
-from stream_verify._sealed.api import check_sealed
 
 
 def run(options: Namespace) -> int:
@@ -30,7 +30,7 @@ def run(options: Namespace) -> int:
 
 
 def _self_test() -> int:
-    from stream_verify._sealed.self_test import run_fixtures
+    from stream_verify._formats.sealed.self_test import run_fixtures
 
     failures = 0
     for name, expected, found in run_fixtures():

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable
 from typing import TextIO
 
-from stream_verify._model.result import Result, json_of
+from stream_verify._core.result import Result, json_of
 from stream_verify._reports.text import result_lines
 
 _QUIET_SECONDS = 0.5

@@ -6,12 +6,12 @@ from argparse import Namespace
 
 from stream_verify._cli.arguments import condition_values
 from stream_verify._cli.terminal import ProgressBar, show_result
-from stream_verify._meter.crew import default_threads
-from stream_verify._model.findings import crash_finding
-from stream_verify._model.limits import MIB
-from stream_verify._model.result import Result, result_of_error
-from stream_verify._sources.names import without_password
-from stream_verify._verify.api import settings_from, verify_with
+from stream_verify._core.findings import crash_finding
+from stream_verify._core.limits import MIB
+from stream_verify._core.result import Result, result_of_error
+from stream_verify._engine.api import settings_from, verify_with
+from stream_verify._io.names import without_password
+from stream_verify._io.threads import usable_cpus
 
 
 def run(options: Namespace) -> int:
@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
 
 
 def _verify(options: Namespace) -> Result:
-    threads = options.jobs or default_threads()
+    threads = options.jobs or usable_cpus()
     values = condition_values(options)
     settings = settings_from(values, options.policy, options.against, threads, options.max_findings)
     bar = ProgressBar("MiB")

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from stream_verify._model import kinds
-from stream_verify._model.facts import Facts, RunFacts
-from stream_verify._model.findings import UsageError
-from stream_verify._model.result import Gate
-from stream_verify._model.text import brief_json, nearest_hint, quote
-from stream_verify._rules.types import BOOLEAN, FRACTION, TEXT, Type, one_of
+from stream_verify._core import kinds
+from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.findings import UsageError
+from stream_verify._core.result import Gate
+from stream_verify._core.text import brief_json, nearest_hint, quote
+from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, one_of
 
 
 class Subject(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_verify._model.facts import Facts, RunFacts
-from stream_verify._model.findings import Findings
-from stream_verify._model.result import Gate
-from stream_verify._model.text import quote
+from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.findings import Findings
+from stream_verify._core.result import Gate
+from stream_verify._core.text import quote
 from stream_verify._policy.conditions import CONDITIONS, Subject
 from stream_verify._policy.policy import Section
 

@@ -2,9 +2,9 @@
 
 import os
 
-from stream_verify._model.findings import UsageError
-from stream_verify._model.limits import describe_bytes
-from stream_verify._sources.names import path_text
+from stream_verify._core.findings import UsageError
+from stream_verify._core.limits import describe_bytes
+from stream_verify._io.names import path_text
 
 
 def read_own_file(path: str | os.PathLike[str], limit: int) -> bytes:

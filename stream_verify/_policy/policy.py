@@ -7,9 +7,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._model import kinds, limits
-from stream_verify._model.findings import Refusal, UsageError
-from stream_verify._model.text import brief_json, nearest_hint, quote
+from stream_verify._core import kinds, limits
+from stream_verify._core.findings import EvidenceError, UsageError
+from stream_verify._core.text import brief_json, nearest_hint, quote
 from stream_verify._policy.conditions import CONDITIONS, checked_values
 from stream_verify._policy.own_files import read_own_file
 
@@ -45,13 +45,13 @@ class Policy:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Policy:
         """Read a policy file."""
-        from stream_verify._readers.toml_file import parse_toml
+        from stream_verify._scan.toml_file import parse_toml
 
         content = read_own_file(path, limits.POLICY_BYTES)
         try:
             return cls(parse_toml(content.decode(json.detect_encoding(content)), ""))
-        except (Refusal, UsageError, UnicodeDecodeError) as error:
-            cause = error.finding.message if isinstance(error, Refusal) else error
+        except (EvidenceError, UsageError, UnicodeDecodeError) as error:
+            cause = error.finding.message if isinstance(error, EvidenceError) else error
             raise UsageError(f"{os.fspath(path)}: {cause}") from None
 
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._model import kinds, limits
-from stream_verify._model.facts import FileHashes
-from stream_verify._model.findings import Findings, Refusal, UsageError
-from stream_verify._model.result import SCHEMA_VERSION
+from stream_verify._core import kinds, limits
+from stream_verify._core.facts import FileHashes
+from stream_verify._core.findings import EvidenceError, Findings, UsageError
+from stream_verify._core.result import SCHEMA_VERSION
+from stream_verify._core.types import DIGEST, INT, OBJECT
 from stream_verify._policy.own_files import read_own_file
-from stream_verify._readers.json_file import parse_json
-from stream_verify._rules.types import DIGEST, INT, OBJECT
+from stream_verify._scan.json_file import parse_json
 
 _JOB = r"jobs/[a-z0-9][a-z0-9_-]*/"
 _INNER_FILE = re.compile(rf"({_JOB})?attempts/[0-9]{{4}}/evaluation\.json|{_JOB}repetition\.json")
@@ -46,7 +46,7 @@ def load_receipt(path: str | os.PathLike[str]) -> Receipt:
         return receipt_of(
             parse_json(read_own_file(path, limits.RECEIPT_BYTES), os.fspath(path)), os.fspath(path)
         )
-    except Refusal as refusal:
+    except EvidenceError as refusal:
         raise UsageError(f"the receipt {refusal}") from None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stream_verify._reports.sealed_codes import SEALED_CODES
+from stream_verify._formats.sealed.codes import SEALED_CODES
 
 
 class Code(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from stream_verify._model.findings import one_line
-from stream_verify._model.text import printable
+from stream_verify._core.findings import one_line
+from stream_verify._core.text import printable
 from stream_verify._reports import wording
 from stream_verify._reports.wording import Json
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from stream_verify._model.findings import one_line
-from stream_verify._model.text import printable
+from stream_verify._core.findings import one_line
+from stream_verify._core.text import printable
 from stream_verify._reports import wording
 from stream_verify._reports.wording import Json
 

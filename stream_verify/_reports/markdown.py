@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from stream_verify._model.findings import place_of, values_of
-from stream_verify._model.result import Result, jobs_of
-from stream_verify._model.text import count_of, printable
+from stream_verify._core.findings import place_of, values_of
+from stream_verify._core.result import Result, jobs_of
+from stream_verify._core.text import count_of, printable
 from stream_verify._reports import wording
 from stream_verify._reports.codes import CODES
 from stream_verify._reports.totals import Totals

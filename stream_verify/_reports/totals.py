@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from stream_verify._model.text import count_of, printable
+from stream_verify._core.text import count_of, printable
 from stream_verify._reports.wording import Json, causes
 
 _EXAMPLES = 10

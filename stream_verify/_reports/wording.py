@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from stream_verify._model.findings import one_line
-from stream_verify._model.result import JobRow
-from stream_verify._model.text import count_of, printable
+from stream_verify._core.findings import one_line
+from stream_verify._core.result import JobRow
+from stream_verify._core.text import count_of, printable
 
 Json = dict[str, Any]
 JOB_COLUMNS = ("job", "score", "gate", "resolved", "reasons")

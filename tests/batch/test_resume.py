@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from stream_verify._sources.folder import Folder
+from stream_verify._io.folder import Folder
 from tests.conftest import COMMAND, process
 from tests.evidence import runs
 from tests.sources.packing import members_of, zipped
@@ -94,7 +94,7 @@ def test_other_conditions_or_another_version_reuse_nothing(pile, redone, monkeyp
     for text in ("", "strict = true"):
         policy.write_text(f"version = 1\n[evaluation]\n{text}")
         assert (redone("--policy", policy), redone("--policy", policy)) == (["run-00"], [])
-    monkeypatch.setattr("stream_verify._batch.stamp.VERSION", "99")
+    monkeypatch.setattr("stream_verify._engine.batch.stamp.VERSION", "99")
     assert redone("--policy", policy) == ["run-00"]
 
 

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 import pytest
 
 from stream_verify import verify_many
-from stream_verify._batch.workers import Workers
+from stream_verify._engine.batch.workers import Workers
 from tests.conftest import Ran, process
 from tests.evidence import codes, runs
 
@@ -47,7 +47,7 @@ def test_an_executor_that_refuses_work_fails_each_handoff(pile):
 # Forked workers inherit the change. run-05 kills its worker once, and run-09 every time.
 DEADLY = """
 import os, pathlib, sys
-from stream_verify._batch import task
+from stream_verify._engine.batch import task
 from stream_verify._cli.main import run
 real = task.run_task
 def run_task(work, settings):

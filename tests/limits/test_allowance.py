@@ -10,8 +10,8 @@ from large_fixtures.extremes.parts import spliced
 from large_fixtures.shapes import build
 from large_fixtures.suites import Job, suite_files
 from stream_verify import verify
-from stream_verify._model import limits
-from stream_verify._rules import comparison, rows
+from stream_verify._core import limits
+from stream_verify._formats.evalarc import comparison, rows
 from tests.evidence import KINDS, codes, evaluation, found, only_error
 
 
@@ -52,7 +52,7 @@ def test_steps_are_counted_as_the_manual_says(steps_of):
 @pytest.mark.parametrize("kind", KINDS)
 def test_neither_layout_nor_chunks_change_the_count(steps_of, monkeypatch, kind):
     expected = steps_of(kind)
-    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", 301)
+    monkeypatch.setattr("stream_verify._io.reader.CHUNK_BYTES", 301)
     assert steps_of(kind, indent=None, sort_keys=True) == expected
 
 
@@ -68,7 +68,7 @@ def test_values_are_paid_for_wherever_they_are_built(check, monkeypatch, name, t
 
 @pytest.mark.parametrize("chunk_bytes", [200, 2**18])
 def test_past_the_outcomes_that_are_told_apart_each_case_counts(steps_of, monkeypatch, chunk_bytes):
-    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr("stream_verify._io.reader.CHUNK_BYTES", chunk_bytes)
     results = [(True, True)] * 5 + [(True, False), (False, False)] + [(True, True)] * 3
     cases = [(1, str(number), {"a": a, "b": b}) for number, (a, b) in enumerate(results)]
     files = {"evaluation.json": bare.of_cases(cases)}

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from stream_verify import verify
-from stream_verify._model.findings import Refusal
-from stream_verify._model.limits import ARCHIVE
-from stream_verify._sources.archives.unpack import Unpacker
+from stream_verify._core.findings import EvidenceError
+from stream_verify._core.limits import ARCHIVE
+from stream_verify._io.archives.unpack import Unpacker
 from tests.evidence import handoff
 from tests.limits.test_handoffs import MIB, assert_refused
 from tests.sources.packing import PACKERS, Pipe, gztarred, members_of, tarred, zipped
@@ -27,7 +27,7 @@ def listed(stream, **lower_limits):
 def test_members_and_the_folders_that_their_names_imply(pack):
     packed = pack([*MEMBERS, ("a/b/c", b"")])
     assert listed(io.BytesIO(packed), members=4) == 2
-    with pytest.raises(Refusal, match="limit of 3 "):
+    with pytest.raises(EvidenceError, match="limit of 3 "):
         listed(io.BytesIO(packed), members=3)
 
 
@@ -48,7 +48,7 @@ def test_a_zips_list_of_members():
 )
 def test_unpacked_bytes_count_even_if_nothing_reads_them(packed):
     assert listed(Pipe(packed), unpacked_bytes=2 * MIB)
-    with pytest.raises(Refusal, match="limit of 1 MiB"):
+    with pytest.raises(EvidenceError, match="limit of 1 MiB"):
         listed(Pipe(packed), unpacked_bytes=MIB)
 
 

@@ -9,7 +9,7 @@ from large_fixtures.documents import with_totals
 from large_fixtures.extremes import MIB, REFUSED, VALID
 from large_fixtures.extremes.parts import spliced, with_trace
 from stream_verify import verify
-from stream_verify._model import limits
+from stream_verify._core import limits
 from tests.evidence import codes, evaluation, handoff, only_error
 
 
@@ -48,7 +48,7 @@ def runtime_of(size):
     return spliced(json.dumps(runtime, separators=(",", ":")), "runtime")
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize(
     ("build", "most", "limit"),
     [

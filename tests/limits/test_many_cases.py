@@ -5,8 +5,8 @@ import random
 import pytest
 
 from large_fixtures.documents import comparison_files, repetition_files, with_totals
-from stream_verify._model import memo
-from stream_verify._reducers import case_table
+from stream_verify._core import memo
+from stream_verify._formats.evalarc.reducers import case_table
 from tests.evidence import change, evaluation, found, handoff, only_error, places
 
 # On both sides of the length at which a key holds a hash in place of the digits.
@@ -24,7 +24,7 @@ def cramped(monkeypatch):
     monkeypatch.setattr(case_table, "_PAGE", 7)
     monkeypatch.setattr(case_table, "_RUN", 21)
     monkeypatch.setattr(memo, "_CAPACITY", 300)
-    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", 4096)
+    monkeypatch.setattr("stream_verify._io.reader.CHUNK_BYTES", 4096)
 
 
 def shuffled(seed):

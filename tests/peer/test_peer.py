@@ -29,7 +29,7 @@ def assert_drop_in(folder, peer, command):
 
 
 @needs_shared
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 def test_real_evidence_under_each_flag(peer, command):
     folders = [*(SHARED / "produced").iterdir(), SHARED / "published-suite"]
     assert len(folders) >= 14

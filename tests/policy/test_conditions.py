@@ -6,8 +6,8 @@ from large_fixtures.cases import SMALL
 from large_fixtures.documents import comparison_files, repetition_files
 from large_fixtures.suites import Job, suite_files
 from stream_verify import Policy, verify
+from stream_verify._engine.api import Conditions
 from stream_verify._policy.conditions import CONDITIONS
-from stream_verify._verify.api import Conditions
 from tests.evidence import DIGEST, KINDS, codes, evaluation, handoff, only_error
 
 

@@ -3,7 +3,7 @@ import pytest
 from large_fixtures.documents import comparison_files, with_totals
 from tests.evidence import DIGEST, change, copied, evaluation, found, handoff, only_error
 
-pytestmark = pytest.mark.usefixtures("each_sieve")
+pytestmark = pytest.mark.usefixtures("each_scanner")
 
 SUMMARY = "comparison.json"
 

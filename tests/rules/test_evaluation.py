@@ -6,7 +6,7 @@ from large_fixtures.cases import SMALL
 from large_fixtures.documents import with_totals
 from tests.evidence import GONE, change, codes, evaluation, found, handoff, only_error
 
-pytestmark = pytest.mark.usefixtures("each_sieve")
+pytestmark = pytest.mark.usefixtures("each_scanner")
 
 FILE = "evaluation.json"
 INVALID, MISSING, MISMATCH = "VALUE_INVALID", "MEMBER_MISSING", "CLAIM_MISMATCH"

@@ -4,7 +4,7 @@ from large_fixtures.cases import SMALL
 from large_fixtures.documents import repetition_files, with_totals
 from tests.evidence import DIGEST, GONE, change, codes, copied, evaluation, found, handoff, only_error
 
-pytestmark = pytest.mark.usefixtures("each_sieve")
+pytestmark = pytest.mark.usefixtures("each_scanner")
 
 SUMMARY = "repetition.json"
 FIRST, SECOND, THIRD = (f"attempts/000{number}/evaluation.json" for number in (1, 2, 3))

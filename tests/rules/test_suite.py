@@ -5,7 +5,7 @@ import pytest
 from large_fixtures.suites import Job, suite_files
 from tests.evidence import DIGEST, GONE, change, codes, copied, evaluation, found, handoff, only_error
 
-pytestmark = pytest.mark.usefixtures("each_sieve")
+pytestmark = pytest.mark.usefixtures("each_scanner")
 
 TOML = "suite.toml"
 REPETITION = "jobs/reference/repetition.json"

@@ -8,7 +8,7 @@ from large_fixtures.shapes import write
 from stream_verify import verify
 from tests.evidence import GONE, change, copied, found, handoff, places
 
-pytestmark = pytest.mark.usefixtures("each_sieve")
+pytestmark = pytest.mark.usefixtures("each_scanner")
 
 SUMMARIES = [
     ("repetition", "repetition.json"),

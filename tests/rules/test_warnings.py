@@ -20,7 +20,7 @@ def warnings_of(check):
     return warnings_of
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize(
     ("pointer", "value", "code"),
     [

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stream_verify import check_sealed
-from stream_verify._reports.sealed_codes import SEALED_CODES
+from stream_verify._formats.sealed.codes import SEALED_CODES
 from tests.evidence import DIGEST, GONE, ROOT, SHARED, codes, needs_shared, places
 
 EXAMPLE = json.loads((ROOT / "examples/sealed/record.json").read_text())

@@ -44,7 +44,7 @@ def test_the_self_test(tmp_path):
 
 
 def test_the_self_test_fails_when_the_checker_is_broken(command, monkeypatch):
-    monkeypatch.setattr("stream_verify._sealed.rules._check_retired", lambda *_: None)
+    monkeypatch.setattr("stream_verify._formats.sealed.rules._check_retired", lambda *_: None)
     ran = command("sealed", "--self-test")
     assert (ran.exit_code, ran.out.count("FAIL")) == (1, 2)
     assert "FAIL fixture bad_unretired_gold.json" in ran.out
@@ -61,7 +61,7 @@ def test_no_records_is_no_pass():
 
 
 def test_an_internal_error_is_exit_2(folder, command, monkeypatch):
-    monkeypatch.setattr("stream_verify._sealed.api.check_leaks", lambda *_: 1 / 0)
+    monkeypatch.setattr("stream_verify._formats.sealed.api.check_leaks", lambda *_: 1 / 0)
     ran = command("sealed", folder / "record.json")
     assert (ran.exit_code, ran.out[:20]) == (2, "FAIL INTERNAL_ERROR ")
 

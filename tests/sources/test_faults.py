@@ -17,8 +17,8 @@ import pytest
 from large_fixtures.documents import repetition_files
 from large_fixtures.shapes import write
 from stream_verify import verify
-from stream_verify._meter.hashing import Hasher
-from stream_verify._sources.folder import Folder
+from stream_verify._io.folder import Folder
+from stream_verify._io.hashing import Hasher
 from tests.evidence import KINDS, codes, evaluation, found, handoff, only_error
 from tests.sources.packing import PACKERS, Pipe, members_of
 
@@ -221,8 +221,8 @@ def test_ctrl_c_while_waiting_for_a_thread(save, on_io, request):
 
 
 def test_files_that_were_read_ahead_are_closed_when_the_work_ends_early(save, monkeypatch):
-    monkeypatch.setattr("stream_verify._readers.json_file._BYTES_AHEAD", 0)
-    monkeypatch.setattr("stream_verify._model.limits.STEPS", 0)
+    monkeypatch.setattr("stream_verify._scan.json_file._BYTES_AHEAD", 0)
+    monkeypatch.setattr("stream_verify._core.limits.STEPS", 0)
     assert codes(verify(save(large_repetition()), jobs=8)) == ["LIMIT_EXCEEDED"]
 
 

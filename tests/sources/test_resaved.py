@@ -36,7 +36,7 @@ RESAVES = [
 ]
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("resave", RESAVES)
 def test_the_verdict_outlives_a_resave(save, kind, resave):
@@ -85,7 +85,7 @@ def test_something_else_in_a_files_place(check, file, content, code):
     assert found(check(handoff("suite") | {file: content})) == [(code, file, "")]
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("file", FILES)
 def test_a_file_that_is_cut_off_gives_the_byte(save, file):
     folder = save("suite")
@@ -97,7 +97,7 @@ def test_a_file_that_is_cut_off_gives_the_byte(save, file):
         assert any(f"cut off at byte {size}" in finding.message for finding in result.findings)
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize(
     ("trace", "code", "pointer"),
     [
@@ -124,14 +124,14 @@ def test_members_that_no_rule_reads_are_strict_json_too(check, trace, code, poin
     assert finding.line == text.count(b"\n", 0, start) + 1
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("form", ['%s "abc', "%s{}", "[%s]", "\ufeff\ufeff%s"])
 def test_a_file_is_one_object(check, form):
     text = form % json.dumps(handoff("evaluation")["evaluation.json"])
     assert codes(check({"evaluation.json": text})) == ["JSON_SYNTAX"]
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("number", ["1e-9999999999999999999", "9" * 400, "-0.0", "1" + "0" * 30])
 def test_unusual_numbers_that_are_finite(check, number):
     text = json.dumps(handoff("evaluation")["evaluation.json"])
@@ -143,7 +143,7 @@ def test_a_surrogate_in_utf_16(check):
     assert codes(check({"evaluation.json": text.encode("utf-16", "surrogatepass")})) == ["ENCODING"]
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("size", [1, 7, 300])
 def test_no_verdict_depends_on_where_a_chunk_ends(save, monkeypatch, kind, size):
@@ -154,7 +154,7 @@ def test_no_verdict_depends_on_where_a_chunk_ends(save, monkeypatch, kind, size)
         save(files | {last: json.dumps(files[last]).replace("true", "1", 3).encode("utf-16")}),
     ]
     whole = [verify(folder) for folder in folders]
-    monkeypatch.setattr("stream_verify._meter.meter.CHUNK_BYTES", size)
+    monkeypatch.setattr("stream_verify._io.reader.CHUNK_BYTES", size)
     assert [verify(folder) for folder in folders] == whole
     assert [result.ok for result in whole] == [True, False]
 
@@ -178,7 +178,7 @@ def test_only_a_file_that_ends_early_is_called_cut_off(check, name, content, cod
     assert codes(check(handoff("suite") | {name: content})) == [code]
 
 
-@pytest.mark.usefixtures("each_sieve")
+@pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize(
     ("text", "code"),
     [('{"a": 1}', "FILE_CUT_OFF"), ('{"a": "b', "FILE_CUT_OFF"), ('{"a"; 1}', "JSON_SYNTAX")],

@@ -1,0 +1,158 @@
+"""What a check returns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
+
+from stream_verify._core.facts import Facts, FileHashes
+from stream_verify._core.findings import Finding, Findings, one_line
+from stream_verify._core.frozen import Frozen, replace
+from stream_verify._core.kinds import COMPARISON, SUITE
+
+SCHEMA_VERSION = "evalarc.verification.v1"
+SCOPE = (
+    "Checks that the recorded cases, summaries, gates and identities agree with each other. "
+    "Does not run the candidate or the grader, and does not show who wrote the records."
+)
+
+
+class Gate(NamedTuple):
+    name: str
+    job: str | None
+    required: Any
+    observed: Any
+    met: bool
+
+
+class JobRow(NamedTuple):
+    id: str
+    score: float | None
+    gate: str
+    resolved: bool
+    reasons: tuple[str, ...]
+
+
+class Verdict(Frozen):
+    """The base of every result."""
+
+    path: str
+    verified: bool
+    exit_code: int
+    findings: tuple[Finding, ...]
+    _json: str  # as text, so that no caller can change it for the next
+
+    @property
+    def ok(self) -> bool:
+        """True when the exit code is 0."""
+        return self.exit_code == 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """A new copy of what `--json` prints."""
+        data: dict[str, Any] = json.loads(self._json)
+        return data
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a result is neither true nor false: test `result.ok`")
+
+
+class Result(Verdict):
+    """The verdict on one EvalArc handoff."""
+
+    _jobs: tuple[JobRow, ...]
+
+
+def json_of(result: Verdict) -> str:
+    return result._json
+
+
+def jobs_of(result: Result) -> tuple[JobRow, ...]:
+    return result._jobs
+
+
+def with_path(result: Result) -> Result:
+    """In a batch, each result says what it is about."""
+    return replace(result, _json=f'{{"path": {json.dumps(result.path)}, {result._json[1:]}')
+
+
+def failed_result(path: str, findings: Findings) -> Result:
+    shown, omitted = findings.shown()
+    return _result(path, 2, shown, omitted, {"verified": False, "error": one_line(shown[0].to_dict())}, [])
+
+
+def result_of_error(path: str, error: Finding) -> Result:
+    findings = Findings()
+    findings.add(error)
+    return failed_result(path, findings)
+
+
+def verified_result(
+    path: str,
+    facts: Facts,
+    files: Mapping[str, FileHashes],
+    fingerprint: str,
+    gates: list[Gate],
+    findings: Findings,
+) -> Result:
+    data: dict[str, Any] = {
+        "verified": True,
+        "kind": facts.kind,
+        "records_valid": facts.valid,
+        "fully_resolved": facts.resolved,
+    }
+    if facts.kind == COMPARISON:
+        data["has_regressions"] = facts.regression_count > 0
+    if facts.kind == SUITE:
+        data["accepted"] = all(run.accepted for run in facts.runs)
+        data["total_jobs"] = len(facts.runs)
+        data["accepted_jobs"] = sum(bool(run.accepted) for run in facts.runs)
+        data["fully_resolved_jobs"] = sum(run.resolved for run in facts.runs)
+    data["files"] = {name: files[name]._asdict() for name in sorted(files)}
+    data["fingerprint"] = fingerprint
+
+    exit_code = 2 if gates and not facts.valid else 0 if all(gate.met for gate in gates) else 1
+    return _result(path, exit_code, *findings.shown(), data, gates, _job_rows(facts))
+
+
+def _job_rows(facts: Facts) -> tuple[JobRow, ...]:
+    return tuple(
+        JobRow(
+            run.job,
+            run.score,
+            "accepted" if run.accepted else "rejected" if run.valid else "invalid",
+            run.resolved,
+            run.reasons,
+        )
+        for run in facts.runs
+        if run.job is not None
+    )
+
+
+def _result(
+    path: str,
+    exit_code: int,
+    findings: tuple[Finding, ...],
+    omitted: int,
+    verdict: dict[str, Any],
+    gates: list[Gate],
+    jobs: tuple[JobRow, ...] = (),
+) -> Result:
+    data = {
+        "schema_version": SCHEMA_VERSION,
+        **verdict,
+        "exit_code": exit_code,
+        "gates": [gate._asdict() for gate in gates],
+        "findings": [finding.to_dict() for finding in findings],
+        "findings_omitted": omitted,
+        "scope": SCOPE,
+    }
+    text = json.dumps(data, allow_nan=False)
+    return Result(
+        path=path,
+        verified=verdict["verified"],
+        exit_code=exit_code,
+        findings=findings,
+        _json=text,
+        _jobs=jobs,
+    )

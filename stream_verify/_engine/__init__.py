@@ -1,0 +1,1 @@
+"""Detects, verifies and judges: one handoff, and many."""

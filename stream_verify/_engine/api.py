@@ -1,0 +1,100 @@
+"""`verify`, and the arguments that it shares with `verify_many`."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any, TypedDict
+
+from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._core.result import Result
+from stream_verify._engine.handoff import Settings, verify_handoff
+from stream_verify._io.names import path_text, without_password
+from stream_verify._io.opening import open_path, open_stream
+from stream_verify._io.threads import usable_cpus
+from stream_verify._policy.conditions import checked_values
+from stream_verify._policy.demands import Demands
+from stream_verify._policy.policy import Policy, sections_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+PathLike = str | os.PathLike[str]
+
+
+class Conditions(TypedDict, total=False):
+    """The names of `CONDITIONS`, for type checkers."""
+
+    min_score: float | None
+    min_cases: int | None
+    min_attempts: int | None
+    require_dimension: Sequence[str] | None
+    require_no_regressions: bool
+    strict: bool
+    expect_kind: str | None
+    expect_candidate: str | None
+    expect_baseline: str | None
+    expect_grader: str | None
+    expect_cases: str | None
+    expect_manifest: str | None
+    expect_fingerprint: str | None
+
+
+def verify(
+    path: PathLike | IO[bytes],
+    *,
+    require_accepted: bool = False,
+    require_resolved: bool = False,
+    policy: Policy | PathLike | None = None,
+    against: Result | Mapping[str, Any] | PathLike | None = None,
+    jobs: int | None = None,
+    max_findings: int = DEFAULT_MAX_FINDINGS,
+    **conditions: Unpack[Conditions],
+) -> Result:
+    """Verify one handoff: a folder, a report, an archive, a URL, "-" or an open binary file.
+
+    Bad evidence gives a result that is not `ok`. Only a bad argument raises, with `ValueError`.
+    """
+    values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
+    threads = usable_cpus() if jobs is None else jobs
+    return verify_with(path, settings_from(values, policy, against, threads, max_findings))
+
+
+def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
+    if isinstance(path, str | os.PathLike):
+        text = path_text(path, "path")
+        return verify_handoff(without_password(text), partial(open_path, text), settings)
+    if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
+        raise UsageError("path must be a path, or a file that is open in binary mode")
+    return verify_handoff("-", partial(open_stream, path), settings)
+
+
+def settings_from(
+    values: Mapping[str, Any],
+    policy: Policy | PathLike | None,
+    against: Result | Mapping[str, Any] | PathLike | None,
+    threads: int,
+    max_findings: int,
+) -> Settings:
+    for name, count in (("jobs", threads), ("max_findings", max_findings)):
+        if type(count) is not int or count < 1:
+            raise UsageError(f"{name} must be an integer, 1 or more, not {count!r}")
+    demands = Demands(checked_values(values))
+    if policy is not None:
+        demands = demands._replace(
+            sections=sections_of(
+                policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))
+            )
+        )
+    if against is not None:
+        from stream_verify._policy.receipt import load_receipt, receipt_of
+
+        earlier = against.to_dict() if isinstance(against, Result) else against
+        demands = demands._replace(
+            receipt=receipt_of(earlier)
+            if isinstance(earlier, Mapping)
+            else load_receipt(path_text(earlier, "against"))
+        )
+    return Settings(demands, threads, max_findings)

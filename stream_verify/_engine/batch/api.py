@@ -1,0 +1,65 @@
+"""`verify_many`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing, nullcontext
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._core.result import Result
+from stream_verify._engine.api import Conditions, PathLike, settings_from
+from stream_verify._engine.batch.dispatch import Dispatcher
+from stream_verify._engine.batch.search import Search
+from stream_verify._engine.batch.workers import Workers
+from stream_verify._engine.handoff import Settings
+from stream_verify._io.names import path_text
+from stream_verify._io.threads import usable_cpus
+from stream_verify._policy.policy import Policy
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def verify_many(
+    paths: Iterable[PathLike] | PathLike,
+    *,
+    require_accepted: bool = False,
+    require_resolved: bool = False,
+    policy: Policy | PathLike | None = None,
+    exclude: Sequence[str] = (),
+    executor: Executor | None = None,
+    jobs: int | None = None,
+    max_findings: int = DEFAULT_MAX_FINDINGS,
+    **conditions: Unpack[Conditions],
+) -> Iterator[Result]:
+    """Verify every handoff in or below `paths`, and yield the results as they finish.
+
+    The work is done by `executor`, kept busy for `jobs` workers; or by `jobs` new processes; or,
+    with neither, in the calling thread. Only a bad argument raises, with `ValueError`.
+    """
+    values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
+    count = (usable_cpus() if executor else 1) if jobs is None else jobs
+    settings = settings_from(values, policy, None, count, max_findings)._replace(threads=1)
+    roots = (path_text(path, "paths") for path in _one_or_many(paths))
+    search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)])
+    return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
+
+
+def _one_or_many(value: Iterable[PathLike] | PathLike) -> Iterable[object]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _results(
+    roots: Iterator[str], search: Search, settings: Settings, workers: Workers | None
+) -> Iterator[Result]:
+    first = next(roots, None)
+    if first is None:  # No results would pass `all(result.ok ...)`.
+        raise UsageError("verify_many needs at least one path")
+    outcomes = Dispatcher(search, settings, workers).run(chain([first], roots))
+    with workers or nullcontext(), closing(outcomes):
+        for outcome in outcomes:
+            assert outcome.result is not None
+            yield outcome.result

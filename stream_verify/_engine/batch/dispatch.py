@@ -1,0 +1,145 @@
+"""Feed tasks to workers, a bounded number at a time, and outlive a worker that dies."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from stream_verify._core.findings import make_finding
+from stream_verify._engine.batch.search import Search
+from stream_verify._engine.batch.task import Outcome, Task, failure, run_tasks
+from stream_verify._engine.handoff import Settings
+
+if TYPE_CHECKING:
+    from stream_verify._engine.batch.workers import Workers
+
+# Small handoffs travel together, because a trip to a worker costs about as much as one of them.
+_SECONDS_PER_TRIP = 0.05
+_MOST_TASKS_PER_TRIP = 32
+
+_Trip = Future[tuple[list[Outcome | Task], float]]
+# Says what is to be done for a task, or None to pass over it.
+Prepare = Callable[[Task], Task | None]
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        search: Search,
+        settings: Settings,
+        workers: Workers | None,
+        prepare: Prepare = lambda task: task,
+    ) -> None:
+        self._search = search
+        self._settings = settings
+        self._workers = workers
+        self._prepare = prepare
+        self._waiting: list[Task] = []
+        self._in_flight: dict[_Trip, list[Task]] = {}
+        self._tasks_per_trip = 1
+        self._archives: deque[Task] = deque()  # handed back, to be opened here
+
+    def run(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
+        try:
+            with closing(self._outcomes(roots)) as outcomes:
+                # No results at all would count as a pass.
+                nothing = failure("", make_finding("NO_REPORT", "", "every handoff was excluded"))
+                yield next(outcomes, nothing)
+                yield from outcomes
+        finally:
+            for trip in self._in_flight:
+                trip.cancel()
+
+    def _outcomes(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
+        for item in self._search.roots(roots):
+            yield from self._take(item)
+            yield from self._open_archives()
+        while self._waiting or self._in_flight:
+            yield from self._send()
+            yield from self._collect()
+            yield from self._open_archives()
+
+    def _take(self, item: Task | Outcome) -> Iterator[Outcome]:
+        if isinstance(item, Outcome):
+            yield item
+        elif task := self._prepare(item):
+            yield from self._start(task)
+
+    def _start(self, task: Task) -> Iterator[Outcome]:
+        if self._workers is None or task.stays_here:
+            for outcome in run_tasks([task], self._settings)[0]:
+                yield from self._open(outcome) if isinstance(outcome, Task) else [outcome]
+        else:
+            self._waiting.append(task)
+            if len(self._waiting) >= self._tasks_per_trip:
+                yield from self._send()
+
+    def _open_archives(self) -> Iterator[Outcome]:
+        while self._archives:
+            yield from self._open(self._archives.popleft())
+
+    def _open(self, archive: Task) -> Iterator[Outcome]:
+        for item in self._search.archive(archive):
+            if isinstance(item, Task) and item.label == archive.label:  # prepared already
+                yield from self._start(item)
+            else:
+                yield from self._take(item)
+
+    def _send(self) -> Iterator[Outcome]:
+        if self._workers and self._waiting:
+            tasks, self._waiting = self._waiting, []
+            self._in_flight[self._submit(tasks)] = tasks
+            while len(self._in_flight) >= 2 * self._workers.count:
+                yield from self._collect()
+
+    def _submit(self, tasks: list[Task]) -> _Trip:
+        assert self._workers is not None
+        return self._workers.submit(run_tasks, tasks, self._settings, os.urandom(8))
+
+    def _wait_for_any(self, trips: Collection[_Trip]) -> set[_Trip]:
+        assert self._workers is not None
+        return self._workers.wait_for_any(trips)
+
+    def _collect(self) -> Iterator[Outcome]:
+        done = self._wait_for_any(self._in_flight)
+        if any(map(_error_of, done)):  # Retries run alone, so that a crash has one suspect.
+            while running := self._in_flight.keys() - done:
+                done |= self._wait_for_any(running)
+        suspects = []
+        for trip in done:
+            tasks = self._in_flight.pop(trip)
+            if _error_of(trip):
+                suspects += tasks
+            else:
+                outcomes, seconds = trip.result()
+                fitting = int(len(tasks) * _SECONDS_PER_TRIP / max(seconds, 1e-6))
+                self._tasks_per_trip = max(1, min(fitting, 2 * len(tasks), _MOST_TASKS_PER_TRIP))
+                yield from self._sort(outcomes)
+        for task in suspects:
+            yield from self._retry(task)
+
+    def _retry(self, task: Task) -> Iterator[Outcome]:
+        (trip,) = self._wait_for_any([self._submit([task])])
+        if error := _error_of(trip):
+            message = f"two workers in turn were lost on this handoff ({type(error).__name__}: {error})"
+            yield failure(task.label, make_finding("WORKER_DIED", task.label, message))
+        else:
+            yield from self._sort(trip.result()[0])
+
+    def _sort(self, outcomes: list[Outcome | Task]) -> Iterator[Outcome]:
+        for outcome in outcomes:
+            if isinstance(outcome, Task):
+                self._archives.append(outcome)
+            else:
+                yield outcome
+
+
+def _error_of(trip: _Trip) -> BaseException | None:
+    try:
+        return trip.exception()
+    except CancelledError as error:
+        return error

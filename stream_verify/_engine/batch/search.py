@@ -1,0 +1,98 @@
+"""Turn roots, and archives of many handoffs, into tasks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+
+from stream_verify._core import limits
+from stream_verify._core.findings import EvidenceError, crash_finding, make_finding
+from stream_verify._engine.batch.task import Outcome, Task, failure, holds_no_evidence, is_single
+from stream_verify._io.discovery import discover
+from stream_verify._io.names import is_url, without_password
+from stream_verify._io.opening import (
+    INSIDE_ARCHIVE,
+    STDIN,
+    Place,
+    locate,
+    open_path,
+    split_archive_path,
+    unpacked,
+)
+
+Work = Iterator[Task | Outcome]  # An outcome is a place that failed before it became a task.
+
+
+class Search:
+    def __init__(self, exclude: Sequence[str] = ()) -> None:
+        self._exclude = [label_of(pattern) for pattern in exclude]
+
+    def roots(self, roots: Iterable[str]) -> Work:
+        for root in roots:
+            label = label_of(root)
+            try:
+                yield from self._root(root, label)
+            except Exception as error:
+                yield failure(label, crash_finding(error))
+
+    def archive(self, task: Task) -> Work:
+        """The handoffs in an archive that a worker handed back."""
+        try:
+            if task.archive_depth >= limits.ARCHIVE_NESTING:
+                limit = f"{limits.ARCHIVE_NESTING} archives, one inside the other"
+                raise EvidenceError("LIMIT_EXCEEDED", task.place.name, f"is past the limit of {limit}")
+            with ExitStack() as resources:
+                resources.callback(_close, task.place)
+                inside = unpacked(task.place, resources, limits.BATCH_ARCHIVE)
+                if task.may_be_unrelated and holds_no_evidence(inside.source):
+                    return
+                whole = task._replace(
+                    place=inside, stays_here=not inside.shared_file, archive_depth=task.archive_depth + 1
+                )
+                yield from [whole] if is_single(inside.source) else self._below(whole, INSIDE_ARCHIVE)
+        except Exception as error:
+            yield failure(task.label, crash_finding(error))
+
+    def _root(self, root: str, label: str) -> Work:
+        with ExitStack() as resources:
+            is_opened_here = root == STDIN or split_archive_path(root)[1] is not None
+            place = open_path(root, resources, limits.BATCH_ARCHIVE) if is_opened_here else locate(root)
+            whole = Task(label, place, stays_here=is_opened_here)
+            if place.name or (root == STDIN and is_single(place.source)):
+                yield whole
+            else:
+                is_archive = place.source.location.endswith("!") and is_opened_here
+                yield from self._below(whole, INSIDE_ARCHIVE if is_archive else "/")
+
+    def _below(self, whole: Task, separator: str) -> Work:
+        prefix = "" if whole.label == os.curdir else whole.label.rstrip("/") + separator
+        is_empty = True
+        for found in discover(whole.place.source, lambda path: self._is_excluded(path, prefix)):
+            is_empty = False
+            label = prefix + found.path if found.path else whole.label
+            if found.failure:
+                yield failure(label, found.failure)
+            else:
+                place = found.place._replace(shared_file=whole.place.shared_file)
+                yield whole._replace(label=label, place=place, may_be_unrelated=found.may_be_unrelated)
+        if is_empty and not whole.archive_depth:  # An archive is empty only when all of it is excluded.
+            yield failure(whole.label, make_finding("NO_REPORT", whole.label, "holds no handoff or archive"))
+
+    def _is_excluded(self, path: str, prefix: str) -> bool:
+        spellings = (path.rpartition("/")[2], path, prefix + path)
+        return any(fnmatchcase(spelling, pattern) for pattern in self._exclude for spelling in spellings)
+
+
+def label_of(root: str) -> str:
+    if is_url(root):
+        return without_password(root).rstrip("/")
+    outer, inner = split_archive_path(root)
+    root = outer if inner == "" else root
+    return os.path.normpath(root).replace(os.sep, "/") if root else root
+
+
+def _close(place: Place) -> None:
+    if place.shared_file:
+        place.shared_file.close()

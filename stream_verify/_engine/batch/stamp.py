@@ -1,0 +1,72 @@
+"""A digest of everything that a result depends on, taken without reading the evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from blake3 import blake3
+
+from stream_verify._core import kinds, limits
+from stream_verify._core.result import Result
+from stream_verify._core.version import VERSION
+from stream_verify._engine.handoff import Settings
+from stream_verify._io.interface import Entry, EntryType, Source, join
+from stream_verify._io.names import has_archive_suffix
+from stream_verify._io.opening import Place
+
+_FORMAT = "v1"
+_INNER_FOLDERS = (kinds.JOBS, kinds.ATTEMPTS)
+_DEEPEST_FOLDER = "jobs/id/attempts/0001".count("/")
+_ACCIDENTS = ("READ_FAILED", "WRITE_FAILED", "FILE_CHANGED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
+
+
+def stamp_of(place: Place, settings: Settings) -> str | None:
+    """None where a change could go unseen."""
+    state = blake3(ascii((VERSION, settings.demands, settings.max_findings)).encode())
+    try:
+        for path, entry in _entries(place):
+            if entry and entry.type is EntryType.FILE and not entry.stamp:
+                return None
+            # A folder's own times change with its listing, which is here anyway.
+            state.update(ascii((path, "folder" if _is_folder(entry) else entry)).encode())
+    except OSError:
+        return None
+    return f"{_FORMAT}:{state.hexdigest(16)}"
+
+
+def is_repeatable(result: Result) -> bool:
+    """False when an accident may have decided it, perhaps one that --max-findings left out."""
+    if result.verified:
+        return True
+    has_accident = any(finding.code in _ACCIDENTS for finding in result.findings)
+    return not has_accident and not result.to_dict()["findings_omitted"]
+
+
+def _entries(place: Place) -> Iterator[tuple[str, Entry | None]]:
+    source, name, _ = place
+    if not name:
+        return _walk(source, "", _names(source, ""))
+    beside = () if has_archive_suffix(name) else (*sorted(kinds.EVIDENCE_NAMES), *_INNER_FOLDERS)
+    return _walk(source, "", [name, *beside])
+
+
+def _walk(source: Source, folder: str, names: list[str]) -> Iterator[tuple[str, Entry | None]]:
+    for name in names:
+        path = join(folder, name)
+        entry = source.entry(path)
+        yield path, entry
+        is_read = path.partition("/")[0] in _INNER_FOLDERS and path.count("/") <= _DEEPEST_FOLDER
+        if is_read and _is_folder(entry):
+            yield from _walk(source, path, _names(source, path))
+
+
+def _names(source: Source, folder: str) -> list[str]:
+    names = sorted(islice(source.names(folder), limits.FOLDER_ENTRIES + 1))
+    if len(names) > limits.FOLDER_ENTRIES:
+        raise OSError("too many entries to stamp")
+    return names
+
+
+def _is_folder(entry: Entry | None) -> bool:
+    return entry is not None and entry.type is EntryType.FOLDER

@@ -1,0 +1,1 @@
+"""One folder for each format. Nothing about a format stands anywhere else."""

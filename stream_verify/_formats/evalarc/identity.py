@@ -1,0 +1,109 @@
+"""What was run, and how: the members that an evaluation shares with its fellows and its summary."""
+
+from __future__ import annotations
+
+import marshal
+from itertools import pairwise
+from typing import Any
+
+from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.types import (
+    DIGEST,
+    FILLED_ARRAY,
+    INT,
+    NULL,
+    OBJECT,
+    POSITIVE,
+    TEXT,
+    Type,
+    each_item,
+    member,
+    one_of,
+)
+
+DIGESTS = ("candidate_sha256", "grader_sha256", "cases_sha256")
+SHARED_MEMBERS = ("task", *DIGESTS, "runtime", "seeds")
+WEIGHTS = "dimensions"
+
+BACKEND = one_of("local", "docker")
+_IMAGE_ID = Type(
+    'a string that starts with "sha256:"', lambda value: type(value) is str and value.startswith("sha256:")
+)
+
+
+def _pack(value: Any) -> bytes:
+    return marshal.dumps(value, 2)  # Later versions depend on reference counts.
+
+
+class Identity:
+    """Holds its values packed. That is a fraction of their size, and equal bytes mean equal values."""
+
+    def __init__(self) -> None:
+        self.packed: dict[str, bytes] = {}
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if value is UNKNOWN:
+            self.packed.pop(name, None)
+        else:
+            self.packed[name] = _pack(value)
+
+    def __getitem__(self, name: str) -> Any:
+        return marshal.loads(self.packed[name]) if name in self.packed else UNKNOWN
+
+    def shared_with(self, document: dict[str, Any], name: str) -> Any:
+        """`self[name]`; but the document's own value if that is the very same, to save a large copy."""
+        is_same = name in document and _pack(document[name]) == self.packed.get(name)
+        return document[name] if is_same else self[name]
+
+    def pick(self, *names: str) -> dict[str, Any]:
+        return {name: self[name] for name in names}
+
+
+def check_identity(head: dict[str, Any], findings: Findings) -> Identity:
+    identity = Identity()
+    for name, check in (("task", _check_task), ("runtime", _check_runtime)):
+        before = findings.error_count
+        if member(head, name, OBJECT, (), findings) is not UNKNOWN:
+            check(head[name], findings)
+        if findings.error_count == before:
+            identity[name] = head[name]
+    for name in DIGESTS:
+        identity[name] = member(head, name, DIGEST, (), findings)
+    seeds = member(head, "seeds", FILLED_ARRAY, (), findings)
+    if (
+        seeds is not UNKNOWN
+        and each_item(seeds, INT, ("seeds",), findings)
+        and _are_distinct(seeds, findings)
+    ):
+        identity["seeds"] = seeds
+    return identity
+
+
+def _check_task(task: dict[str, Any], findings: Findings) -> None:
+    for name in ("id", "version", "domain", "split"):
+        member(task, name, TEXT, ("task",), findings)
+
+
+def _check_runtime(runtime: dict[str, Any], findings: Findings) -> None:
+    path = ("runtime",)
+    backend = member(runtime, "backend", BACKEND, path, findings)
+    if backend is not UNKNOWN:
+        member(runtime, "image", TEXT if backend == "docker" else NULL, path, findings)
+        member(runtime, "image_id", _IMAGE_ID if backend == "docker" else NULL, path, findings)
+    member(runtime, "python", TEXT, path, findings)
+    member(runtime, "platform", TEXT, path, findings)
+    if member(runtime, "command", FILLED_ARRAY, path, findings) is not UNKNOWN:
+        each_item(runtime["command"], TEXT, (*path, "command"), findings)
+    member(runtime, "response_timeout_seconds", POSITIVE, path, findings)
+    member(runtime, "session_output_limit_bytes", POSITIVE, path, findings)
+    if "case_timeout_seconds" in runtime:
+        member(runtime, "case_timeout_seconds", POSITIVE, path, findings)
+
+
+def _are_distinct(seeds: list[int], findings: Findings) -> bool:
+    # Sorted, not put in a set: the sender can choose integers whose hashes all collide.
+    repeated = next((seed for seed, following in pairwise(sorted(seeds)) if seed == following), None)
+    if repeated is not None:
+        second = seeds.index(repeated, seeds.index(repeated) + 1)
+        findings.error("DUPLICATE_VALUE", ("seeds", second), "repeats an earlier seed", recorded=repeated)
+    return repeated is None

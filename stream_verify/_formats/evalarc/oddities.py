@@ -1,0 +1,45 @@
+"""Contradictions that the format allows. They are warnings, and leave the records verified."""
+
+from typing import Any
+
+from stream_verify._core.findings import Blank, Findings
+from stream_verify._core.timestamps import match_timestamp
+from stream_verify._core.types import is_number
+from stream_verify._formats.evalarc.reducers.tally import Tally
+
+_ROUNDING_SECONDS = 1e-6  # Durations are recorded to six places.
+
+
+def warn_of_timestamp(created_at: Any, findings: Findings) -> None:
+    if not isinstance(created_at, Blank) and match_timestamp(created_at) is None:
+        findings.warn(
+            "TIMESTAMP_INVALID", ("created_at",), "is not an ISO 8601 timestamp", recorded=created_at
+        )
+
+
+def warn_of_durations(whole: Any, tally: Tally, findings: Findings) -> None:
+    if is_number(whole) and tally.seconds > whole + _ROUNDING_SECONDS * (tally.cases + 1):
+        message = f"is less than the {tally.seconds:.6g} seconds that its cases add up to"
+        findings.warn("DURATIONS_EXCEED_WHOLE", ("evaluation_seconds",), message, recorded=whole)
+
+
+class Versions:
+    """One run writes all of its files with one version of EvalArc."""
+
+    def __init__(self) -> None:
+        self.first: tuple[Any, str] | None = None
+
+    def see(self, version: Any, file: str, findings: Findings) -> None:
+        if version is None:
+            return
+        self.first = first_version, first_file = self.first or (version, file)
+        if version != first_version:
+            message = f"differs from that of {first_file}"
+            findings.warn(
+                "MIXED_VERSIONS",
+                ("evalarc_version",),
+                message,
+                file=file,
+                recorded=version,
+                expected=first_version,
+            )

@@ -1,0 +1,123 @@
+"""What suite.json must say."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from stream_verify._core import kinds
+from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._core.text import Pointer
+from stream_verify._core.types import ARRAY, DURATION, OBJECT, each_item, require
+from stream_verify._formats.evalarc import oddities
+from stream_verify._formats.evalarc.evaluation import status_word
+from stream_verify._formats.evalarc.exact import Difference, compare, compare_summary, report
+from stream_verify._formats.evalarc.identity import SHARED_MEMBERS
+from stream_verify._formats.evalarc.rows import ROWS
+from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
+from stream_verify._formats.evalarc.suite.job import Job
+from stream_verify._scan.choice import Selection
+from stream_verify._scan.shape import KEEP, items, members
+
+_CHECK = members({"violations": ROWS}, others=KEEP)
+_JOB = members({"decision": members({"checks": items(_CHECK)}, others=KEEP)}, others=KEEP)
+SELECTION = Selection(members({**SUMMARY_HEADING, "jobs": items(_JOB)}, others=KEEP))
+
+INTERPRETATION = (
+    "Acceptance follows each job's declared gate. No score is averaged across jobs or domains. "
+    "Gate acceptance does not imply full task resolution. "
+    "Repeated observations use fixed public cases and are descriptive only."
+)
+_OBSERVED = (
+    *(
+        "requested_attempts",
+        "completed_attempts",
+        "assessed_attempts",
+        "invalid_attempts",
+        "resolved_attempts",
+    ),
+    *("mean_score", "assessed_resolution_rate", "variable_cases", "variable_checks"),
+)
+_TOTALS = ("valid", "accepted", "status", "accepted_jobs", "invalid_jobs", "fully_resolved_jobs")
+
+
+def violations_path(job_index: int, check_index: int) -> Pointer:
+    return ("jobs", job_index, "decision", "checks", check_index, "violations")
+
+
+def observed(job: Job) -> dict[str, Any]:
+    return {name: job.totals[name] for name in _OBSERVED}
+
+
+def rows_in_order(
+    document: dict[str, Any], jobs: list[Job], findings: Findings
+) -> list[dict[str, Any]] | None:
+    """The recorded `jobs`, if they can be held against the configured ones one for one."""
+    if "jobs" not in document:  # The comparison of the whole document says so.
+        return None
+    rows = require(document["jobs"], ARRAY, ("jobs",), findings)
+    if rows is UNKNOWN or not each_item(rows, OBJECT, ("jobs",), findings):
+        return None
+    recorded, expected = [row.get("id") for row in rows], [job.config["id"] for job in jobs]
+    if len(rows) == len(jobs) and (recorded == expected or any(name not in recorded for name in expected)):
+        return list(rows)
+    report(Difference(("jobs",), recorded, expected), findings)
+    return None
+
+
+def check_summary(
+    head: dict[str, Any], heading: dict[str, Any], jobs: list[Job], findings: Findings
+) -> list[Any]:
+    """Returns the jobs' recorded durations, which the JUnit report repeats."""
+    rows = rows_in_order(head, jobs, findings)
+    expected = {
+        "schema_version": kinds.SCHEMA_VERSIONS[kinds.SUITE],
+        **heading,
+        **totals_of(jobs),
+        "total_jobs": len(jobs),
+        "duration_seconds": UNKNOWN,
+        "jobs": UNKNOWN,  # One at a time, below, so that only one job's identity is unpacked at once.
+        "interpretation": INTERPRETATION,
+    }
+    compare_summary(head, expected, findings)
+    _duration(head, (), findings)
+    oddities.warn_of_timestamp(head.get("created_at", MISSING), findings)
+    if rows is None:
+        return [UNKNOWN] * len(jobs)
+    for index, (row, job) in enumerate(zip(rows, jobs, strict=True)):
+        compare(row, _row(job), findings, ("jobs", index))
+    return [_duration(row, ("jobs", index), findings) for index, row in enumerate(rows)]
+
+
+def totals_of(jobs: list[Job]) -> dict[str, Any]:
+    if any(job.decision is UNKNOWN for job in jobs):
+        return dict.fromkeys(_TOTALS, UNKNOWN)
+    invalid = sum(not job.decision["valid"] for job in jobs)
+    accepted = sum(job.decision["accepted"] for job in jobs)
+    return {
+        "valid": not invalid,
+        "accepted": accepted == len(jobs),
+        "status": status_word(not invalid, accepted == len(jobs)),
+        "accepted_jobs": accepted,
+        "invalid_jobs": invalid,
+        "fully_resolved_jobs": sum(job.totals["all_attempts_resolved"] for job in jobs),
+    }
+
+
+def _row(job: Job) -> dict[str, Any]:
+    decision = job.decision
+    return {
+        "id": job.config["id"],
+        **job.identity.pick(*SHARED_MEMBERS),
+        "gate": job.config["gate"],
+        "decision": decision,
+        "status": UNKNOWN if decision is UNKNOWN else status_word(decision["valid"], decision["accepted"]),
+        "fully_resolved": job.totals["all_attempts_resolved"],
+        "observed": observed(job),
+        "duration_seconds": UNKNOWN,
+    }
+
+
+def _duration(parent: dict[str, Any], path: Pointer, findings: Findings) -> Any:
+    if "duration_seconds" not in parent:
+        return UNKNOWN
+    return require(parent["duration_seconds"], DURATION, (*path, "duration_seconds"), findings)

@@ -1,0 +1,64 @@
+"""Read a record's own file."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from stream_verify._core import kinds, limits
+from stream_verify._core.facts import FileHashes
+from stream_verify._core.findings import EvidenceError, one_line
+from stream_verify._formats.evalarc.schema import kind_of
+from stream_verify._formats.sealed.files import regular_file
+from stream_verify._formats.sealed.paths import KnownFiles
+from stream_verify._io.folder import Folder
+from stream_verify._io.names import has_archive_suffix
+from stream_verify._io.reader import HashingReader
+from stream_verify._scan.json_file import read_json
+
+_USE_VERIFY = "check it with `stream-verify verify`"
+
+
+class Loaded(NamedTuple):
+    folder: str
+    document: dict[str, Any]
+    hashes: dict[str, FileHashes]
+
+
+def load_record(path: str, sealed: KnownFiles) -> Loaded:
+    """Raises a `EvidenceError` whose code is CASE_LOAD or WRONG_COMMAND."""
+    try:
+        real_path = os.path.realpath(path)
+        loaded = _load(real_path, sealed)
+    except (EvidenceError, OSError, ValueError) as error:
+        cause = (
+            one_line({**error.finding.to_dict(), "file": path}) if isinstance(error, EvidenceError) else error
+        )
+        if not _is_named_like_a_handoff(path):
+            raise EvidenceError("CASE_LOAD", path, str(cause)) from None
+    else:
+        if "evaluation_id" in loaded.document or not kind_of(loaded.document):
+            return loaded
+    raise EvidenceError("WRONG_COMMAND", path, f"{path} looks like EvalArc evidence; {_USE_VERIFY}")
+
+
+def _load(real_path: str, sealed: KnownFiles) -> Loaded:
+    location, name = os.path.split(real_path)
+    if alias := sealed.name_of(real_path):
+        raise EvidenceError("CASE_LOAD", name, f"is {alias}, so it was not opened")
+    folder = Folder(location)
+    file = regular_file(folder, name)
+    if file.entry.size > limits.SEALED_RECORD_BYTES:
+        limit = limits.describe_bytes(limits.SEALED_RECORD_BYTES)
+        raise EvidenceError(
+            "CASE_LOAD", name, f"is past the limit of {limit}; if it is EvalArc's, {_USE_VERIFY}"
+        )
+    reader = HashingReader(folder)
+    return Loaded(location, read_json(reader, file), reader.hashes)
+
+
+def _is_named_like_a_handoff(path: str) -> bool:
+    name = os.path.basename(path)
+    if os.path.isfile(path):
+        return has_archive_suffix(name) or name in (kinds.MANIFEST, kinds.JUNIT)
+    return any(os.path.exists(os.path.join(path, report)) for report in kinds.KIND_OF_REPORT)

@@ -1,0 +1,83 @@
+"""SHA-256 and BLAKE3 of files, and the one thread that a verification may start: to compute them."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from queue import SimpleQueue
+
+from blake3 import blake3
+
+from stream_verify._core.facts import FileHashes
+from stream_verify._io.threads import has_room_for_a_thread
+
+_MOST_CHUNKS_WAITING = 6
+
+
+class Hasher:
+    def __init__(self) -> None:
+        self._size = 0
+        self._sha256 = hashlib.sha256()
+        self._blake3 = blake3()
+
+    def update(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        self._sha256.update(chunk)
+        self._blake3.update(chunk)
+
+    def hashes(self) -> FileHashes:
+        return FileHashes(self._sha256.hexdigest(), self._size, self._blake3.hexdigest())
+
+
+class HashQueue:
+    """Updates hashers in the order given: in the calling thread, until `start_thread` gives it its own."""
+
+    def __init__(self, *, may_start_thread: bool) -> None:
+        self._may_start_thread = may_start_thread
+        self._thread: threading.Thread | None = None
+        self._chunks: SimpleQueue[tuple[Hasher, bytes] | None] = SimpleQueue()
+        self._replies: SimpleQueue[Exception | None] = SimpleQueue()
+        self._waiting = 0
+        self._error: Exception | None = None
+
+    def start_thread(self) -> None:
+        """At most once. Where the system has no thread to give, the work stays in the calling one."""
+        if self._may_start_thread:
+            self._may_start_thread = False
+            if has_room_for_a_thread():
+                self._thread = threading.Thread(target=self._hash_chunks, name="stream-verify", daemon=True)
+                try:
+                    self._thread.start()
+                except RuntimeError:
+                    self._thread = None
+
+    def put(self, hasher: Hasher, chunk: bytes) -> None:
+        if self._thread is None:
+            hasher.update(chunk)
+        else:
+            self.wait(leaving=_MOST_CHUNKS_WAITING - 1)
+            self._chunks.put((hasher, chunk))
+            self._waiting += 1
+
+    def wait(self, leaving: int = 0) -> None:
+        """Once a chunk has failed, some hash is wrong, so every later call raises too."""
+        while self._waiting > leaving:
+            self._waiting -= 1
+            self._error = self._replies.get() or self._error
+        if self._error:
+            raise self._error
+
+    def close(self) -> None:
+        thread, self._thread = self._thread, None
+        self._chunks.put(None)
+        if thread and thread.ident is not None:
+            thread.join()
+
+    def _hash_chunks(self) -> None:
+        for hasher, chunk in iter(self._chunks.get, None):
+            try:
+                hasher.update(chunk)
+            except Exception as error:
+                self._replies.put(error)
+            else:
+                self._replies.put(None)

@@ -1,0 +1,66 @@
+"""What a folder, an archive and a bucket have in common. Paths are relative and use `/`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+
+class EntryType(Enum):
+    FILE = "a file"
+    FOLDER = "a folder"
+    LINK = "a symlink"
+    SPECIAL = "a FIFO, socket or device"
+
+
+class Entry(NamedTuple):
+    type: EntryType
+    size: int = 0
+    stamp: tuple[object, ...] = ()  # differs once the content may have changed
+
+
+class File(NamedTuple):
+    """A regular file, as it was when it was listed."""
+
+    path: str
+    entry: Entry
+
+
+class Stream(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+    def close(self) -> None: ...
+
+
+class SeekableStream(Stream, Protocol):
+    def seek(self, offset: int, whence: int = 0, /) -> int: ...
+
+
+class Source(Protocol):
+    """Methods raise `OSError` when the storage fails, and `EvidenceError` when its content is at fault."""
+
+    @property
+    def location(self) -> str:
+        """Where this is, for people."""
+
+    def entry(self, path: str) -> Entry | None:
+        """Describe `path` without following a link. None when nothing is there."""
+
+    def names(self, folder: str) -> Iterator[str]: ...
+
+    def open(self, file: File) -> Stream: ...
+
+    def below(self, folder: str) -> Source: ...
+
+    def refuse_unsafe_content(self) -> None:
+        """Raise if anything in here, read or not, could mislead whoever unpacks it."""
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def has(source: Source, path: str, type: EntryType) -> bool:
+    entry = source.entry(path)
+    return entry is not None and entry.type is type

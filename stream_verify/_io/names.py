@@ -1,0 +1,50 @@
+"""What a name alone says about a file or folder."""
+
+import os
+import re
+
+from stream_verify._core import kinds
+from stream_verify._core.findings import UsageError
+
+MAC_FOLDER = "__MACOSX"
+_ATTEMPT = re.compile(r"[0-9]{4}")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+(::|://)")
+
+
+def path_text(value: object, argument: str) -> str:
+    """`open` would take a number or a Boolean for a file descriptor."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str):
+        raise UsageError(f"{argument} must be a path, not {type(value).__name__}")
+    return text
+
+
+def is_litter(name: str) -> bool:
+    """Desktops leave these in every folder that they show."""
+    return name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith("._")
+
+
+def has_archive_suffix(name: str) -> bool:
+    return name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz", ".json.gz"))
+
+
+def has_unsupported_suffix(name: str) -> bool:
+    return name.lower().endswith((".tar.bz2", ".tar.xz", ".tar.zst", ".tbz2", ".txz", ".7z", ".rar"))
+
+
+def is_attempt(name: str) -> bool:
+    return _ATTEMPT.fullmatch(name) is not None
+
+
+def is_inner_folder(name: str) -> bool:
+    """A folder that only a larger handoff has."""
+    return name in (kinds.JOBS, kinds.ATTEMPTS) or is_attempt(name)
+
+
+def is_url(path: str) -> bool:
+    return "://" in path and _URL.match(path) is not None
+
+
+def without_password(path: str) -> str:
+    """A path as it may be shown in results and logs."""
+    return re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", path) if is_url(path) else path

@@ -1,1 +1,0 @@
-"""Counts and hashes the very bytes that are parsed, on spare threads where there are some."""

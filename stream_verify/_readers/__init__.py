@@ -1,1 +1,0 @@
-"""Turn a metered file into values: JSON, TOML and XML."""
