@@ -6,6 +6,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from stream_verify._core.kinds import REPORT_NAMES
+from stream_verify._core.runs import RunFacts
 
 
 class FileHashes(NamedTuple):
@@ -14,38 +15,27 @@ class FileHashes(NamedTuple):
     blake3: str
 
 
-class RunFacts(NamedTuple):
-    """An evaluation, a repetition, one job of a suite, or a comparison's current evaluation."""
-
-    valid: bool
-    resolved: bool
-    score: float | None
-    case_count: int
-    distinct_assessed_attempts: int
-    unpassed_checks: Mapping[str, int]  # by dimension, over all attempts
-    candidate_sha256: str
-    grader_sha256: str
-    cases_sha256: str
-    job: str | None = None
-    accepted: bool | None = None
-    reasons: tuple[str, ...] = ()
-
-
 class Facts(NamedTuple):
     kind: str
     runs: tuple[RunFacts, ...]
+    result_keys: Mapping[str, object] = {}  # what this kind adds to the JSON result
+    # Each of these is None for a kind that has no such thing.
+    name: str | None = None  # which a section of a policy can ask for
     baseline_sha256: str | None = None
-    regression_count: int = 0
-    suite_name: str | None = None
     manifest_sha256: str | None = None
+    regression_count: int | None = None
+
+    @property
+    def judged_runs(self) -> tuple[RunFacts, ...]:
+        return tuple(run for run in self.runs if run.is_judged)
 
     @property
     def valid(self) -> bool:
-        return all(run.valid for run in self.runs)
+        return all(run.valid for run in self.judged_runs)
 
     @property
     def resolved(self) -> bool:
-        return all(run.resolved for run in self.runs)
+        return all(run.resolved for run in self.judged_runs)
 
 
 def with_standard_name(files: Mapping[str, FileHashes], report: str, kind: str) -> dict[str, FileHashes]:

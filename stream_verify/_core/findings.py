@@ -1,12 +1,15 @@
-"""Findings, and the bounded list that rules add them to."""
+"""Findings, and the one log that rules add them to."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
-from stream_verify._core.frozen import Frozen, replace
+from stream_verify._core import limits
 from stream_verify._core.text import Pointer, brief_json, json_pointer, printable
 
 DEFAULT_MAX_FINDINGS = 50
@@ -21,7 +24,8 @@ MISSING: Any = Blank.MISSING
 UNKNOWN: Any = Blank.UNKNOWN
 
 
-class Finding(Frozen):
+@dataclass(frozen=True)
+class Finding:
     """One thing that is wrong or worth knowing, and where it is."""
 
     code: str
@@ -29,26 +33,11 @@ class Finding(Frozen):
     file: str
     pointer: str
     message: str
-    line: int | None
-    count: int
+    line: int | None = None
+    count: int = 1
     # Held as JSON text, so that they cannot be changed and so that null differs from absent.
-    _recorded: str | None
-    _expected: str | None
-
-    def __init__(
-        self,
-        code: str,
-        severity: str,
-        file: str,
-        pointer: str,
-        message: str,
-        line: int | None = None,
-        count: int = 1,
-        _recorded: str | None = None,
-        _expected: str | None = None,
-    ) -> None:
-        super().__init__(code=code, severity=severity, file=file, pointer=pointer, message=message)
-        super().__init__(line=line, count=count, _recorded=_recorded, _expected=_expected)
+    _recorded: str | None = field(default=None, repr=False)
+    _expected: str | None = field(default=None, repr=False)
 
     @property
     def recorded(self) -> Any:
@@ -114,16 +103,16 @@ def one_line(finding: dict[str, Any]) -> str:
     )
 
 
-class Fault(Exception):
-    """An error finding that ends the work."""
+class EvidenceError(Exception):
+    """An error finding that ends the work on a file, or on the whole handoff."""
 
     def __init__(self, code: str, file: str, message: str, path: Pointer = (), **details: Any) -> None:
         self.finding = make_finding(code, file, message, path, **details)
         super().__init__(one_line(self.finding.to_dict()))
 
 
-class EvidenceError(Fault):
-    """A file, or the whole handoff, cannot be read any further. Other files may still be."""
+class TooManyErrors(Exception):
+    """Faulty evidence can hold millions of faults. Past a point, looking for more only costs time."""
 
 
 class UsageError(ValueError):
@@ -135,9 +124,12 @@ def read_failure(file: str, error: OSError) -> EvidenceError:
 
 
 def crash_finding(error: Exception) -> Finding:
-    """Whatever stopped a check, it ends as an error finding."""
-    if isinstance(error, Fault):
+    """Whatever stopped a check, there is then an error finding."""
+    if isinstance(error, EvidenceError):
         return error.finding
+    if isinstance(error, TooManyErrors):
+        message = f"stopped after {limits.ERRORS:,} errors, so there may be more"
+        return make_finding("SEARCH_STOPPED", "", message, severity="note")
     if isinstance(error, UsageError):
         return make_finding("USAGE", "", str(error))
     if isinstance(error, OSError):
@@ -148,25 +140,31 @@ def crash_finding(error: Exception) -> Finding:
 
 
 class Findings:
-    """Keeps the first `keep` errors and counts the rest. Repeats of a warning or note are counted."""
+    """The log of one handoff, or the view of it that one part of the work writes through.
 
-    def __init__(self, file: str = "", keep: int = DEFAULT_MAX_FINDINGS) -> None:
+    An error is counted at once in its view and in every view around it, and that count never falls.
+    So no error can be lost. Repeats of a warning or note are counted in the first one.
+    """
+
+    def __init__(
+        self, file: str = "", keep: int = DEFAULT_MAX_FINDINGS, outer: Findings | None = None
+    ) -> None:
         self.file = file
-        self.keep = keep
-        self.errors: list[Finding] = []
+        self.keep = keep  # how many are shown
         self.error_count = 0
-        self.remarks: dict[str, Finding] = {}
+        self._outer = outer
+        self._errors: list[Finding] = []
+        self._withdrawn: list[Finding] = []
+        self._remarks: dict[str, Finding] = outer._remarks if outer else {}
 
     def about(self, file: str) -> Findings:
-        """A new, empty list. Work that may be discarded gets its own."""
-        return Findings(file, self.keep)
+        """A view for one file or step, which can tell whether that part has errors."""
+        return Findings(file, self.keep, self)
 
     def error(
         self, code: str, path: Pointer, message: str, *, file: str | None = None, **details: Any
     ) -> None:
-        self.error_count += 1
-        if len(self.errors) < self.keep:
-            self.errors.append(make_finding(code, file or self.file, message, path, **details))
+        self._add_or_stop(make_finding(code, file or self.file, message, path, **details))
 
     def warn(
         self, code: str, path: Pointer, message: str, *, file: str | None = None, **details: Any
@@ -178,26 +176,56 @@ class Findings:
 
     def add(self, finding: Finding) -> None:
         if finding.severity == "error":
-            self.error_count += 1
-            if len(self.errors) < self.keep:
-                self.errors.append(finding)
-        elif first := self.remarks.get(finding.code):
-            self.remarks[finding.code] = replace(first, count=first.count + finding.count)
+            for view in self._outwards():
+                view.error_count += 1
+                view._errors.append(finding)
+        elif first := self._remarks.get(finding.code):
+            self._remarks[finding.code] = replace(first, count=first.count + finding.count)
         else:
-            self.remarks[finding.code] = finding
+            self._remarks[finding.code] = finding
 
-    def absorb(self, other: Findings) -> None:
-        self.errors += other.errors[: self.keep - len(self.errors)]
-        self.error_count += other.error_count
-        for remark in other.remarks.values():
-            self.add(remark)
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """An `EvidenceError` ends the block and is logged, so that the work on other files goes on."""
+        try:
+            yield
+        except EvidenceError as error:
+            error.__traceback__ = None  # From Python 3.12 it is a cycle, which would keep the file's data.
+            self._add_or_stop(replace(error.finding, file=error.finding.file or self.file))
+
+    def withdraw(self) -> None:
+        """Hide this view's errors so far, because they only follow from another. They still count."""
+        *_, log = self._outwards()
+        log._withdrawn += self._errors
+
+    @property
+    def errors(self) -> list[Finding]:
+        """In the order in which they were found. Withdrawn ones are left out, unless there is no other."""
+        hidden = set(map(id, self._withdrawn))
+        return [error for error in self._errors if id(error) not in hidden] or list(self._errors)
+
+    @property
+    def remarks(self) -> list[Finding]:
+        """The whole log's warnings, then its notes."""
+        return sorted(self._remarks.values(), key=lambda remark: remark.severity == "note")
 
     @property
     def warning_count(self) -> int:
-        return sum(remark.count for remark in self.remarks.values() if remark.severity == "warning")
+        return sum(remark.count for remark in self._remarks.values() if remark.severity == "warning")
 
     def shown(self) -> tuple[tuple[Finding, ...], int]:
         """Errors, then warnings, then notes, up to `keep`; and how many that leaves out."""
-        remarks = sorted(self.remarks.values(), key=lambda remark: remark.severity == "note")
-        shown = (*self.errors, *remarks)[: self.keep]
-        return shown, self.error_count + len(remarks) - len(shown)
+        findings = (*self.errors, *self.remarks)
+        return findings[: self.keep], max(0, len(findings) - self.keep)
+
+    def _add_or_stop(self, error: Finding) -> None:
+        self.add(error)
+        *_, log = self._outwards()
+        if log.error_count > limits.ERRORS:
+            raise TooManyErrors
+
+    def _outwards(self) -> Iterator[Findings]:
+        view: Findings | None = self
+        while view:
+            yield view
+            view = view._outer

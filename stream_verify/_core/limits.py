@@ -51,6 +51,8 @@ STEPS_PER_NAME_SET = 150  # each different set of check names in an evaluation
 STEPS_PER_NAME_IN_SET = 10
 STEPS_PER_REQUIRED_DIMENSION = 600
 
+ERRORS = 1_000  # Past these, the search for more stops.
+
 TOML_KEY_PARTS = 64
 TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table
 XML_ELEMENTS = 1_000

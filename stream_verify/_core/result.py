@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, NoReturn
 from stream_verify._core.facts import Facts, FileHashes
 from stream_verify._core.findings import Finding, Findings, one_line
 from stream_verify._core.frozen import Frozen, replace
-from stream_verify._core.kinds import COMPARISON, SUITE
 
 SCHEMA_VERSION = "evalarc.verification.v1"
 SCOPE = (
@@ -101,13 +100,7 @@ def verified_result(
         "records_valid": facts.valid,
         "fully_resolved": facts.resolved,
     }
-    if facts.kind == COMPARISON:
-        data["has_regressions"] = facts.regression_count > 0
-    if facts.kind == SUITE:
-        data["accepted"] = all(run.accepted for run in facts.runs)
-        data["total_jobs"] = len(facts.runs)
-        data["accepted_jobs"] = sum(bool(run.accepted) for run in facts.runs)
-        data["fully_resolved_jobs"] = sum(run.resolved for run in facts.runs)
+    data |= facts.result_keys
     data["files"] = {name: files[name]._asdict() for name in sorted(files)}
     data["fingerprint"] = fingerprint
 

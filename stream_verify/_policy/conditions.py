@@ -8,9 +8,10 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stream_verify._core import kinds
-from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UsageError
 from stream_verify._core.result import Gate
+from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import brief_json, nearest_hint, quote
 from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, one_of
 
@@ -123,13 +124,13 @@ CONDITIONS = {condition.name: condition for condition in (
     Condition("expect_kind", _KIND, ", ".join(kinds.KINDS),
               _whole("facts.kind"), fits_a_job=False),
     Condition("expect_candidate", _DIGEST, "candidate_sha256",
-              _each_run("candidate_sha256")),
+              _each_run("candidate")),
     Condition("expect_baseline", _DIGEST, "the baseline's candidate_sha256",
               _whole("facts.baseline_sha256"), fits_a_job=False, kinds=_COMPARISONS),
     Condition("expect_grader", _DIGEST, "grader_sha256",
-              _each_run("grader_sha256")),
+              _each_run("grader")),
     Condition("expect_cases", _DIGEST, "cases_sha256",
-              _each_run("cases_sha256")),
+              _each_run("dataset")),
     Condition("expect_manifest", _DIGEST, "the SHA-256 of suite.toml",
               _whole("facts.manifest_sha256"), fits_a_job=False, kinds=_SUITES),
     Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",

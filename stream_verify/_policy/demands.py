@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import Findings
 from stream_verify._core.result import Gate
+from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._policy.conditions import CONDITIONS, Subject
 from stream_verify._policy.policy import Section
@@ -32,17 +33,16 @@ class Demands(NamedTuple):
                 gates += _judge(section.values, subject, runs, own_findings)
             else:
                 gates.append(Gate("job_present", section.job, True, False, False))
-        findings.absorb(own_findings)
         return gates
 
     def _covering(self, facts: Facts, findings: Findings) -> list[Section]:
         sections = [
             section
             for section in self.sections or ()
-            if section.kind == facts.kind and section.suite_name in (None, facts.suite_name)
+            if section.kind == facts.kind and section.suite_name in (None, facts.name)
         ]
         if self.sections is not None and not sections:
-            named = f" or [suites.{quote(facts.suite_name)}]" if facts.suite_name else ""
+            named = f" or [suites.{quote(facts.name)}]" if facts.name else ""
             findings.error("POLICY_UNCOVERED", (), f"the policy has no section [{facts.kind}]{named}")
         return sections
 

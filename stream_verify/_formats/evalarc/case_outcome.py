@@ -7,11 +7,12 @@ from types import NoneType
 from typing import Any
 
 from stream_verify._core import limits
-from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.findings import UNKNOWN
 from stream_verify._core.memo import Cache
 from stream_verify._core.text import Pointer
 from stream_verify._core.types import BOOLEAN, FILLED_OBJECT, NULL, member, one_of
 from stream_verify._formats.evalarc.reducers.outcome import CheckNames, as_bytes, pack
+from stream_verify._formats.evalarc.separate import Findings
 from stream_verify._scan.values import decode_column
 
 _STATUS = one_of("passed", "failed", "agent_error", "environment_error")

@@ -5,12 +5,18 @@ from __future__ import annotations
 from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._formats.evalarc.separate import Findings as Separate
 from stream_verify._formats.evalarc.steps.run import OtherKind, Run, reporting
 from stream_verify._formats.interface import Handoff
 
 
 def verify(handoff: Handoff, findings: Findings) -> tuple[str, Facts | None]:
-    return _verify_as_its_kind(Run(handoff.reader, handoff.report), findings)
+    own = Separate(keep=2000)
+    try:
+        return _verify_as_its_kind(Run(handoff.reader, handoff.report), own)
+    finally:
+        for finding in (*own.errors, *own.remarks.values()):
+            findings.add(finding)
 
 
 def _verify_as_its_kind(run: Run, findings: Findings) -> tuple[str, Facts | None]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from stream_verify._core import limits
-from stream_verify._core.findings import Fault
+from stream_verify._core.findings import EvidenceError
 from stream_verify._scan.json_file import Rows
 
 
@@ -48,4 +48,4 @@ class Allowance:
         self._paid[file] += steps
         if self._left < 0:
             limit = f"{limits.STEPS:,} steps of work on cases, rows and other values"
-            raise Fault("LIMIT_EXCEEDED", file, f"takes the handoff past the limit of {limit}")
+            raise EvidenceError("LIMIT_EXCEEDED", file, f"takes the handoff past the limit of {limit}")

@@ -38,6 +38,7 @@ def verify_comparison(run: Run, report: File, findings: Findings) -> Facts | Non
     return Facts(
         kinds.COMPARISON,
         (facts_of(current),),
+        {"has_regressions": regression_count > 0},
         baseline_sha256=baseline.identity["candidate_sha256"],
         regression_count=regression_count,
     )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from stream_verify._core import kinds
-from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, Findings
+from stream_verify._core.runs import RunFacts
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.identity import DIGESTS
 from stream_verify._formats.evalarc.inventory import Listed
@@ -31,5 +32,10 @@ def facts_of(evaluation: Evaluation) -> RunFacts:
         case_count=evaluation.tally.cases,
         distinct_assessed_attempts=int(flags["valid"]),
         unpassed_checks=evaluation.tally.unpassed,
-        **evaluation.identity.pick(*DIGESTS),
+        name="",
+        task=None,
+        created_at=None,
+        attempts=1,
+        case_pages=lambda: iter(()),
+        **dict(zip(("candidate", "grader", "dataset"), evaluation.identity.pick(*DIGESTS).values())),
     )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from stream_verify._core import kinds, limits
-from stream_verify._core.facts import RunFacts
 from stream_verify._core.findings import UNKNOWN, EvidenceError, Findings
+from stream_verify._core.runs import RunFacts
 from stream_verify._formats.evalarc.identity import Identity
 from stream_verify._formats.evalarc.inventory import RepetitionFiles
 from stream_verify._formats.evalarc.oddities import Versions
@@ -85,7 +86,7 @@ class Jobs:
         self._configured.absorb(mismatches)
         if not (repetition.findings.error_count or mismatches.error_count):
             gate = {"accepted": decision["accepted"], "reasons": tuple(decision["reasons"])}
-            self.facts.append(facts_of(repetition)._replace(job=config["id"], **gate))
+            self.facts.append(replace(facts_of(repetition), job=config["id"], **gate))
         return Job(config, identity, repetition.totals, len(total.counts) if total else UNKNOWN, decision)
 
     def _count_executions(self, count: int, file: str) -> None:

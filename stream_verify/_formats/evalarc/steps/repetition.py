@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from stream_verify._core import kinds
-from stream_verify._core.facts import Facts, RunFacts
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.runs import RunFacts
 from stream_verify._formats.evalarc import repetition as rules
 from stream_verify._formats.evalarc.attempts import Attempts
 from stream_verify._formats.evalarc.identity import DIGESTS
@@ -94,5 +95,10 @@ def facts_of(repetition: Repetition) -> RunFacts:
         case_count=len(attempts.total.counts),
         distinct_assessed_attempts=attempts.distinct_assessed,
         unpassed_checks=attempts.unpassed_checks,
-        **attempts.agreement.identity.pick(*DIGESTS),
+        name="",
+        task=None,
+        created_at=None,
+        attempts=1,
+        case_pages=lambda: iter(()),
+        **dict(zip(("candidate", "grader", "dataset"), attempts.agreement.identity.pick(*DIGESTS).values())),
     )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from stream_verify._core.findings import EvidenceError, Fault, Findings
-from stream_verify._core.frozen import replace
+from stream_verify._core.findings import EvidenceError, Findings
 from stream_verify._formats.evalarc.inventory import Inventory
 from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, kind_of
 from stream_verify._formats.evalarc.steps.allowance import Allowance
@@ -53,7 +53,7 @@ class Run:
     def _guessing(self, report: File, kind: str) -> Iterator[None]:
         try:
             yield
-        except Fault as fault:
+        except EvidenceError as fault:
             # Read as the wrong kind, a report's long lists are just values that are too large.
             if fault.finding.code == "LIMIT_EXCEEDED":
                 self.check_guess(read_json(self.reader, report, HEADING_ONLY), report, kind)

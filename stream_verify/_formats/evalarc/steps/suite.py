@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UNKNOWN, Findings
-from stream_verify._core.frozen import replace
 from stream_verify._formats.evalarc.rows import RowLists
 from stream_verify._formats.evalarc.steps.jobs import Jobs, verify_unconfigured
 from stream_verify._formats.evalarc.steps.run import Run, reporting
@@ -85,7 +85,16 @@ def verify_suite(run: Run, report: File, findings: Findings) -> Facts | None:
         return None
     assert len(jobs.facts) == len(config.jobs)
     return Facts(
-        kinds.SUITE, tuple(jobs.facts), suite_name=config.name, manifest_sha256=heading["manifest_sha256"]
+        kinds.SUITE,
+        tuple(jobs.facts),
+        {
+            "accepted": all(run.accepted for run in jobs.facts),
+            "total_jobs": len(jobs.facts),
+            "accepted_jobs": sum(bool(run.accepted) for run in jobs.facts),
+            "fully_resolved_jobs": sum(run.resolved for run in jobs.facts),
+        },
+        name=config.name,
+        manifest_sha256=heading["manifest_sha256"],
     )
 
 
