@@ -60,6 +60,7 @@ class Result(Verdict):
     """The verdict on one EvalArc handoff."""
 
     _jobs: tuple[JobRow, ...]
+    _location: str = ""  # of the folder that the findings' files are in; "" if it was never opened
 
 
 def json_of(result: Verdict) -> str:
@@ -68,6 +69,10 @@ def json_of(result: Verdict) -> str:
 
 def jobs_of(result: Result) -> tuple[JobRow, ...]:
     return result._jobs
+
+
+def location_of(result: Result) -> str:
+    return result._location
 
 
 def with_path(result: Result) -> Result:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stream_verify._core import kinds, limits
 from stream_verify._core.facts import FileHashes, fingerprint_of, with_standard_name
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, EvidenceError, Findings, crash_finding
+from stream_verify._core.frozen import replace
 from stream_verify._core.result import Result, failed_result, verified_result
 from stream_verify._formats.evalarc.inventory import Inventory
 from stream_verify._formats.evalarc.schema import HEADING_ONLY, UNSUPPORTED_KINDS
@@ -32,25 +33,26 @@ class Settings(NamedTuple):
 
 def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], settings: Settings) -> Result:
     findings = Findings(keep=settings.max_findings)
+    location = ""
     try:
         with ExitStack() as resources:
             place = open_place(resources)
+            place.source.refuse_unsafe_content()
+            place = place if place.name else Place(step_in(place.source, findings))
+            location = place.source.location
             result = _verify_place(label, place, resources, settings, findings)
-        if result is not None:
-            return result
     except Exception as error:
         findings.add(crash_finding(error))
-    return failed_result(label, findings)
+        result = None
+    return replace(failed_result(label, findings) if result is None else result, _location=location)
 
 
 def _verify_place(
     label: str, place: Place, resources: ExitStack, settings: Settings, findings: Findings
 ) -> Result | None:
-    place.source.refuse_unsafe_content()
     if not place.name:
-        folder = step_in(place.source, findings)
-        _refuse_unsupported_kinds(folder)
-        place = find_report(folder)
+        _refuse_unsupported_kinds(place.source)
+        place = find_report(place.source)
     reader = resources.enter_context(
         closing(HashingReader(place.source, settings.threads, settings.progress))
     )
