@@ -70,6 +70,8 @@ class ArchiveLimits(NamedTuple):
 
 ARCHIVE = ArchiveLimits(members=100_000, directory_bytes=6 * MIB, unpacked_bytes=2 * GIB)
 BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpacked_bytes=16 * GIB)
+WINDOW_BYTES = 128 * MIB  # a zstd window or xz dictionary: what `zstd --long` and `--ultra -22` need
+FRAMES = 1_000_000  # of one compressed stream
 TAR_HEADER_BYTES = 64 * KIB
 PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
 ARCHIVE_NESTING = 2  # in a batch

@@ -8,6 +8,12 @@ from stream_verify._core.findings import UsageError
 
 MAC_FOLDER = "__MACOSX"
 _ATTEMPT = re.compile(r"[0-9]{4}")
+_ARCHIVE = r"\.(zip|tar|tgz|tzst|txz|tbz2?)"
+_COMPRESSED = r"\.(gz|zstd?|xz|bz2)"
+_UNSUPPORTED = (
+    r"\.(7z|rar|zipx|tlz4?|tzo|taz|tz)\Z"
+    rf"|({_ARCHIVE}|\.json|\.7z)({_COMPRESSED})?\.(lz4|lz|lzma|lzo|br|sz|z|gpg|age|enc|001)\Z"
+)
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+(::|://)")
 
 
@@ -25,11 +31,17 @@ def is_litter(name: str) -> bool:
 
 
 def has_archive_suffix(name: str) -> bool:
-    return name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz", ".json.gz"))
+    """A zip, a tar or a compressed report, in a form that can be read."""
+    return re.search(rf"{_ARCHIVE}({_COMPRESSED})*\Z", name.lower()) is not None or is_compressed_json(name)
+
+
+def is_compressed_json(name: str) -> bool:
+    return re.search(rf"\.json({_COMPRESSED})+\Z", name.lower()) is not None
 
 
 def has_unsupported_suffix(name: str) -> bool:
-    return name.lower().endswith((".tar.bz2", ".tar.xz", ".tar.zst", ".tbz2", ".txz", ".7z", ".rar"))
+    """An archive or a report that is packed, encrypted or split in a way that cannot be read."""
+    return re.search(_UNSUPPORTED, name.lower()) is not None
 
 
 def is_attempt(name: str) -> bool:

@@ -164,7 +164,7 @@ def link(name):
 
 def test_what_could_hide_evidence_is_not_passed_over(pile, tmp_path):
     packed = tarred([*members_of(runs(1)), link("run-01")])
-    root = pile(runs(1) | {"all.tar": packed, "more.tar.xz": b"\xfd7zXZ\0", "notes.txt": ""})
+    root = pile(runs(1) | {"all.tar": packed, "more.tar.lz4": b"\4\x22\x4d\x18", "notes.txt": ""})
     (root / "dangling").symlink_to("nowhere")
     (root / "folder").symlink_to(tmp_path)
     (root / "readme").symlink_to("notes.txt")
@@ -172,7 +172,7 @@ def test_what_could_hide_evidence_is_not_passed_over(pile, tmp_path):
     assert outcomes() == {
         **dict.fromkeys(("all.tar!/run-00", "run-00"), 0),
         **dict.fromkeys(("all.tar!/run-01", "dangling", "folder"), "SYMLINK"),
-        "more.tar.xz": "ARCHIVE_UNSUPPORTED",
+        "more.tar.lz4": "ARCHIVE_UNSUPPORTED",
     }
 
 

@@ -1,7 +1,5 @@
-import bz2
 import gzip
 import io
-import lzma
 import random
 import stat
 import struct
@@ -166,10 +164,8 @@ def test_encrypted_and_sparse_members(save, verify_bytes, script, cause):
 @pytest.mark.parametrize(
     ("content", "method"),
     [
-        (zipped(SUITE, zipfile.ZIP_BZIP2), "bzip2"),
         (zipped(SUITE, zipfile.ZIP_LZMA), "lzma"),
-        (bz2.compress(tarred(SUITE)), "bzip2"),
-        (lzma.compress(tarred(SUITE)), "xz"),
+        (b"\x04\x22\x4d\x18" + bytes(99), "lz4"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -185,7 +181,7 @@ def test_an_unsupported_method_is_named(verify_bytes, content, method):
         (16, 1, "bad CRC"),
         (24, 1, "declared size"),
         (24, -1, "declared size"),
-        (20, -9, "it is cut off"),
+        (20, -9, "is cut off"),
         (42, 1, "header"),
         (20, 10**6, "outside"),
     ],

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import gzip
 import io
-import zlib
-from typing import IO, cast
+from typing import IO
 
 from stream_verify._core import kinds, limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ArchiveLimits
+from stream_verify._io.archives.decompress import Decompressed, method_of
 from stream_verify._io.archives.storage import BorrowedFile, Peeked, Span, Spool, StoredFile
 from stream_verify._io.archives.tar import is_tar, list_tar
 from stream_verify._io.archives.tree import Archive, Member, Tree, Unread, split_name
@@ -18,12 +17,9 @@ from stream_verify._io.interface import File, Source, Stream
 from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter
 
 _SNIFFED_BYTES = 512
-_GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\b")
 _UNSUPPORTED = {
-    b"BZh": "bzip2",
-    b"\xfd7zXZ": "xz",
-    b"\x28\xb5\x2f\xfd": "zstd",
+    b"\x04\x22\x4d\x18": "lz4",
     b"7z\xbc\xaf": "7z",
     b"Rar!": "rar",
 }
@@ -31,22 +27,9 @@ _LONE_REPORT = kinds.REPORT_NAMES[kinds.EVALUATION]
 
 
 def is_packed(first_bytes: bytes) -> bool:
-    return first_bytes.startswith((_GZIP, *_ZIP, *_UNSUPPORTED)) or is_tar(first_bytes)
-
-
-class _Gunzipped:
-    def __init__(self, stream: Stream, name: str) -> None:
-        self._file = gzip.GzipFile(fileobj=cast(IO[bytes], stream), mode="rb")
-        self._name = name
-
-    def read(self, size: int, /) -> bytes:
-        try:
-            return self._file.read(size)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise EvidenceError("ARCHIVE_DAMAGED", self._name, f"is cut off or damaged: {error}") from None
-
-    def close(self) -> None:
-        self._file.close()
+    return (
+        first_bytes.startswith((*_ZIP, *_UNSUPPORTED)) or is_tar(first_bytes) or bool(method_of(first_bytes))
+    )
 
 
 class Unpacker:
@@ -115,16 +98,16 @@ class Unpacker:
 
     def _list_stream(self, stream: Peeked, name: str) -> Tree:
         self._is_spooled = True
-        if stream.first_bytes.startswith(_GZIP):
-            stream = Peeked(_Gunzipped(stream, name), _SNIFFED_BYTES)
+        if not is_tar(stream.first_bytes) and (method := method_of(stream.first_bytes)):
+            stream = Peeked(Decompressed(stream, method, name), _SNIFFED_BYTES)
         if stream.first_bytes.startswith(_ZIP):
             return list_zip(self._spool.add(stream, name), name, self._limits)
         if is_tar(stream.first_bytes):
             return list_tar(stream, name, self._limits, self._spool_if_needed)
-        for signature, method in _UNSUPPORTED.items():
+        for signature, packer in _UNSUPPORTED.items():
             if stream.first_bytes.startswith(signature):
                 raise EvidenceError(
-                    "ARCHIVE_UNSUPPORTED", name, f"is packed with {method}; use zip, tar or tar.gz"
+                    "ARCHIVE_UNSUPPORTED", name, f"is packed with {packer}; use zip, tar or tar.gz"
                 )
         return {_LONE_REPORT: self._spool.add(stream, name, most=limits.JSON_BYTES)}
 

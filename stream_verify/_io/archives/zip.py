@@ -1,4 +1,4 @@
-"""Zip: `zipfile` lists the members, and we inflate them.
+"""Zip: `zipfile` lists the members, and we decompress them.
 
 `ZipFile.open` would need the whole directory parsed again in every worker, and it lets a member
 end short of its declared size without a word.
@@ -13,7 +13,8 @@ import zlib
 from typing import IO, NamedTuple, NoReturn, cast
 
 from stream_verify._core.findings import EvidenceError, read_failure
-from stream_verify._core.limits import KIB, ArchiveLimits, describe_bytes
+from stream_verify._core.limits import ArchiveLimits, describe_bytes
+from stream_verify._io.archives.decompress import ZIP_METHODS, Decompressed
 from stream_verify._io.archives.storage import Span, SpanReader
 from stream_verify._io.archives.tree import (
     Member,
@@ -23,11 +24,11 @@ from stream_verify._io.archives.tree import (
     TreeBuilder,
     link_or_device,
 )
+from stream_verify._io.interface import Stream
 
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _ENCRYPTED, _UTF8_NAME = 0x41, 0x800
 _DESCRIPTOR_BYTES = 24  # the most that may follow a member's data
-_COMPRESSED_CHUNK_BYTES = 32 * KIB
 
 
 class _Capped(SpanReader):
@@ -52,7 +53,7 @@ class _ZipMember(NamedTuple):
     data: Span
     size: int
     crc: int
-    is_deflated: bool
+    method: int
 
     def open(self) -> _MemberStream:
         return _MemberStream(self)
@@ -61,13 +62,14 @@ class _ZipMember(NamedTuple):
 class _MemberStream:
     def __init__(self, member: _ZipMember) -> None:
         self._member = member
-        self._inflater = zlib.decompressobj(-zlib.MAX_WBITS)
         self._size = 0
         self._crc = 0
-        self._data = member.data.open()
+        self._content: Stream = member.data.open()
+        if member.method != zipfile.ZIP_STORED:
+            self._content = Decompressed(self._content, ZIP_METHODS[member.method], member.name)
 
     def read(self, size: int, /) -> bytes:
-        data = self._inflate(size) if self._member.is_deflated else self._data.read(size)
+        data = self._content.read(size)
         self._size += len(data)
         self._crc = zlib.crc32(data, self._crc)
         if self._size > self._member.size or (not data and self._size < self._member.size):
@@ -78,18 +80,6 @@ class _MemberStream:
 
     def close(self) -> None:
         pass
-
-    def _inflate(self, size: int) -> bytes:
-        while not self._inflater.eof:
-            compressed = self._inflater.unconsumed_tail or self._data.read(_COMPRESSED_CHUNK_BYTES)
-            try:
-                if data := self._inflater.decompress(compressed, size):
-                    return data
-            except zlib.error as error:
-                self._refuse(f"it cannot be inflated: {error}")
-            if not compressed and not self._inflater.eof:
-                self._refuse("it is cut off")
-        return b""
 
     def _refuse(self, cause: str) -> NoReturn:
         raise _damaged(self._member.name, cause)
@@ -147,11 +137,11 @@ def _member(name: str, data: Span, info: zipfile.ZipInfo) -> Member:
         return link_or_device(name)
     if info.flag_bits & _ENCRYPTED:
         return Refused("ARCHIVE_UNSUPPORTED", name, "is encrypted")
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if info.compress_type not in (zipfile.ZIP_STORED, *ZIP_METHODS):
         names: dict[int, str] = zipfile.compressor_names  # type: ignore[attr-defined]
         method = names.get(info.compress_type, f"method {info.compress_type}")
-        return Refused("ARCHIVE_UNSUPPORTED", name, f"is compressed with {method}; only deflate is supported")
-    return _ZipMember(name, data, info.file_size, info.CRC, info.compress_type == zipfile.ZIP_DEFLATED)
+        return Refused("ARCHIVE_UNSUPPORTED", name, f"is compressed with {method}, which is not supported")
+    return _ZipMember(name, data, info.file_size, info.CRC, info.compress_type)
 
 
 def _damaged(member: str, cause: str) -> EvidenceError:
