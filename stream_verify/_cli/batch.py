@@ -12,13 +12,14 @@ from stream_verify._cli.arguments import condition_values
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.result import result_of_error, with_path
+from stream_verify._core.result import with_path
 from stream_verify._engine.api import settings_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
+from stream_verify._engine.handoff import result_of_error
 from stream_verify._io.names import is_url
 from stream_verify._io.opening import STDIN
 from stream_verify._io.threads import usable_cpus

@@ -49,7 +49,7 @@ def _run_command(arguments: Sequence[str]) -> int:
     from stream_verify._cli.arguments import parse_arguments
     from stream_verify._cli.terminal import show_result
     from stream_verify._core.findings import crash_finding
-    from stream_verify._core.result import result_of_error
+    from stream_verify._engine.handoff import result_of_error
 
     try:
         options = parse_arguments(arguments)

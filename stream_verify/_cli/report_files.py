@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from stream_verify._core.findings import EvidenceError, UsageError, make_finding
-from stream_verify._core.result import Result, result_of_error
-from stream_verify._io.output import refuse_unsafe_outputs, replace_files
+from stream_verify._core.result import Result
+from stream_verify._engine.handoff import result_of_error
+from stream_verify._engine.outputs import refuse_unsafe_outputs
+from stream_verify._io.output import replace_files
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
 

@@ -8,8 +8,9 @@ from stream_verify._cli.arguments import condition_values
 from stream_verify._cli.terminal import ProgressBar, show_result
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.limits import MIB
-from stream_verify._core.result import Result, result_of_error
+from stream_verify._core.result import Result
 from stream_verify._engine.api import settings_from, verify_with
+from stream_verify._engine.handoff import result_of_error
 from stream_verify._io.names import without_password
 from stream_verify._io.threads import usable_cpus
 

@@ -1,1 +1,1 @@
-"""The words that every layer shares: limits, kinds, findings and results."""
+"""The words that every layer shares: limits, findings, runs and results."""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from stream_verify._core.kinds import REPORT_NAMES
 from stream_verify._core.runs import RunFacts
 
 
@@ -36,10 +35,6 @@ class Facts(NamedTuple):
     @property
     def resolved(self) -> bool:
         return all(run.resolved for run in self.judged_runs)
-
-
-def with_standard_name(files: Mapping[str, FileHashes], report: str, kind: str) -> dict[str, FileHashes]:
-    return {REPORT_NAMES[kind] if path == report else path: hashes for path, hashes in files.items()}
 
 
 def fingerprint_of(files: Mapping[str, FileHashes]) -> str:

@@ -17,9 +17,6 @@ ATTEMPTS = 100
 PLANNED_ATTEMPTS = 1_000
 PLANNED_CASE_EXECUTIONS = 100_000
 
-# Set by the sealed-evaluation format
-SEALED_RECORD_BYTES = 1_000_000
-
 
 # The rest are ours. They keep time and memory bounded, whatever the sender wrote.
 class JsonLimits(NamedTuple):

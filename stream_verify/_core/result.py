@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from stream_verify._core.facts import Facts, FileHashes
 from stream_verify._core.findings import Finding, Findings, one_line
-from stream_verify._core.frozen import Frozen, replace
 
-SCHEMA_VERSION = "evalarc.verification.v1"
-SCOPE = (
-    "Checks that the recorded cases, summaries, gates and identities agree with each other. "
-    "Does not run the candidate or the grader, and does not show who wrote the records."
-)
+
+class Schema(Protocol):
+    """What a format says about its results."""
+
+    @property
+    def schema_version(self) -> str: ...
+
+    @property
+    def scope(self) -> str: ...
 
 
 class Gate(NamedTuple):
@@ -33,14 +37,15 @@ class JobRow(NamedTuple):
     reasons: tuple[str, ...]
 
 
-class Verdict(Frozen):
+@dataclass(frozen=True)
+class Verdict:
     """The base of every result."""
 
     path: str
     verified: bool
     exit_code: int
     findings: tuple[Finding, ...]
-    _json: str  # as text, so that no caller can change it for the next
+    _json: str = field(repr=False)  # as text, so that no caller can change it for the next
 
     @property
     def ok(self) -> bool:
@@ -56,11 +61,13 @@ class Verdict(Frozen):
         raise TypeError("a result is neither true nor false: test `result.ok`")
 
 
+@dataclass(frozen=True)
 class Result(Verdict):
-    """The verdict on one EvalArc handoff."""
+    """The verdict on one handoff."""
 
-    _jobs: tuple[JobRow, ...]
-    _location: str = ""  # of the folder that the findings' files are in; "" if it was never opened
+    _jobs: tuple[JobRow, ...] = field(repr=False)
+    # The folder that the findings' files are in; "" if it was never opened.
+    _location: str = field(default="", repr=False)
 
 
 def json_of(result: Verdict) -> str:
@@ -80,19 +87,15 @@ def with_path(result: Result) -> Result:
     return replace(result, _json=f'{{"path": {json.dumps(result.path)}, {result._json[1:]}')
 
 
-def failed_result(path: str, findings: Findings) -> Result:
+def failed_result(path: str, schema: Schema, findings: Findings) -> Result:
     shown, omitted = findings.shown()
-    return _result(path, 2, shown, omitted, {"verified": False, "error": one_line(shown[0].to_dict())}, [])
-
-
-def result_of_error(path: str, error: Finding) -> Result:
-    findings = Findings()
-    findings.add(error)
-    return failed_result(path, findings)
+    verdict = {"verified": False, "error": one_line(shown[0].to_dict())}
+    return _result(path, schema, 2, shown, omitted, verdict, [])
 
 
 def verified_result(
     path: str,
+    schema: Schema,
     facts: Facts,
     files: Mapping[str, FileHashes],
     fingerprint: str,
@@ -110,7 +113,7 @@ def verified_result(
     data["fingerprint"] = fingerprint
 
     exit_code = 2 if gates and not facts.valid else 0 if all(gate.met for gate in gates) else 1
-    return _result(path, exit_code, *findings.shown(), data, gates, _job_rows(facts))
+    return _result(path, schema, exit_code, *findings.shown(), data, gates, _job_rows(facts))
 
 
 def _job_rows(facts: Facts) -> tuple[JobRow, ...]:
@@ -129,6 +132,7 @@ def _job_rows(facts: Facts) -> tuple[JobRow, ...]:
 
 def _result(
     path: str,
+    schema: Schema,
     exit_code: int,
     findings: tuple[Finding, ...],
     omitted: int,
@@ -137,13 +141,13 @@ def _result(
     jobs: tuple[JobRow, ...] = (),
 ) -> Result:
     data = {
-        "schema_version": SCHEMA_VERSION,
+        "schema_version": schema.schema_version,
         **verdict,
         "exit_code": exit_code,
         "gates": [gate._asdict() for gate in gates],
         "findings": [finding.to_dict() for finding in findings],
         "findings_omitted": omitted,
-        "scope": SCOPE,
+        "scope": schema.scope,
     }
     text = json.dumps(data, allow_nan=False)
     return Result(

@@ -5,18 +5,18 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import IO, TYPE_CHECKING, Any, TypedDict
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
 from stream_verify._engine.handoff import Settings, verify_handoff
+from stream_verify._engine.recognise import Formats
 from stream_verify._io.names import path_text, without_password
 from stream_verify._io.opening import open_path, open_stream
 from stream_verify._io.threads import usable_cpus
 from stream_verify._policy.conditions import checked_values
-from stream_verify._policy.demands import Demands
 from stream_verify._policy.policy import Policy, sections_of
+from stream_verify._policy.requirements import Requirements
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -65,10 +65,12 @@ def verify(
 def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
     if isinstance(path, str | os.PathLike):
         text = path_text(path, "path")
-        return verify_handoff(without_password(text), partial(open_path, text), settings)
+        return verify_handoff(
+            without_password(text), lambda resources: open_path(text, resources, Formats()), settings
+        )
     if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
         raise UsageError("path must be a path, or a file that is open in binary mode")
-    return verify_handoff("-", partial(open_stream, path), settings)
+    return verify_handoff("-", lambda resources: open_stream(path, resources, Formats()), settings)
 
 
 def settings_from(
@@ -81,9 +83,9 @@ def settings_from(
     for name, count in (("jobs", threads), ("max_findings", max_findings)):
         if type(count) is not int or count < 1:
             raise UsageError(f"{name} must be an integer, 1 or more, not {count!r}")
-    demands = Demands(checked_values(values))
+    requirements = Requirements(checked_values(values))
     if policy is not None:
-        demands = demands._replace(
+        requirements = requirements._replace(
             sections=sections_of(
                 policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))
             )
@@ -92,9 +94,9 @@ def settings_from(
         from stream_verify._policy.receipt import load_receipt, receipt_of
 
         earlier = against.to_dict() if isinstance(against, Result) else against
-        demands = demands._replace(
+        requirements = requirements._replace(
             receipt=receipt_of(earlier)
             if isinstance(earlier, Mapping)
             else load_receipt(path_text(earlier, "against"))
         )
-    return Settings(demands, threads, max_findings)
+    return Settings(requirements, threads, max_findings)

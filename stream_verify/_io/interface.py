@@ -57,6 +57,19 @@ class Source(Protocol):
         """Raise if anything in here, read or not, could mislead whoever unpacks it."""
 
 
+class Recogniser(Protocol):
+    """What unpacking needs to know about evidence. It knows no format itself."""
+
+    def bytes_to_keep(self, name: str, first_bytes: bytes, *, is_alone: bool = False) -> int:
+        """The largest size at which this file could be evidence, or 0. `is_alone`: it is a whole stream."""
+
+    def claims(self, source: Source, name: str) -> bool:
+        """Whether this zip is itself evidence, and so is not to be unpacked."""
+
+    def name_for(self, source: Source, name: str) -> str:
+        """What to call this file, which is all that a stream held."""
+
+
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
 

@@ -3,11 +3,9 @@
 import os
 import re
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import UsageError
 
 MAC_FOLDER = "__MACOSX"
-_ATTEMPT = re.compile(r"[0-9]{4}")
 _ARCHIVE = r"\.(zip|tar|tgz|tzst|txz|tbz2?)"
 _COMPRESSED = r"\.(gz|zstd?|xz|bz2)"
 _UNSUPPORTED = (
@@ -39,18 +37,13 @@ def is_compressed_json(name: str) -> bool:
     return re.search(rf"\.json({_COMPRESSED})+\Z", name.lower()) is not None
 
 
+def without_compression(name: str) -> str:
+    return re.sub(rf"(?i)({_COMPRESSED})+\Z", "", name)
+
+
 def has_unsupported_suffix(name: str) -> bool:
     """An archive or a report that is packed, encrypted or split in a way that cannot be read."""
     return re.search(_UNSUPPORTED, name.lower()) is not None
-
-
-def is_attempt(name: str) -> bool:
-    return _ATTEMPT.fullmatch(name) is not None
-
-
-def is_inner_folder(name: str) -> bool:
-    """A folder that only a larger handoff has."""
-    return name in (kinds.JOBS, kinds.ATTEMPTS) or is_attempt(name)
 
 
 def is_url(path: str) -> bool:

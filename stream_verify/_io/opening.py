@@ -11,7 +11,7 @@ from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ArchiveLimits
 from stream_verify._io.folder import locate_local
-from stream_verify._io.interface import EntryType, File, Source, has, join
+from stream_verify._io.interface import EntryType, File, Recogniser, Source, has, join
 from stream_verify._io.names import has_archive_suffix, is_url
 
 if TYPE_CHECKING:
@@ -43,13 +43,15 @@ def split_archive_path(path: str) -> tuple[str, str | None]:
     )
 
 
-def open_path(path: str, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
+def open_path(
+    path: str, resources: ExitStack, recogniser: Recogniser, archive_limits: ArchiveLimits = limits.ARCHIVE
+) -> Place:
     if path == STDIN:
-        return open_stream(standard_input(), resources, archive_limits)
+        return open_stream(standard_input(), resources, recogniser, archive_limits)
     outer, inner = split_archive_path(path)
     if inner is None:
-        return unpacked(locate(path), resources, archive_limits)
-    source, name, _ = open_path(outer, resources, limits.BATCH_ARCHIVE)
+        return unpacked(locate(path), resources, recogniser, archive_limits)
+    source, name, _ = open_path(outer, resources, recogniser, limits.BATCH_ARCHIVE)
     if name:
         raise EvidenceError("ARCHIVE_DAMAGED", outer, "is not a zip, tar or gzip file")
     if has(source, inner, EntryType.FOLDER):
@@ -57,10 +59,12 @@ def open_path(path: str, resources: ExitStack, archive_limits: ArchiveLimits = l
     if source.entry(inner) is None:
         raise EvidenceError("FILE_MISSING", path, "does not exist")
     folder, _, name = inner.rpartition("/")
-    return unpacked(Place(source.below(folder), name), resources, archive_limits)
+    return unpacked(Place(source.below(folder), name), resources, recogniser, archive_limits)
 
 
-def unpacked(place: Place, resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE) -> Place:
+def unpacked(
+    place: Place, resources: ExitStack, recogniser: Recogniser, archive_limits: ArchiveLimits = limits.ARCHIVE
+) -> Place:
     """The inside of an archive; or `place` itself, for anything else."""
     source, name, _ = place
     entry = source.entry(name) if name and not name.lower().endswith(".json") else None
@@ -68,17 +72,22 @@ def unpacked(place: Place, resources: ExitStack, archive_limits: ArchiveLimits =
         return place
     from stream_verify._io.archives.unpack import Unpacker
 
-    unpacker = resources.enter_context(closing(Unpacker(archive_limits)))
+    unpacker = resources.enter_context(closing(Unpacker(recogniser, archive_limits)))
     archive = unpacker.open_file(source, File(name, entry), join(source.location, name))
     return Place(archive, shared_file=unpacker.shared_file) if archive else place
 
 
 def open_stream(
-    stream: IO[bytes], resources: ExitStack, archive_limits: ArchiveLimits = limits.ARCHIVE
+    stream: IO[bytes],
+    resources: ExitStack,
+    recogniser: Recogniser,
+    archive_limits: ArchiveLimits = limits.ARCHIVE,
 ) -> Place:
     from stream_verify._io.archives.unpack import Unpacker
 
-    return Place(resources.enter_context(closing(Unpacker(archive_limits))).open_stream(stream, STDIN))
+    return Place(
+        resources.enter_context(closing(Unpacker(recogniser, archive_limits))).open_stream(stream, STDIN)
+    )
 
 
 def standard_input() -> IO[bytes]:

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UsageError
 from stream_verify._core.result import Gate
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import brief_json, nearest_hint, quote
 from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, one_of
+from stream_verify._formats import all_kinds
 
 
-class Subject(NamedTuple):
+class Observed(NamedTuple):
     """What conditions are judged on."""
 
     facts: Facts
@@ -24,7 +24,7 @@ class Subject(NamedTuple):
     warning_count: int
 
 
-class Form(NamedTuple):
+class Syntax(NamedTuple):
     """How a condition's value is written."""
 
     type: Type
@@ -33,8 +33,8 @@ class Form(NamedTuple):
     normalize: Callable[[Any], Any] = lambda value: value
 
 
-SWITCH = Form(BOOLEAN)
-NAMES = Form(
+SWITCH = Syntax(BOOLEAN)
+NAMES = Syntax(
     Type(
         "a list of dimension names",
         lambda value: type(value) in (list, tuple) and all(map(TEXT.holds, value)),
@@ -42,26 +42,31 @@ NAMES = Form(
     "D",
     normalize=lambda names: tuple(dict.fromkeys(names)),
 )
-_SCORE = Form(FRACTION, "X", float)
-_COUNT = Form(Type("an integer, 1 or more", lambda value: type(value) is int and value >= 1), "N", int)
-_KIND = Form(one_of(*kinds.KINDS), "KIND")
-_DIGEST = Form(
+_SCORE = Syntax(FRACTION, "X", float)
+_COUNT = Syntax(Type("an integer, 1 or more", lambda value: type(value) is int and value >= 1), "N", int)
+_KIND = Syntax(one_of(*all_kinds()), "KIND")
+_DIGEST = Syntax(
     Type("64 hex digits", lambda value: type(value) is str and bool(re.fullmatch("[0-9a-fA-F]{64}", value))),
     "DIGEST",
     normalize=str.lower,
 )
 
-# Given the condition's name, its value, the subject and the runs in question.
-Judge = Callable[[str, Any, Subject, tuple[RunFacts, ...]], Iterator[Gate]]
+# Given the condition's name, its value, the handoff and the runs in question.
+Judge = Callable[[str, Any, Observed, tuple[RunFacts, ...]], Iterator[Gate]]
 
 
 class Condition(NamedTuple):
     name: str
-    form: Form
+    form: Syntax
     help: str
     judge: Judge
     fits_a_job: bool = True
-    kinds: tuple[str, ...] = kinds.KINDS
+    fits_every_kind: bool = True  # If not, each `Kind` that it fits names it.
+
+    @property
+    def kinds(self) -> list[str]:
+        kinds = all_kinds().values()
+        return [kind.name for kind in kinds if self.fits_every_kind or self.name in kind.conditions]
 
     @property
     def flag(self) -> str:
@@ -74,7 +79,7 @@ class Condition(NamedTuple):
 
 
 def _each_run(fact: str, *, at_least: bool = False) -> Judge:
-    def judge(name: str, required: Any, _: Subject, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+    def judge(name: str, required: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
         for run in runs:
             observed = getattr(run, fact)
             met = observed is not None and (observed >= required if at_least else observed == required)
@@ -84,29 +89,27 @@ def _each_run(fact: str, *, at_least: bool = False) -> Judge:
 
 
 def _whole(fact: str, *, is_zero: bool = False) -> Judge:
-    def judge(name: str, value: Any, subject: Subject, _: tuple[RunFacts, ...]) -> Iterator[Gate]:
-        required, observed = 0 if is_zero else value, attrgetter(fact)(subject)
+    def judge(name: str, value: Any, handoff: Observed, _: tuple[RunFacts, ...]) -> Iterator[Gate]:
+        required, observed = 0 if is_zero else value, attrgetter(fact)(handoff)
         yield Gate(name, None, required, observed, observed == required)
 
     return judge
 
 
-def _dimensions(name: str, dimensions: Any, _: Subject, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+def _dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
     for dimension in dimensions:
-        bound = [run for run in runs if dimension in run.unpassed_checks]
-        if not bound:
+        having_it = [run for run in runs if dimension in run.unpassed_checks]
+        if not having_it:
             yield Gate(name, runs[0].job if len(runs) == 1 else None, dimension, None, False)
-        for run in bound:
+        for run in having_it:
             unpassed = run.unpassed_checks[dimension]
             yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
 
 
-_SUITES, _COMPARISONS = (kinds.SUITE,), (kinds.COMPARISON,)
-
 # fmt: off
 CONDITIONS = {condition.name: condition for condition in (
     Condition("require_accepted", SWITCH, "the suite's own gates accepted every job",
-              _each_run("accepted"), kinds=_SUITES),
+              _each_run("accepted"), fits_every_kind=False),
     Condition("require_resolved", SWITCH, "every case passed in every attempt",
               _each_run("resolved")),
     Condition("min_score", _SCORE, "the score, or mean score, is at least X",
@@ -118,21 +121,21 @@ CONDITIONS = {condition.name: condition for condition in (
     Condition("require_dimension", NAMES, "every check D passed in every attempt (repeatable)",
               _dimensions),
     Condition("require_no_regressions", SWITCH, "the comparison has no regressions",
-              _whole("facts.regression_count", is_zero=True), fits_a_job=False, kinds=_COMPARISONS),
+              _whole("facts.regression_count", is_zero=True), fits_a_job=False, fits_every_kind=False),
     Condition("strict", SWITCH, "there is no warning",
               _whole("warning_count", is_zero=True), fits_a_job=False),
-    Condition("expect_kind", _KIND, ", ".join(kinds.KINDS),
+    Condition("expect_kind", _KIND, ", ".join(all_kinds()),
               _whole("facts.kind"), fits_a_job=False),
     Condition("expect_candidate", _DIGEST, "candidate_sha256",
               _each_run("candidate")),
     Condition("expect_baseline", _DIGEST, "the baseline's candidate_sha256",
-              _whole("facts.baseline_sha256"), fits_a_job=False, kinds=_COMPARISONS),
+              _whole("facts.baseline_sha256"), fits_a_job=False, fits_every_kind=False),
     Condition("expect_grader", _DIGEST, "grader_sha256",
               _each_run("grader")),
     Condition("expect_cases", _DIGEST, "cases_sha256",
               _each_run("dataset")),
-    Condition("expect_manifest", _DIGEST, "the SHA-256 of suite.toml",
-              _whole("facts.manifest_sha256"), fits_a_job=False, kinds=_SUITES),
+    Condition("expect_manifest", _DIGEST, "the SHA-256 of the suite's manifest",
+              _whole("facts.manifest_sha256"), fits_a_job=False, fits_every_kind=False),
     Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",
               _whole("fingerprint"), fits_a_job=False),
 )}

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, UsageError
 from stream_verify._core.text import brief_json, nearest_hint, quote
+from stream_verify._formats import all_kinds
 from stream_verify._policy.conditions import CONDITIONS, checked_values
 from stream_verify._policy.own_files import read_own_file
 
@@ -18,7 +19,7 @@ FORMAT_VERSION = 1
 
 class Section(NamedTuple):
     kind: str
-    suite_name: str | None
+    name: str | None
     job: str | None
     values: dict[str, Any]
 
@@ -28,18 +29,16 @@ class Policy:
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         """`document` has the layout of a policy file."""
-        _refuse_unknown_keys(document, ("version", *kinds.KINDS, "suites"))
+        kinds = all_kinds()
+        named = {kind.named_sections: kind.name for kind in kinds.values() if kind.named_sections}
+        _refuse_unknown_keys(document, ("version", *kinds, *named))
         if type(document.get("version")) is not int or document["version"] != FORMAT_VERSION:
             found = brief_json(document["version"]) if "version" in document else "none"
             raise UsageError(f"a policy must say `version = {FORMAT_VERSION}`; this one has {found}")
-        sections = [_section(document[kind], kind, kind) for kind in kinds.KINDS if kind in document]
-        for name, suite in _table(document.get("suites", {}), "suites").items():
-            heading = f"suites.{quote(name)}"
-            conditions = dict(_table(suite, heading))
-            _refuse_unknown_keys(conditions, (*CONDITIONS, "jobs"), f"[{heading}] ")
-            jobs = _table(conditions.pop("jobs", {}), f"{heading}.jobs")
-            sections.append(_section(conditions, heading, kinds.SUITE, name))
-            sections += (_section(jobs[job], f"{heading}.jobs.{job}", kinds.SUITE, name, job) for job in jobs)
+        sections = [_section(document[kind], kind, kind) for kind in kinds if kind in document]
+        for key, kind in named.items():
+            for name, table in _table(document.get(key, {}), key).items():
+                sections += _named_sections(table, f"{key}.{quote(name)}", kind, name)
         self._sections = tuple(sections)
 
     @classmethod
@@ -68,19 +67,25 @@ def _table(value: Any, heading: str) -> Mapping[str, Any]:
 def _refuse_unknown_keys(table: Mapping[str, Any], known: Iterable[str], where: str = "") -> None:
     for key in table:
         if key not in known:
-            advice = (
-                "; put it in a section, such as [suite]" if key in CONDITIONS else nearest_hint(key, known)
-            )
+            sections = ", ".join(f"[{kind}]" for kind in all_kinds())
+            advice = f"; put it in a section: {sections}" if key in CONDITIONS else nearest_hint(key, known)
             raise UsageError(f"{where}{quote(key)} is not a known key{advice}")
 
 
-def _section(
-    table: Any, heading: str, kind: str, suite_name: str | None = None, job: str | None = None
-) -> Section:
+def _named_sections(table: Any, heading: str, kind: str, name: str) -> Iterator[Section]:
+    conditions = dict(_table(table, heading))
+    _refuse_unknown_keys(conditions, (*CONDITIONS, "jobs"), f"[{heading}] ")
+    jobs = _table(conditions.pop("jobs", {}), f"{heading}.jobs")
+    yield _section(conditions, heading, kind, name)
+    for job in jobs:
+        yield _section(jobs[job], f"{heading}.jobs.{job}", kind, name, job)
+
+
+def _section(table: Any, heading: str, kind: str, name: str | None = None, job: str | None = None) -> Section:
     values = checked_values(_table(table, heading), f"[{heading}] ")
-    for name in values:
-        if kind not in CONDITIONS[name].kinds or (job is not None and not CONDITIONS[name].fits_a_job):
+    for key in values:
+        if kind not in CONDITIONS[key].kinds or (job is not None and not CONDITIONS[key].fits_a_job):
             raise UsageError(
-                f"[{heading}] {name} does not apply to {'the kind ' + kind if job is None else 'one job'}"
+                f"[{heading}] {key} does not apply to {'the kind ' + kind if job is None else 'one job'}"
             )
-    return Section(kind, suite_name, job, values)
+    return Section(kind, name, job, values)

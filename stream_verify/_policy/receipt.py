@@ -1,35 +1,34 @@
-"""A receipt is an earlier `--json` result, of ours or of `evalarc verify`."""
+"""A receipt is an earlier `--json` result, of ours or of a format's own verifier."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import EvidenceError, Findings, UsageError
-from stream_verify._core.result import SCHEMA_VERSION
 from stream_verify._core.types import DIGEST, INT, OBJECT
+from stream_verify._formats import FORMATS, all_kinds
+from stream_verify._io.interface import EntryType, File
+from stream_verify._io.reader import HashingReader
 from stream_verify._policy.own_files import read_own_file
 from stream_verify._scan.json_file import parse_json
 
-_JOB = r"jobs/[a-z0-9][a-z0-9_-]*/"
-_INNER_FILE = re.compile(rf"({_JOB})?attempts/[0-9]{{4}}/evaluation\.json|{_JOB}repetition\.json")
-
 
 class Receipt(NamedTuple):
+    kind: str
     files: dict[str, tuple[str, int]]  # SHA-256 and size, with the report under its standard name
+    file_bytes: int  # its format's limit
 
-    def compare(
-        self,
-        files: Mapping[str, FileHashes],
-        hash_unread: Callable[[str], FileHashes | None],
-        findings: Findings,
-    ) -> None:
+    def compare(self, reader: HashingReader, report: str, kind: str, findings: Findings) -> None:
+        standard_name = all_kinds()[kind].report
+        files = {standard_name if path == report else path: now for path, now in reader.hashes.items()}
         for path in sorted(self.files.keys() | files.keys()):
-            now = files.get(path) or hash_unread(path)
+            now = files.get(path) or self._hash_unread(reader, report if path == standard_name else path)
             if now is None:
                 findings.error(
                     "RECEIPT_MISSING", (), "is in the receipt, but is missing or unreadable now", file=path
@@ -39,6 +38,14 @@ class Receipt(NamedTuple):
             elif (now.sha256, now.bytes) != self.files[path]:
                 values = {"recorded": now.sha256, "expected": self.files[path][0]}
                 findings.error("RECEIPT_CHANGED", (), "has changed since the receipt", file=path, **values)
+
+    def _hash_unread(self, reader: HashingReader, path: str) -> FileHashes | None:
+        """For a file that a fault kept the format from reading."""
+        with suppress(EvidenceError, OSError):
+            entry = reader.source.entry(path)
+            if entry and entry.type is EntryType.FILE and entry.size <= self.file_bytes:
+                return reader.hash(File(path, entry))
+        return None
 
 
 def load_receipt(path: str | os.PathLike[str]) -> Receipt:
@@ -51,28 +58,25 @@ def load_receipt(path: str | os.PathLike[str]) -> Receipt:
 
 
 def receipt_of(result: Mapping[str, Any], name: str = "the receipt") -> Receipt:
-    kind, files = result.get("kind", ""), result.get("files")
-    if result.get("schema_version") != SCHEMA_VERSION:
+    format = next((known for known in FORMATS if known.schema_version == result.get("schema_version")), None)
+    if format is None:
         raise UsageError(f"{name} is not a receipt: it must be the output of `verify --json`")
     if result.get("verified") is not True:
         raise UsageError(f"{name} records a failed verification, which lists no files")
-    if kind not in kinds.KINDS or not isinstance(files, dict) or not all(map(_is_entry, files.values())):
+    kind = next((known for known in format.kinds if known.name == result.get("kind")), None)
+    files = result.get("files")
+    if kind is None or not isinstance(files, dict) or not all(map(_is_entry, files.values())):
         raise UsageError(
             f"{name} is damaged: it needs a known `kind`, and `sha256` and `bytes` for each of its `files`"
         )
-    reports = [path for path in files if not _is_companion(path, kind)]
+    # Only paths that the kind allows are ever looked up, so a receipt cannot point outside the handoff.
+    reports = [path for path in files if not re.fullmatch(kind.other_files, path)]
     if len(reports) != 1:
-        raise UsageError(f"{name} is damaged: its `files` are not those of one {kind}")
-    standard = {reports[0]: kinds.REPORT_NAMES[kind]}
-    return Receipt(
-        {standard.get(path, str(path)): (entry["sha256"], entry["bytes"]) for path, entry in files.items()}
-    )
+        raise UsageError(f"{name} is damaged: its `files` are not those of one {kind.name}")
+    digests = {path: (entry["sha256"], entry["bytes"]) for path, entry in files.items()}
+    digests[kind.report] = digests.pop(reports[0])
+    return Receipt(kind.name, digests, format.file_bytes)
 
 
 def _is_entry(entry: Any) -> bool:
     return OBJECT.holds(entry) and DIGEST.holds(entry.get("sha256")) and INT.holds(entry.get("bytes"))
-
-
-def _is_companion(path: str, kind: str) -> bool:
-    """Only such paths are ever looked up, so a receipt cannot point outside the handoff."""
-    return path in kinds.COMPANIONS[kind] or _INNER_FILE.fullmatch(path) is not None

@@ -8,6 +8,7 @@ import pytest
 from stream_verify import verify
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ARCHIVE
+from stream_verify._engine.recognise import Formats
 from stream_verify._io.archives.unpack import Unpacker
 from tests.evidence import handoff
 from tests.limits.test_handoffs import MIB, assert_refused
@@ -19,7 +20,7 @@ each_packer = pytest.mark.parametrize("pack", PACKERS.values(), ids=PACKERS)
 
 
 def listed(stream, **lower_limits):
-    with closing(Unpacker(ARCHIVE._replace(**lower_limits))) as unpacker:
+    with closing(Unpacker(Formats(), ARCHIVE._replace(**lower_limits))) as unpacker:
         return len(list(unpacker.open_stream(stream, "archive").members()))
 
 

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from stream_verify._core import limits
 from stream_verify._core.findings import UsageError
-from stream_verify._core.result import SCHEMA_VERSION
+from stream_verify._formats import FORMATS
 from stream_verify._io.names import is_url
 from stream_verify._io.output import replace_files, writing
 
@@ -145,7 +145,7 @@ def _parse(text: bytes) -> Line | None:
     try:
         line: Line = json.loads(text)
         is_result = (
-            line["schema_version"] == SCHEMA_VERSION
+            any(line["schema_version"] == format.schema_version for format in FORMATS)
             and isinstance(line["path"], str)
             and isinstance(line.setdefault("location", line["path"]), str)
             and isinstance(line.setdefault("stamp", None), str | None)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, crash_finding, make_finding
-from stream_verify._engine.batch.task import Outcome, Task, failure, holds_no_evidence, is_single
-from stream_verify._io.discovery import discover
+from stream_verify._engine.batch.task import Outcome, Task, failure, is_single, is_unrelated
+from stream_verify._engine.discovery import discover
+from stream_verify._engine.recognise import Formats
 from stream_verify._io.names import is_url, without_password
 from stream_verify._io.opening import (
     INSIDE_ARCHIVE,
@@ -28,6 +30,7 @@ Work = Iterator[Task | Outcome]  # An outcome is a place that failed before it b
 class Search:
     def __init__(self, exclude: Sequence[str] = ()) -> None:
         self._exclude = [label_of(pattern) for pattern in exclude]
+        self.passed_over: Counter[str] = Counter()  # files that are not evidence, by suffix
 
     def roots(self, roots: Iterable[str]) -> Work:
         for root in roots:
@@ -45,8 +48,9 @@ class Search:
                 raise EvidenceError("LIMIT_EXCEEDED", task.place.name, f"is past the limit of {limit}")
             with ExitStack() as resources:
                 resources.callback(_close, task.place)
-                inside = unpacked(task.place, resources, limits.BATCH_ARCHIVE)
-                if task.may_be_unrelated and holds_no_evidence(inside.source):
+                inside = unpacked(task.place, resources, task.recogniser, limits.BATCH_ARCHIVE)
+                if is_unrelated(task, inside.source):
+                    self._pass_over(task.place.name)
                     return
                 whole = task._replace(
                     place=inside, stays_here=not inside.shared_file, archive_depth=task.archive_depth + 1
@@ -58,7 +62,11 @@ class Search:
     def _root(self, root: str, label: str) -> Work:
         with ExitStack() as resources:
             is_opened_here = root == STDIN or split_archive_path(root)[1] is not None
-            place = open_path(root, resources, limits.BATCH_ARCHIVE) if is_opened_here else locate(root)
+            place = (
+                open_path(root, resources, Formats(), limits.BATCH_ARCHIVE)
+                if is_opened_here
+                else locate(root)
+            )
             whole = Task(label, place, stays_here=is_opened_here)
             if place.name or (root == STDIN and is_single(place.source)):
                 yield whole
@@ -69,7 +77,9 @@ class Search:
     def _below(self, whole: Task, separator: str) -> Work:
         prefix = "" if whole.label == os.curdir else whole.label.rstrip("/") + separator
         is_empty = True
-        for found in discover(whole.place.source, lambda path: self._is_excluded(path, prefix)):
+        for found in discover(
+            whole.place.source, lambda path: self._is_excluded(path, prefix), self._pass_over
+        ):
             is_empty = False
             label = prefix + found.path if found.path else whole.label
             if found.failure:
@@ -79,6 +89,9 @@ class Search:
                 yield whole._replace(label=label, place=place, may_be_unrelated=found.may_be_unrelated)
         if is_empty and not whole.archive_depth:  # An archive is empty only when all of it is excluded.
             yield failure(whole.label, make_finding("NO_REPORT", whole.label, "holds no handoff or archive"))
+
+    def _pass_over(self, name: str) -> None:
+        self.passed_over[os.path.splitext(name)[1].lower()] += 1
 
     def _is_excluded(self, path: str, prefix: str) -> bool:
         spellings = (path.rpartition("/")[2], path, prefix + path)

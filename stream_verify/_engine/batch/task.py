@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, Finding, crash_finding
-from stream_verify._core.result import Result, result_of_error, with_path
+from stream_verify._core.result import Result, with_path
 from stream_verify._engine.batch.stamp import is_repeatable, stamp_of
-from stream_verify._engine.handoff import Settings, verify_handoff
-from stream_verify._io.discovery import discover
+from stream_verify._engine.discovery import discover
+from stream_verify._engine.handoff import Settings, result_of_error, verify_handoff
+from stream_verify._engine.locate import wrapped_folder
+from stream_verify._engine.recognise import Formats
 from stream_verify._io.interface import Source
 from stream_verify._io.opening import Place, unpacked
-from stream_verify._io.report import wrapped_folder
 
 # Enough for one handoff, and little enough to keep a worker small.
 _ONE_HANDOFF = limits.ARCHIVE._replace(members=10_000, directory_bytes=limits.MIB)
@@ -28,6 +29,10 @@ class Task(NamedTuple):
     stays_here: bool = False  # Its bytes are in a stream or a temporary file of this process.
     archive_depth: int = 0
     earlier_stamp: str | None = None  # None when results are not kept, "" when this one is new
+
+    @property
+    def recogniser(self) -> Formats:
+        return Formats(is_evidence_expected=not self.may_be_unrelated)
 
 
 class Outcome(NamedTuple):
@@ -43,13 +48,13 @@ def failure(label: str, error: Finding) -> Outcome:
 def run_tasks(
     tasks: list[Task], settings: Settings, _nonce: bytes = b""
 ) -> tuple[list[Outcome | Task], float]:
-    """What came of them, and the seconds taken. An archive of many handoffs comes back undone.
+    """What came of them, and the seconds taken. An archive of many handoffs, or of none, comes back undone.
 
     The nonce keeps a scheduler from answering with what an equal call gave before.
     """
     start = time.perf_counter()
     try:
-        outcomes = [outcome for task in tasks if (outcome := run_task(task, settings))]
+        outcomes = [run_task(task, settings) for task in tasks]
     finally:
         for task in tasks:
             if task.place.shared_file:
@@ -57,48 +62,45 @@ def run_tasks(
     return outcomes, time.perf_counter() - start
 
 
-def run_task(task: Task, settings: Settings) -> Outcome | Task | None:
+def run_task(task: Task, settings: Settings) -> Outcome | Task:
     try:
         # Taken before the first read, so that a change during the work shows next time.
         stamp = None if task.earlier_stamp is None else stamp_of(task.place, settings)
         if stamp and stamp == task.earlier_stamp:
             return Outcome(task.label, None, stamp)
         with ExitStack() as resources:
-            place = _open_if_small(task.place, resources)
+            place = _open_if_small(task, resources)
             if place is None:
                 return task
-            if place is not task.place:
-                if task.may_be_unrelated and holds_no_evidence(place.source):
-                    return None
-                if not is_single(place.source):
-                    return task
+            if place is not task.place and (is_unrelated(task, place.source) or not is_single(place.source)):
+                return task
             result = verify_handoff(task.label, lambda _: place, settings)
     except Exception as error:
         return failure(task.label, crash_finding(error))
-    is_other_json = task.label.lower().endswith(".json.gz") and any(
-        finding.code == "SCHEMA_UNKNOWN" for finding in result.findings
-    )
-    if task.may_be_unrelated and is_other_json:
-        return None
     return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)
 
 
-def _open_if_small(place: Place, resources: ExitStack) -> Place | None:
+def _open_if_small(task: Task, resources: ExitStack) -> Place | None:
     try:
-        return unpacked(place, resources, _ONE_HANDOFF)
+        return unpacked(task.place, resources, task.recogniser, _ONE_HANDOFF)
     except EvidenceError as refusal:
         if refusal.finding.code == "LIMIT_EXCEEDED":
             return None
         raise
 
 
-def holds_no_evidence(archive: Source) -> bool:
-    return all(found.failure and found.failure.code == "SYMLINK" for found in discover(archive))
+def is_unrelated(task: Task, archive: Source) -> bool:
+    """Whether this archive is to be passed over. Links alone are no sign of evidence."""
+    return task.may_be_unrelated and all(
+        found.failure and found.failure.code == "SYMLINK" for found in discover(archive)
+    )
 
 
 def is_single(archive: Source) -> bool:
     """Whether `verify` would give the verdict on all that is in it."""
     found = list(islice(discover(archive), 2))
-    return not found or (
-        len(found) == 1 and not found[0].failure and found[0].path in ("", wrapped_folder(archive))
-    )
+    if len(found) != 1:
+        return not found
+    path, place, is_archive, _, failure = found[0]
+    folder = path.rpartition("/")[0] if place.name else path
+    return not is_archive and not failure and folder in ("", wrapped_folder(archive))

@@ -6,10 +6,9 @@ from itertools import compress, starmap
 from operator import gt, lt, ne
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.memo import Memo
-from stream_verify._formats.evalarc import oddities
+from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.exact import compare_summary
 from stream_verify._formats.evalarc.identity import Identity

@@ -5,10 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.types import ARRAY, TEXT, member
-from stream_verify._formats.evalarc import oddities
+from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.case import CASES, CaseStream
 from stream_verify._formats.evalarc.identity import DIGESTS, WEIGHTS, Identity, check_identity
 from stream_verify._formats.evalarc.patience import Patience

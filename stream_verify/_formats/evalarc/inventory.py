@@ -6,11 +6,12 @@ import os
 from itertools import islice
 from typing import NamedTuple
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, Findings, read_failure
 from stream_verify._core.limits import describe_bytes
+from stream_verify._formats.evalarc import kinds
 from stream_verify._io.interface import Entry, EntryType, File, Source, has, join
-from stream_verify._io.names import is_attempt, is_litter
+from stream_verify._io.names import is_litter
 
 _SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
 
@@ -98,7 +99,7 @@ class Inventory:
             limit = f"{limits.FOLDER_ENTRIES:,} entries in all `attempts` folders"
             raise EvidenceError("LIMIT_EXCEEDED", folder, f"takes the handoff past the limit of {limit}")
         numbers = {
-            name: int(name) for name in names if is_attempt(name) and 1 <= int(name) <= limits.ATTEMPTS
+            name: int(name) for name in names if kinds.is_attempt(name) and 1 <= int(name) <= limits.ATTEMPTS
         }
         attempts = {number: self._attempt(folder, number, findings.about("")) for number in numbers.values()}
         return RepetitionFiles(

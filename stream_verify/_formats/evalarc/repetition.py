@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.types import int_between, member
-from stream_verify._formats.evalarc import oddities
+from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.attempts import Attempts
 from stream_verify._formats.evalarc.evaluation import status_word
 from stream_verify._formats.evalarc.exact import compare_summary

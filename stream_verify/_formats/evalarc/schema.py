@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import MISSING, Findings
+from stream_verify._formats.evalarc import kinds
 from stream_verify._scan.choice import Selection
 from stream_verify._scan.shape import DROP, clip, members
 
@@ -11,8 +11,6 @@ _BRIEF = clip(256)
 REPORT_HEADING = {"schema_version": _BRIEF, "evalarc_version": _BRIEF, "evaluation_id": _BRIEF}
 SUMMARY_HEADING = {"created_at": _BRIEF, "evalarc_version": _BRIEF}
 HEADING_ONLY = Selection(members({**REPORT_HEADING, "kind": _BRIEF}, others=DROP))
-
-UNSUPPORTED_KINDS = ("diff", "eval-health", "hillclimb-review")
 
 
 def kind_of(head: dict[str, Any]) -> str | None:

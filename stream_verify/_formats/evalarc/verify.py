@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from stream_verify._core import kinds
+import os
+import re
+
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.separate import Findings as Separate
 from stream_verify._formats.evalarc.steps.run import OtherKind, Run, reporting
 from stream_verify._formats.interface import Handoff
 
+_PART = re.compile(r"(?:^|/)(?:(?P<evaluation>attempts/[0-9]{4})|(?P<repetition>jobs/[^/]+))$")
 
-def verify(handoff: Handoff, findings: Findings) -> tuple[str, Facts | None]:
+
+def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     own = Separate(keep=2000)
     try:
-        return _verify_as_its_kind(Run(handoff.reader, handoff.report), own)
+        kind, facts = _verify_as_its_kind(Run(handoff.reader, handoff.report), own)
+        match = _PART.search(handoff.reader.source.location.replace(os.sep, "/"))
+        if match and match.lastgroup == kind:
+            whole = "repetition" if kind == kinds.EVALUATION else "suite"
+            own.note("PART_OF_HANDOFF", ".", f"this is {match[kind]} of a {whole}, which was not checked")
+        return facts
     finally:
         for finding in (*own.errors, *own.remarks.values()):
             findings.add(finding)

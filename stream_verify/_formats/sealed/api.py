@@ -6,11 +6,11 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.frozen import replace
 from stream_verify._core.result import Verdict
 from stream_verify._formats.sealed.files import check_files
 from stream_verify._formats.sealed.leaks import check_leaks, retirements_of
@@ -29,6 +29,7 @@ _SCOPE = (
 _NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
 
 
+@dataclass(frozen=True)
 class SealedResult(Verdict):
     """The verdict on one sealed-evaluation record."""
 

@@ -6,7 +6,7 @@ _RESTORE = "Restore the file that the record describes."
 _LOOK = "Check the log. `--strict` makes it fail."
 
 # fmt: off
-SEALED_CODES = {
+CODES = {
     "Sealed-evaluation records": {
         "CASE_LOAD": ("The record is unreadable, too large, or not one strict JSON object.", _CORRECT),
         "UNKNOWN_FIELD": ("The record has members that the format lacks.", _CORRECT),

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds, limits
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import EvidenceError, one_line
-from stream_verify._formats.evalarc.schema import kind_of
+from stream_verify._core.limits import describe_bytes
+from stream_verify._formats import all_kinds, detect_file
 from stream_verify._formats.sealed.files import regular_file
+from stream_verify._formats.sealed.limits import RECORD_BYTES
 from stream_verify._formats.sealed.paths import KnownFiles
 from stream_verify._io.folder import Folder
 from stream_verify._io.names import has_archive_suffix
@@ -26,7 +28,7 @@ class Loaded(NamedTuple):
 
 
 def load_record(path: str, sealed: KnownFiles) -> Loaded:
-    """Raises a `EvidenceError` whose code is CASE_LOAD or WRONG_COMMAND."""
+    """Raises an `EvidenceError` whose code is CASE_LOAD or WRONG_COMMAND."""
     try:
         real_path = os.path.realpath(path)
         loaded = _load(real_path, sealed)
@@ -37,9 +39,11 @@ def load_record(path: str, sealed: KnownFiles) -> Loaded:
         if not _is_named_like_a_handoff(path):
             raise EvidenceError("CASE_LOAD", path, str(cause)) from None
     else:
-        if "evaluation_id" in loaded.document or not kind_of(loaded.document):
+        if "evaluation_id" in loaded.document or not detect_file(
+            Folder(loaded.folder), os.path.basename(real_path)
+        ):
             return loaded
-    raise EvidenceError("WRONG_COMMAND", path, f"{path} looks like EvalArc evidence; {_USE_VERIFY}")
+    raise EvidenceError("WRONG_COMMAND", path, f"{path} looks like a handoff; {_USE_VERIFY}")
 
 
 def _load(real_path: str, sealed: KnownFiles) -> Loaded:
@@ -48,10 +52,10 @@ def _load(real_path: str, sealed: KnownFiles) -> Loaded:
         raise EvidenceError("CASE_LOAD", name, f"is {alias}, so it was not opened")
     folder = Folder(location)
     file = regular_file(folder, name)
-    if file.entry.size > limits.SEALED_RECORD_BYTES:
-        limit = limits.describe_bytes(limits.SEALED_RECORD_BYTES)
+    if file.entry.size > RECORD_BYTES:
+        limit = describe_bytes(RECORD_BYTES)
         raise EvidenceError(
-            "CASE_LOAD", name, f"is past the limit of {limit}; if it is EvalArc's, {_USE_VERIFY}"
+            "CASE_LOAD", name, f"is past the limit of {limit}; if it is a handoff's report, {_USE_VERIFY}"
         )
     reader = HashingReader(folder)
     return Loaded(location, read_json(reader, file), reader.hashes)
@@ -60,5 +64,6 @@ def _load(real_path: str, sealed: KnownFiles) -> Loaded:
 def _is_named_like_a_handoff(path: str) -> bool:
     name = os.path.basename(path)
     if os.path.isfile(path):
-        return has_archive_suffix(name) or name in (kinds.MANIFEST, kinds.JUNIT)
-    return any(os.path.exists(os.path.join(path, report)) for report in kinds.KIND_OF_REPORT)
+        is_part = any(re.fullmatch(kind.other_files, name) for kind in all_kinds().values())
+        return has_archive_suffix(name) or (is_part and not name.endswith(".json"))
+    return any(os.path.exists(os.path.join(path, kind.report)) for kind in all_kinds().values())

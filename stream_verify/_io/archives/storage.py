@@ -64,6 +64,10 @@ class Spool(Storage):
         self._limit = limit
         self._size = 0
 
+    def allow(self, size: int) -> None:
+        """Raise the cap, for a file whose format has a higher limit."""
+        self._limit = max(self._limit, size)
+
     def add(self, stream: Stream, name: str, most: int | None = None) -> Span:
         """Copy `stream` to its end; or just past `most` bytes, for the reader to refuse by size."""
         start = self._size

@@ -5,16 +5,16 @@ from __future__ import annotations
 import io
 from typing import IO
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ArchiveLimits
 from stream_verify._io.archives.decompress import Decompressed, method_of
 from stream_verify._io.archives.storage import BorrowedFile, Peeked, Span, Spool, StoredFile
 from stream_verify._io.archives.tar import is_tar, list_tar
-from stream_verify._io.archives.tree import Archive, Member, Tree, Unread, split_name
+from stream_verify._io.archives.tree import Archive, Member, Tree, Unread
 from stream_verify._io.archives.zip import list_zip
-from stream_verify._io.interface import File, Source, Stream
-from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter
+from stream_verify._io.interface import File, Recogniser, Source, Stream
+from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter, without_compression
 
 _SNIFFED_BYTES = 512
 _ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\b")
@@ -23,7 +23,6 @@ _UNSUPPORTED = {
     b"7z\xbc\xaf": "7z",
     b"Rar!": "rar",
 }
-_LONE_REPORT = kinds.REPORT_NAMES[kinds.EVALUATION]
 
 
 def is_packed(first_bytes: bytes) -> bool:
@@ -35,7 +34,8 @@ def is_packed(first_bytes: bytes) -> bool:
 class Unpacker:
     """Opens one archive, and owns the files that this takes until it is closed."""
 
-    def __init__(self, archive_limits: ArchiveLimits = limits.ARCHIVE) -> None:
+    def __init__(self, recogniser: Recogniser, archive_limits: ArchiveLimits = limits.ARCHIVE) -> None:
+        self._recogniser = recogniser
         self._limits = archive_limits
         self._spool = Spool(archive_limits.unpacked_bytes)
         self._file: StoredFile | None = None
@@ -59,11 +59,13 @@ class Unpacker:
         else:
             self._file = StoredFile(source, file)
             span = Span(self._file, 0, file.entry.size)
-            tree = self._list_span(span, file.path) if is_packed(span.first_bytes(_SNIFFED_BYTES)) else None
+            first_bytes = span.first_bytes(_SNIFFED_BYTES)
+            is_evidence = first_bytes.startswith(_ZIP) and self._is_claimed(span, file.path)
+            tree = self._list_span(span, file.path) if is_packed(first_bytes) and not is_evidence else None
         return None if tree is None else self._finish(tree, location, file.entry.stamp)
 
     def open_stream(self, stream: IO[bytes], name: str) -> Archive:
-        """A stream that is not packed is an archive of one evaluation."""
+        """A stream that is not packed is an archive of one file."""
         if hasattr(stream, "seekable") and stream.seekable():
             start = stream.tell()
             span = Span(BorrowedFile(lambda: stream), start, stream.seek(0, io.SEEK_END) - start)
@@ -85,7 +87,7 @@ class Unpacker:
     def _list_span(self, span: Span, name: str) -> Tree:
         first_bytes = span.first_bytes(_SNIFFED_BYTES)
         if first_bytes.startswith(_ZIP):
-            return list_zip(span, name, self._limits)
+            return self._list_zip(span, name)
         if is_tar(first_bytes):
 
             def in_place(_: str, offset: int, size: int, __: Stream) -> Member:
@@ -94,14 +96,16 @@ class Unpacker:
             return list_tar(span.open(), name, self._limits, in_place)
         if is_packed(first_bytes):
             return self._list_stream(Peeked(span.open(), _SNIFFED_BYTES), name)
-        return {_LONE_REPORT: span}
+        return self._alone(span, name)
 
     def _list_stream(self, stream: Peeked, name: str) -> Tree:
         self._is_spooled = True
         if not is_tar(stream.first_bytes) and (method := method_of(stream.first_bytes)):
             stream = Peeked(Decompressed(stream, method, name), _SNIFFED_BYTES)
+        most = self._recogniser.bytes_to_keep(_plain_name(name), stream.first_bytes, is_alone=True)
+        self._spool.allow(most)
         if stream.first_bytes.startswith(_ZIP):
-            return list_zip(self._spool.add(stream, name), name, self._limits)
+            return self._list_zip(self._spool.add(stream, name), name)
         if is_tar(stream.first_bytes):
             return list_tar(stream, name, self._limits, self._spool_if_needed)
         for signature, packer in _UNSUPPORTED.items():
@@ -109,11 +113,29 @@ class Unpacker:
                 raise EvidenceError(
                     "ARCHIVE_UNSUPPORTED", name, f"is packed with {packer}; use zip, tar or tar.gz"
                 )
-        return {_LONE_REPORT: self._spool.add(stream, name, most=limits.JSON_BYTES)}
+        return self._alone(self._spool.add(stream, name, most), name)
 
     def _spool_if_needed(self, name: str, _: int, size: int, content: Stream) -> Member:
-        is_evidence = not kinds.EVIDENCE_NAMES.isdisjoint(split_name(name)[-1:]) and size <= limits.JSON_BYTES
-        return self._spool.add(content, name) if is_evidence or has_archive_suffix(name) else Unread(size)
+        stream = Peeked(content, _SNIFFED_BYTES)
+        most = self._recogniser.bytes_to_keep(_plain_name(name), stream.first_bytes)
+        return self._spool.add(stream, name) if has_archive_suffix(name) or size <= most else Unread(size)
+
+    def _list_zip(self, span: Span, name: str) -> Tree:
+        return self._alone(span, name) if self._is_claimed(span, name) else list_zip(span, name, self._limits)
+
+    def _is_claimed(self, span: Span, name: str) -> bool:
+        name = _plain_name(name)
+        return self._recogniser.claims(Archive({name: span}, "", ()), name)
+
+    def _alone(self, span: Span, name: str) -> Tree:
+        name = _plain_name(name)
+        return {self._recogniser.name_for(Archive({name: span}, "", ()), name): span}
+
+
+def _plain_name(path: str) -> str:
+    """The name of a file once it is decompressed."""
+    name = without_compression(path.replace("\\", "/").rpartition("/")[2])
+    return "stdin" if name in ("", "-") else name
 
 
 def _only_member(archive: Archive) -> tuple[str, Member] | None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UNKNOWN, Findings
 from stream_verify._formats.evalarc import comparison as rules
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.agreement import Agreement
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.rows import RowLists

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.runs import RunFacts
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.identity import DIGESTS
 from stream_verify._formats.evalarc.inventory import Listed

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import Findings
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.case import CaseStream
 from stream_verify._formats.evalarc.evaluation import SELECTION, Evaluation, check_evaluation
 from stream_verify._formats.evalarc.identity import Identity

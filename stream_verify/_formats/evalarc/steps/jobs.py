@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from stream_verify._core import kinds, limits
+from stream_verify._core import limits
 from stream_verify._core.findings import UNKNOWN, EvidenceError, Findings
 from stream_verify._core.runs import RunFacts
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.identity import Identity
 from stream_verify._formats.evalarc.inventory import RepetitionFiles
 from stream_verify._formats.evalarc.oddities import Versions

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UNKNOWN, Findings
 from stream_verify._core.runs import RunFacts
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc import repetition as rules
 from stream_verify._formats.evalarc.attempts import Attempts
 from stream_verify._formats.evalarc.identity import DIGESTS

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from stream_verify._core import kinds
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.rows import RowLists
 from stream_verify._formats.evalarc.steps.jobs import Jobs, verify_unconfigured
 from stream_verify._formats.evalarc.steps.run import Run, reporting

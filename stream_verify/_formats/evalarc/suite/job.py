@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._formats.evalarc import kinds
 from stream_verify._formats.evalarc.exact import differences
 from stream_verify._formats.evalarc.identity import Identity
 from stream_verify._formats.evalarc.reducers.case_table import CaseTable, distinct

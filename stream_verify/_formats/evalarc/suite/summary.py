@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from stream_verify._core import kinds
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer
 from stream_verify._core.types import ARRAY, DURATION, OBJECT, each_item, require
-from stream_verify._formats.evalarc import oddities
+from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.evaluation import status_word
 from stream_verify._formats.evalarc.exact import Difference, compare, compare_summary, report
 from stream_verify._formats.evalarc.identity import SHARED_MEMBERS

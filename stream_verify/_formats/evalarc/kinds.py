@@ -1,5 +1,7 @@
 """The four kinds of EvalArc handoff, and the names of their files."""
 
+import re
+
 EVALUATION = "evaluation"
 REPETITION = "repetition"
 COMPARISON = "comparison"
@@ -23,7 +25,12 @@ JUNIT = "junit.xml"
 PARAMS = "params.json"
 ATTEMPTS = "attempts"
 JOBS = "jobs"
+ATTEMPT_NAME = "[0-9]{4}"
 
 # The files that lie beside each kind's report
 COMPANIONS = {EVALUATION: (), REPETITION: (), COMPARISON: (BASELINE, CURRENT), SUITE: (MANIFEST, PLAN, JUNIT)}
 EVIDENCE_NAMES = frozenset({*KIND_OF_REPORT, *COMPANIONS[COMPARISON], *COMPANIONS[SUITE], PARAMS})
+
+
+def is_attempt(name: str) -> bool:
+    return re.fullmatch(ATTEMPT_NAME, name) is not None

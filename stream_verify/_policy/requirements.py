@@ -10,27 +10,27 @@ from stream_verify._core.findings import Findings
 from stream_verify._core.result import Gate
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
-from stream_verify._policy.conditions import CONDITIONS, Subject
+from stream_verify._formats import all_kinds
+from stream_verify._policy.conditions import CONDITIONS, Observed
 from stream_verify._policy.policy import Section
 
 if TYPE_CHECKING:
     from stream_verify._policy.receipt import Receipt
 
 
-class Demands(NamedTuple):
+class Requirements(NamedTuple):
     values: dict[str, Any]
     sections: tuple[Section, ...] | None = None  # None without a policy
     receipt: Receipt | None = None
 
-    def judge(self, subject: Subject, report: str, findings: Findings) -> list[Gate]:
+    def judge(self, handoff: Observed, findings: Findings) -> list[Gate]:
         """An unmet expectation is an error. The other conditions become gates."""
-        own_findings = findings.about(report)
-        facts = subject.facts
-        gates = list(_judge(self.values, subject, facts.runs, own_findings))
-        for section in self._covering(facts, own_findings):
-            runs = tuple(run for run in facts.runs if section.job in (None, run.job))
+        facts = handoff.facts
+        gates = list(_judge(self.values, handoff, facts.judged_runs, findings))
+        for section in self._covering(facts, findings):
+            runs = tuple(run for run in facts.judged_runs if section.job in (None, run.job))
             if runs:
-                gates += _judge(section.values, subject, runs, own_findings)
+                gates += _judge(section.values, handoff, runs, findings)
             else:
                 gates.append(Gate("job_present", section.job, True, False, False))
         return gates
@@ -39,18 +39,19 @@ class Demands(NamedTuple):
         sections = [
             section
             for section in self.sections or ()
-            if section.kind == facts.kind and section.suite_name in (None, facts.name)
+            if section.kind == facts.kind and section.name in (None, facts.name)
         ]
         if self.sections is not None and not sections:
-            named = f" or [suites.{quote(facts.name)}]" if facts.name else ""
+            heading = all_kinds()[facts.kind].named_sections
+            named = f" or [{heading}.{quote(facts.name)}]" if heading and facts.name else ""
             findings.error("POLICY_UNCOVERED", (), f"the policy has no section [{facts.kind}]{named}")
         return sections
 
 
 def _judge(
-    values: dict[str, Any], subject: Subject, runs: tuple[RunFacts, ...], findings: Findings
+    values: dict[str, Any], handoff: Observed, runs: tuple[RunFacts, ...], findings: Findings
 ) -> Iterator[Gate]:
-    kind = subject.facts.kind
+    kind = handoff.facts.kind
     for name, value in values.items():
         condition = CONDITIONS[name]
         if kind not in condition.kinds:
@@ -58,9 +59,9 @@ def _judge(
             message = f"{condition.flag} needs a {needed}, and the kind of this handoff is {kind}"
             findings.error("CONDITION_MISFIT", (), message)
         elif not condition.is_expectation:
-            yield from condition.judge(name, value, subject, runs)
+            yield from condition.judge(name, value, handoff, runs)
         else:
-            for gate in condition.judge(name, value, subject, runs):
+            for gate in condition.judge(name, value, handoff, runs):
                 if not gate.met:
                     message = f"{condition.flag} is not met" + (f" by job {gate.job}" if gate.job else "")
                     findings.error(

@@ -1,0 +1,104 @@
+"""Find the one handoff that a path stands for."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from stream_verify import _formats
+from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._engine.recognise import format_by_name
+from stream_verify._formats.interface import Detected, Format, Listing
+from stream_verify._io.interface import EntryType, Source, has, join
+from stream_verify._io.names import MAC_FOLDER, is_litter
+from stream_verify._io.opening import Place
+
+_NAMES_SEARCHED_FOR_A_HINT = 500
+_NAMES_SHOWN = 5
+
+
+class Located(NamedTuple):
+    format: Format
+    source: Source  # the folder that holds the report
+    report: str
+    refusal: EvidenceError | None = None
+
+
+def locate_handoff(place: Place, findings: Findings) -> Located:
+    return _locate_file(place.source, place.name) if place.name else _locate_in(place.source, findings)
+
+
+def misnamed(failed: Located) -> Located | None:
+    """Another format's file under a reserved name. That is rare, so it is looked for only after a failure."""
+    if format_by_name(failed.report):
+        with suppress(OSError, EvidenceError):
+            found = _formats.detect_file(failed.source, failed.report)
+            if found and found[0] is not failed.format:
+                return failed._replace(format=found[0], refusal=found[1].refusal)
+    return None
+
+
+def wrapped_folder(source: Source) -> str | None:
+    """The folder that is all there is in `source`, unless it can only be a part of a handoff."""
+    content = (name for name in source.names("") if name != MAC_FOLDER and not is_litter(name))
+    names = list(islice(content, 2))
+    if len(names) != 1 or any(re.fullmatch(format.inner_folders, names[0]) for format in _formats.FORMATS):
+        return None
+    return names[0] if has(source, names[0], EntryType.FOLDER) else None
+
+
+def _locate_file(source: Source, name: str) -> Located:
+    format = format_by_name(name)
+    if format is None and (found := _formats.detect_file(source, name)):
+        return Located(found[0], source, name, found[1].refusal)
+    return Located(format or _formats.FORMATS[0], source, name)
+
+
+def _locate_in(source: Source, findings: Findings) -> Located:
+    if has(source, MAC_FOLDER, EntryType.FOLDER):
+        findings.note("LITTER_IGNORED", MAC_FOLDER, "ignored what a desktop left here")
+    handoffs = _handoffs_in(source)
+    if not handoffs and (name := wrapped_folder(source)):
+        findings.note("STEPPED_IN", name, "verified the only folder inside the path that was given")
+        source = source.below(name)
+        handoffs = _handoffs_in(source)
+    if not handoffs:
+        raise _no_report(source)
+    if len(handoffs) > 1:
+        raise _several([detected.report for _, detected in handoffs])
+    format, detected = handoffs[0]
+    folder, _, report = detected.report.rpartition("/")
+    if folder:
+        findings.note("STEPPED_IN", folder, "verified the only handoff inside the path that was given")
+    return Located(format, source.below(folder) if folder else source, report, detected.refusal)
+
+
+def _handoffs_in(source: Source) -> list[tuple[Format, Detected]]:
+    handoffs = []
+    for format, detected in _formats.detect(Listing(source)):
+        if detected.is_whole_folder:
+            return [(format, detected)]
+        handoffs.append((format, detected))
+    return handoffs
+
+
+def _several(reports: list[str]) -> EvidenceError:
+    shown = ", ".join(reports[:_NAMES_SHOWN]) + (", ..." if len(reports) > _NAMES_SHOWN else "")
+    advice = "pass the one that you mean, or use `stream-verify batch`"
+    return EvidenceError("SEVERAL_REPORTS", ".", f"holds {len(reports):,} handoffs ({shown}): {advice}")
+
+
+def _no_report(source: Source) -> EvidenceError:
+    from stream_verify._engine.discovery import discover
+
+    allowed = iter(range(_NAMES_SEARCHED_FOR_A_HINT))
+    found = (item for item in discover(source, lambda _: next(allowed, None) is None) if not item.failure)
+    below = [join(source.location, item.path) for item in islice(found, 2)]
+    if below:
+        what = "several handoffs" if len(below) > 1 else "a handoff further down"
+        advice = f"pass one, such as {below[0]}, or use `stream-verify batch`"
+        return EvidenceError("HANDOFFS_INSIDE", ".", f"has no report of its own, but holds {what}: {advice}")
+    known = "; ".join(format.looks_like for format in _formats.FORMATS)
+    return EvidenceError("NO_REPORT", ".", f"holds none of {known}")

@@ -1,0 +1,52 @@
+"""Ask the formats what to keep of an archive or a stream, and what to call it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from stream_verify import _formats
+from stream_verify._formats.interface import Format, Preview
+from stream_verify._io.names import has_archive_suffix, without_compression
+
+if TYPE_CHECKING:
+    from stream_verify._io.interface import Source
+
+
+def format_by_name(name: str) -> Format | None:
+    """The format that reserves `name` for a report."""
+    for format in _formats.FORMATS:
+        if name in format.reserved_names and any(kind.report == name for kind in format.kinds):
+            return format
+    return None
+
+
+def is_packed_name(name: str) -> bool:
+    """An archive, or a compressed file that could be evidence."""
+    plain = without_compression(name)
+    return has_archive_suffix(name) or (plain != name and _bytes_read_of(Preview(plain, b"")) > 0)
+
+
+def _bytes_read_of(file: Preview) -> int:
+    return max((format.file_bytes for format in _formats.FORMATS if format.may_read(file)), default=0)
+
+
+class Formats(NamedTuple):
+    """The formats, as the `Recogniser` that unpacking needs."""
+
+    # Whether a stream that no format claims is taken for the first format's, which will say what is wrong.
+    is_evidence_expected: bool = True
+
+    def bytes_to_keep(self, name: str, first_bytes: bytes, *, is_alone: bool = False) -> int:
+        expected = _formats.FORMATS[0].file_bytes if is_alone else 0
+        return max(expected, _bytes_read_of(Preview(name, first_bytes)))
+
+    def claims(self, source: Source, name: str) -> bool:
+        return _formats.detect_file(source, name) is not None
+
+    def name_for(self, source: Source, name: str) -> str:
+        found = _formats.detect_file(source, name)
+        format = found[0] if found else format_by_name(name)
+        if format is None and self.is_evidence_expected:
+            format = _formats.FORMATS[0]
+        # A format that finds its reports by name must be able to find this one.
+        return format.kinds[0].report if format and format.reserved_names else name
