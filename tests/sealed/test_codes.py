@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stream_verify import check_sealed
-from stream_verify._formats.sealed.codes import SEALED_CODES
+from stream_verify._formats.sealed.codes import CODES
 from tests.evidence import DIGEST, GONE, ROOT, SHARED, codes, needs_shared, places
 
 EXAMPLE = json.loads((ROOT / "examples/sealed/record.json").read_text())
@@ -163,7 +163,7 @@ def test_a_retired_source_never_serves_in_a_later_blind_test(folder, record):
 def test_every_code_has_a_test():
     tested = {code for _, expected in FAILURES + WARNINGS for code in expected.split()}
     assert tested | {"CASE_LOAD", "REUSED_RETIRED"} == {
-        code for group in SEALED_CODES.values() for code in group
+        code for group in CODES.values() for code in group
     }
 
 
