@@ -103,7 +103,7 @@ class Unpacker:
         if not is_tar(stream.first_bytes) and (method := method_of(stream.first_bytes)):
             stream = Peeked(Decompressed(stream, method, name), _SNIFFED_BYTES)
         most = self._recogniser.bytes_to_keep(_plain_name(name), stream.first_bytes, is_alone=True)
-        self._spool.allow(most)
+        self._spool.allow(self._recogniser.bytes_to_keep(_plain_name(name), stream.first_bytes))
         if stream.first_bytes.startswith(_ZIP):
             return self._list_zip(self._spool.add(stream, name), name)
         if is_tar(stream.first_bytes):
