@@ -23,14 +23,19 @@ runs:
   using: composite
   steps:
     - name: Install stream-verify
+      id: install
       shell: bash
       # -I, because the working folder may be a pull request's, and Python would import from it.
       run: |
-        python3 -I -m venv "$RUNNER_TEMP/stream-verify"
-        "$RUNNER_TEMP/stream-verify/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$(command -v python3 || command -v python)" -I -m venv "$RUNNER_TEMP/stream-verify"
+        scripts="$RUNNER_TEMP/stream-verify/bin"
+        [ -d "$scripts" ] || scripts="$RUNNER_TEMP/stream-verify/Scripts" # on Windows
+        "$scripts/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+        echo "program=$scripts/stream-verify" >> "$GITHUB_OUTPUT"
     - name: Verify the evidence
       shell: bash
       env:
+        PROGRAM: ${{ steps.install.outputs.program }}
         EVIDENCE: ${{ inputs.path }}
         COMMAND: ${{ inputs.command }}
         POLICY: ${{ inputs.policy }}
@@ -39,6 +44,6 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
         read -ra flags <<< "${ARGUMENTS//$'\n'/ }"
-        "$RUNNER_TEMP/stream-verify/bin/stream-verify" "$COMMAND" --github --markdown="$GITHUB_STEP_SUMMARY" \
+        "$PROGRAM" "$COMMAND" --github --markdown="$GITHUB_STEP_SUMMARY" \
           ${POLICY:+"--policy=$POLICY"} ${AGAINST:+"--against=$AGAINST"} ${JUNIT:+"--junit=$JUNIT"} \
           "${flags[@]}" -- "$EVIDENCE"

@@ -14,8 +14,23 @@ STEPS = ACTION["runs"]["steps"]
 def test_inputs_reach_the_script_only_through_the_environment():
     assert not any("${{" in step["run"] for step in STEPS)
     assert sorted(STEPS[-1]["env"].values()) == sorted(
-        f"${{{{ inputs.{name} }}}}" for name in ACTION["inputs"]
+        ["${{ steps.install.outputs.program }}", *(f"${{{{ inputs.{name} }}}}" for name in ACTION["inputs"])]
     )
+
+
+@needs("bash")
+@pytest.mark.parametrize("scripts", ["bin", "Scripts"])
+def test_the_install_finds_the_scripts_folder_of_each_system(tmp_path, scripts):
+    python = tmp_path / "python3"  # As `venv` it copies itself, and as `pip` it says where it is.
+    python.write_text(
+        f'#!/bin/sh\nif [ "$3" = pip ]; then echo "$0"; else mkdir -p "$4/{scripts}"; '
+        f'cp "$0" "$4/{scripts}/python"; fi'
+    )
+    python.chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "RUNNER_TEMP": "a b", "GITHUB_OUTPUT": "out"}
+    pip = subprocess.check_output(["bash", "-ec", STEPS[0]["run"]], env=environment, cwd=tmp_path, text=True)
+    assert pip == f"a b/stream-verify/{scripts}/python\n"
+    assert (tmp_path / "out").read_text() == f"program=a b/stream-verify/{scripts}/stream-verify\n"
 
 
 @needs("bash")
@@ -24,10 +39,9 @@ def test_inputs_reach_the_script_only_through_the_environment():
 )
 def test_the_script(save, tmp_path, arguments, exit_code):
     folder = save("suite").rename(tmp_path / "-a $(b) 'c'")
-    (tmp_path / "stream-verify").symlink_to(sys.prefix)
     (tmp_path / "my policy.toml").write_text("version = 1\n[suite]")
     environment = dict.fromkeys(STEPS[-1]["env"], "") | {
-        "RUNNER_TEMP": str(tmp_path),
+        "PROGRAM": f"{sys.prefix}/bin/stream-verify",
         "GITHUB_STEP_SUMMARY": "summary.md",
         "EVIDENCE": folder.name,
         "COMMAND": "verify",
