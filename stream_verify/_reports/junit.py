@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
@@ -40,15 +41,27 @@ def document_lines(cases: Sequence[Case]) -> Iterator[str]:
     failures, errors = (sum(case.exit_code == code for case in cases) for code in (1, 2))
     totals = f'name="stream-verify" tests="{len(cases)}" failures="{failures}" errors="{errors}" skipped="0"'
     yield from ('<?xml version="1.0" encoding="utf-8"?>', f"<testsuites {totals}>", f"  <testsuite {totals}>")
-    for case in cases:
+    for case, name in zip(cases, _distinct_names(cases), strict=True):
         text = "\n".join(map(_text, case.lines))
         inside = f"<system-out>{text}</system-out>" if text else ""
         if case.exit_code:
             tag = "failure" if case.exit_code == 1 else "error"
             message = text.partition("\n")[0]
             inside = f'<{tag} message="{message}">{text}</{tag}>'
-        yield f'    <testcase classname="stream-verify" name="{_text(case.name)}">{inside}</testcase>'
+        yield f'    <testcase classname="stream-verify" name="{name}">{inside}</testcase>'
     yield from ("  </testsuite>", "</testsuites>")
+
+
+def _distinct_names(cases: Sequence[Case]) -> Iterator[str]:
+    """GitLab keeps only the first of two cases with one name, so a pass could hide a failure."""
+    uses: Counter[str] = Counter()
+    for case in cases:
+        name = plain = _text(case.name)
+        while uses[name]:
+            uses[plain] += 1
+            name = f"{plain} #{uses[plain]}"
+        uses[name] = 1
+        yield name
 
 
 def shows_pass(start: str) -> bool:

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from large_fixtures.documents import with_totals
 from large_fixtures.suites import Job, suite_files
+from stream_verify._reports.junit import Case, document_lines
 from tests.conftest import COMMAND, process
 from tests.evidence import evaluation, handoff
 
@@ -200,3 +201,17 @@ def test_wrong_usage_touches_no_file_that_is_not_our_report(save, command):
     report = save({"run.json": "{}"}) / "run.json"
     before = report.read_bytes()
     assert (command("verify", "--markdown", report).exit_code, report.read_bytes()) == (2, before)
+
+
+def test_junit_names_never_repeat(save, tmp_path, reports):
+    policy = tmp_path / "policy.toml"
+    policy.write_text("version = 1\n[evaluation]\nmin_score = 1.0")
+    _, _, junit = reports("verify", save("evaluation"), "--min-score=0.5", "--policy", policy)
+    failed = {case.get("name"): case.find("failure") is not None for case in junit.iter("testcase")}
+    assert failed == {"records": False, "min_score": False, "min_score #2": True}
+
+
+def test_a_numbered_junit_name_is_not_one_that_a_sender_chose():
+    document = "".join(document_lines([Case(name, 0) for name in ("a", "a #2", "a", "a #3", "a")]))
+    names = [case.get("name") for case in ElementTree.fromstring(document).iter("testcase")]
+    assert names == ["a", "a #2", "a #3", "a #3 #2", "a #4"]
