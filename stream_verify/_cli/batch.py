@@ -83,9 +83,15 @@ class _Batch:
 
     def _workers(self, resources: ExitStack) -> Workers | None:
         if self._options.scheduler is not None:
-            return resources.enter_context(dask_workers(self._options.scheduler, self._options.jobs))
+            return resources.enter_context(
+                dask_workers(self._options.scheduler, self._options.jobs, self._tell)
+            )
         count = self._options.jobs or usable_cpus()
         return resources.enter_context(Workers(count)) if count > 1 else None
+
+    def _tell(self, news: str) -> None:
+        self._bar.clear()
+        say([f"stream-verify: {news}"], sys.stderr)
 
     def _count_ahead(self, roots: list[str]) -> int:
         """For the progress bar. Only local folders are cheap enough to search twice."""

@@ -72,7 +72,7 @@ FRAMES = 1_000_000  # of one compressed stream
 TAR_HEADER_BYTES = 64 * KIB
 PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
 ARCHIVE_NESTING = 2  # in a batch
-PROCESSES = 61  # of a batch; a pool starts them all at once, and Windows allows no more
+PROCESSES = 61  # of a batch; Windows can wait on no more
 
 
 def describe_bytes(count: int) -> str:

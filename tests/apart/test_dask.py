@@ -96,3 +96,17 @@ def test_a_cluster_that_shuts_down_in_the_middle(cluster, pile):
     lines = Ran(batch.returncode, (first + out).decode(), "").lines
     assert (batch.returncode, len(lines), b"Traceback" in err) == (2, 400, False)
     assert {line["findings"][0]["code"] for line in lines if line["exit_code"]} == {"WORKER_DIED"}
+
+
+def test_a_cluster_with_no_workers_is_said_to_be_waited_for(cluster, pile):
+    pile(runs(3))
+    cluster.scale(0)
+    cluster.sync(cluster._correct_state)  # Scaling goes on in the background until this is awaited.
+    command = [*COMMAND, "batch", "pile", "--scheduler", cluster.scheduler_address]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as batch:
+        try:
+            assert "no workers; waiting" in batch.stderr.readline()
+            cluster.scale(1)
+            assert batch.communicate(timeout=60) == ("PASS 3 handoffs: 3 passed\n", "")
+        finally:
+            batch.kill()

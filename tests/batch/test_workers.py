@@ -4,11 +4,12 @@ import sys
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice, repeat
 from multiprocessing import get_context
+from unittest.mock import Mock
 
 import pytest
 
 from stream_verify import verify_many
-from stream_verify._engine.batch.workers import Workers
+from stream_verify._engine.batch import workers
 from tests.conftest import Ran, process
 from tests.evidence import codes, runs
 
@@ -45,7 +46,7 @@ def test_an_executor_that_refuses_work_fails_each_handoff(pile):
 
 
 # Forked workers inherit the change. run-05 kills its worker once, and run-09 every time.
-DEADLY = """
+KILLS_WORKERS = """
 import os, pathlib, sys
 from stream_verify._engine.batch import task
 from stream_verify._cli.main import run
@@ -65,7 +66,9 @@ run()
 def test_a_worker_that_dies_costs_only_the_handoff_that_kills_it(pile):
     pile(runs(40))
     done = subprocess.run(
-        [sys.executable, "-c", DEADLY, "batch", "pile", "--json", "--jobs=2"], capture_output=True, text=True
+        [sys.executable, "-c", KILLS_WORKERS, "batch", "pile", "--json", "--jobs=2"],
+        capture_output=True,
+        text=True,
     )
     lines = Ran(done.returncode, done.stdout, done.stderr).lines
     assert (done.returncode, done.stderr, os.path.exists("died")) == (2, "", True)
@@ -73,6 +76,7 @@ def test_a_worker_that_dies_costs_only_the_handoff_that_kills_it(pile):
     assert [(line["path"], line["findings"][0]["code"]) for line in lines if line["exit_code"]] == [
         ("pile/run-09", "WORKER_DIED")
     ]
+    assert "killed by signal 9" in done.stdout
 
 
 def test_people_see_totals_failures_by_code_and_shared_fingerprints(pile):
@@ -101,6 +105,8 @@ def test_without_an_extra_the_message_says_what_to_install(pile, command, monkey
     assert 'pip install ".[remote]"' in command("verify", "memory://run").err
 
 
-def test_work_that_a_lost_cluster_leaves_pending_fails():
-    (future,) = Workers(1, is_gone=lambda: True).wait_for_any([Future()])
+def test_work_that_a_lost_cluster_leaves_pending_fails(monkeypatch):
+    monkeypatch.setattr(workers, "_SECONDS_BETWEEN_CHECKS", 0)
+    client = Mock(status="closed", nthreads=lambda: {"worker": 1})
+    (future,) = workers.DaskWorkers(client, 1, print).wait_for_any([Future()])
     assert isinstance(future.exception(), ConnectionError)

@@ -1,4 +1,4 @@
-"""Feed tasks to workers, a bounded number at a time, and outlive a worker that dies."""
+"""Feed tasks to workers, a bounded number at a time, and retry those of a worker that dies."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError, Future
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from stream_verify._core.findings import make_finding
+from stream_verify._core.findings import crash_finding, make_finding
 from stream_verify._engine.batch.search import Search
 from stream_verify._engine.batch.task import Outcome, Task, failure, run_tasks
 from stream_verify._engine.handoff import Settings
@@ -17,11 +17,11 @@ from stream_verify._engine.handoff import Settings
 if TYPE_CHECKING:
     from stream_verify._engine.batch.workers import Workers
 
-# Small handoffs travel together, because a trip to a worker costs about as much as one of them.
-_SECONDS_PER_TRIP = 0.05
-_MOST_TASKS_PER_TRIP = 32
+# Small handoffs are sent in chunks, because a call to a worker costs about as much as one of them.
+_SECONDS_PER_CHUNK = 0.05
+_MOST_TASKS_PER_CHUNK = 32
 
-_Trip = Future[tuple[list[Outcome | Task], float]]
+_Reply = Future[tuple[list[Outcome | Task], float]]
 # Says what is to be done for a task, or None to pass over it.
 Prepare = Callable[[Task], Task | None]
 
@@ -39,8 +39,8 @@ class Dispatcher:
         self._workers = workers
         self._prepare = prepare
         self._waiting: list[Task] = []
-        self._in_flight: dict[_Trip, list[Task]] = {}
-        self._tasks_per_trip = 1
+        self._in_flight: dict[_Reply, list[Task]] = {}
+        self._chunk_size = 1
         self._archives: deque[Task] = deque()  # handed back, to be opened here
 
     def run(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
@@ -51,8 +51,8 @@ class Dispatcher:
                 yield next(outcomes, nothing)
                 yield from outcomes
         finally:
-            for trip in self._in_flight:
-                trip.cancel()
+            for future in self._in_flight:
+                future.cancel()
 
     def _outcomes(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
         for item in self._search.roots(roots):
@@ -75,7 +75,7 @@ class Dispatcher:
                 yield from self._open(outcome) if isinstance(outcome, Task) else [outcome]
         else:
             self._waiting.append(task)
-            if len(self._waiting) >= self._tasks_per_trip:
+            if len(self._waiting) >= self._chunk_size:
                 yield from self._send()
 
     def _open_archives(self) -> Iterator[Outcome]:
@@ -96,41 +96,45 @@ class Dispatcher:
             while len(self._in_flight) >= 2 * self._workers.count:
                 yield from self._collect()
 
-    def _submit(self, tasks: list[Task]) -> _Trip:
+    def _submit(self, tasks: list[Task]) -> _Reply:
         assert self._workers is not None
         return self._workers.submit(run_tasks, tasks, self._settings, os.urandom(8))
 
-    def _wait_for_any(self, trips: Collection[_Trip]) -> set[_Trip]:
+    def _wait_for_any(self, futures: Collection[_Reply]) -> set[_Reply]:
         assert self._workers is not None
-        return self._workers.wait_for_any(trips)
+        return self._workers.wait_for_any(futures)
 
     def _collect(self) -> Iterator[Outcome]:
         done = self._wait_for_any(self._in_flight)
-        if any(map(_error_of, done)):  # Retries run alone, so that a crash has one suspect.
+        if any(map(_error_of, done)):  # Retries run alone, so that a crash has one possible cause.
             while running := self._in_flight.keys() - done:
                 done |= self._wait_for_any(running)
-        suspects = []
-        for trip in done:
-            tasks = self._in_flight.pop(trip)
-            if _error_of(trip):
-                suspects += tasks
+        to_retry = []
+        for future in done:
+            tasks = self._in_flight.pop(future)
+            if _error_of(future):
+                to_retry += tasks
             else:
-                outcomes, seconds = trip.result()
-                fitting = int(len(tasks) * _SECONDS_PER_TRIP / max(seconds, 1e-6))
-                self._tasks_per_trip = max(1, min(fitting, 2 * len(tasks), _MOST_TASKS_PER_TRIP))
-                yield from self._sort(outcomes)
-        for task in suspects:
+                outcomes, seconds = future.result()
+                fitting = int(len(tasks) * _SECONDS_PER_CHUNK / max(seconds, 1e-6))
+                self._chunk_size = max(1, min(fitting, 2 * len(tasks), _MOST_TASKS_PER_CHUNK))
+                yield from self._finished(outcomes)
+        for task in to_retry:
             yield from self._retry(task)
 
     def _retry(self, task: Task) -> Iterator[Outcome]:
-        (trip,) = self._wait_for_any([self._submit([task])])
-        if error := _error_of(trip):
+        (future,) = self._wait_for_any([self._submit([task])])
+        error = _error_of(future)
+        if isinstance(error, MemoryError):
+            yield failure(task.label, crash_finding(error))
+        elif error:
             message = f"two workers in turn were lost on this handoff ({type(error).__name__}: {error})"
             yield failure(task.label, make_finding("WORKER_DIED", task.label, message))
         else:
-            yield from self._sort(trip.result()[0])
+            yield from self._finished(future.result()[0])
 
-    def _sort(self, outcomes: list[Outcome | Task]) -> Iterator[Outcome]:
+    def _finished(self, outcomes: list[Outcome | Task]) -> Iterator[Outcome]:
+        """An archive that came back undone is queued instead."""
         for outcome in outcomes:
             if isinstance(outcome, Task):
                 self._archives.append(outcome)
@@ -138,8 +142,8 @@ class Dispatcher:
                 yield outcome
 
 
-def _error_of(trip: _Trip) -> BaseException | None:
+def _error_of(future: _Reply) -> BaseException | None:
     try:
-        return trip.exception()
+        return future.exception()
     except CancelledError as error:
         return error
