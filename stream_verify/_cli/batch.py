@@ -8,11 +8,13 @@ import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing
 
+from blake3 import blake3
+
 from stream_verify._cli.arguments import condition_values
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.result import with_path
+from stream_verify._core.result import json_of, location_of, with_path
 from stream_verify._engine.api import settings_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.journal import Journal, Line, key_of
@@ -63,6 +65,7 @@ class _Batch:
         self._search = Search(options.exclude)
         self._journal: Journal | None = None
         self._seen: set[str] = set()
+        self._failures_seen: set[bytes] = set()
         self._task_count = 0
         self._bar = ProgressBar("handoffs")
 
@@ -76,7 +79,8 @@ class _Batch:
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
-            self._record(self._line_of(outcome))
+            if not self._is_repeated(outcome):
+                self._record(outcome)
             self._bar.show(done, max(expected, self._task_count))
         if self._journal:
             self._journal.finish(map(label_of, roots))
@@ -106,6 +110,15 @@ class _Batch:
         self._task_count += 1
         return task._replace(earlier_stamp=self._journal.earlier_stamp(task.label)) if self._journal else task
 
+    def _is_repeated(self, outcome: Outcome) -> bool:
+        """A failure of the search is no task, so roots that overlap each report it."""
+        if len(self._options.roots) == 1 or outcome.result is None or outcome.result.verified:
+            return False
+        digest = blake3(json_of(outcome.result).encode()).digest(16)
+        is_repeated = digest in self._failures_seen
+        self._failures_seen.add(digest)
+        return is_repeated
+
     def _line_of(self, outcome: Outcome) -> Line:
         if outcome.result is None:
             assert self._journal is not None
@@ -116,8 +129,8 @@ class _Batch:
             line |= {"reused": False, "stamp": outcome.stamp, "location": location}
         return line
 
-    def _record(self, line: Line) -> None:
-        options = self._options
+    def _record(self, outcome: Outcome) -> None:
+        options, line = self._options, self._line_of(outcome)
         self.totals.add(line)
         if options.junit:
             self.cases.append(junit.batch_case(line))
@@ -127,4 +140,6 @@ class _Batch:
             self._bar.clear()
             say([json.dumps(line)], sys.stdout)
         if options.github:
-            say(github.batch_annotations(line), sys.stderr if options.json else sys.stdout)
+            location = "" if outcome.result is None else location_of(outcome.result)
+            annotations = github.batch_annotations(line, location or outcome.label)
+            say(annotations, sys.stderr if options.json else sys.stdout)

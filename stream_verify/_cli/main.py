@@ -23,45 +23,67 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     try:
-        _withdraw_passes(arguments)  # in case we are killed
         return _run_command(arguments)
-    except KeyboardInterrupt:
-        exit_code = _INTERRUPTED
-    except BrokenPipeError:
-        exit_code = _PIPE_CLOSED
-    except Exception as error:  # The failure could not even be reported in the usual way.
-        with suppress(Exception):
-            print(f"stream-verify: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
-        exit_code = 2
+    except (Exception, KeyboardInterrupt) as error:
+        exit_code = _exit_code_after(error)
     with suppress(Exception, KeyboardInterrupt):
-        _withdraw_passes(arguments)
+        _withdraw_passes(arguments, has_failed=True)
     return exit_code
-
-
-def _withdraw_passes(arguments: Sequence[str]) -> None:
-    if any(argument.startswith(("--markdown", "--junit")) for argument in arguments):
-        from stream_verify._cli.report_files import withdraw_passes
-
-        withdraw_passes(arguments)
 
 
 def _run_command(arguments: Sequence[str]) -> int:
     from stream_verify._cli.arguments import parse_arguments
-    from stream_verify._cli.terminal import show_result
-    from stream_verify._core.findings import crash_finding
-    from stream_verify._engine.handoff import result_of_error
 
     try:
         options = parse_arguments(arguments)
+        _withdraw_passes(arguments, has_failed=False)  # in case we are killed
         exit_code: int = import_module(f"stream_verify._cli.{options.command}").run(options)
-    except SystemExit:  # after --help or --version
-        sys.stdout.flush()
+    except SystemExit:  # After --help or --version, no report is touched, whatever else happens.
+        try:
+            sys.stdout.flush()
+        except OSError as error:
+            return _exit_code_after(error)
         return 0
     except BrokenPipeError:
         raise
     except Exception as error:
-        _withdraw_passes(arguments)
-        result = result_of_error("", crash_finding(error))
-        show_result(result, as_json="--json" in arguments, annotate="--github" in arguments)
+        _withdraw_passes(arguments, has_failed=True)
+        _show_failure(error, arguments)
         return 2
     return exit_code
+
+
+def _show_failure(error: Exception, arguments: Sequence[str]) -> None:
+    from stream_verify._cli.terminal import say, show_result
+    from stream_verify._core.findings import crash_finding
+    from stream_verify._core.result import json_of
+    from stream_verify._engine.handoff import result_of_error
+
+    finding, as_json = crash_finding(error), "--json" in arguments
+    command = next((argument for argument in arguments if not argument.startswith("-")), None)
+    if as_json and command == "sealed":
+        from stream_verify._formats.sealed.api import sealed_failure
+
+        say([json_of(sealed_failure(finding))], sys.stdout)
+    else:
+        show_result(result_of_error("", finding), as_json=as_json, annotate="--github" in arguments)
+
+
+def _exit_code_after(error: BaseException) -> int:
+    """For an end that could not be reported in the usual way."""
+    if isinstance(error, KeyboardInterrupt):
+        return _INTERRUPTED
+    if isinstance(error, BrokenPipeError):
+        return _PIPE_CLOSED
+    with suppress(Exception):
+        # By attribute, since the failure may be that nothing more can be imported.
+        cause = error.finding.code if hasattr(error, "finding") else type(error).__name__
+        print(f"stream-verify: {cause}: {error}", file=sys.stderr, flush=True)
+    return 2
+
+
+def _withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
+    if any(argument.startswith(("--markdown", "--junit")) for argument in arguments):
+        from stream_verify._cli.report_files import withdraw_passes
+
+        withdraw_passes(arguments, has_failed=has_failed)

@@ -6,16 +6,17 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from stream_verify._core.findings import EvidenceError, UsageError, make_finding
 from stream_verify._core.result import Result
 from stream_verify._engine.handoff import result_of_error
 from stream_verify._engine.outputs import refuse_unsafe_outputs
-from stream_verify._io.output import replace_files
+from stream_verify._io.output import is_same_file, write_files
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
 
-_HEADING_BYTES = 200
+_HEADING_CHARACTERS = 200
 
 
 class ReportFiles:
@@ -23,16 +24,16 @@ class ReportFiles:
         self._paths = (markdown_path, junit_path)
 
     def write_result(self, result: Result) -> None:
-        replace_files(self._result_contents(result))
+        _write(self._result_contents(result))
 
     def write_batch(self, totals: Totals, cases: Sequence[junit.Case]) -> None:
-        replace_files(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))))
+        _write(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))))
 
     def write_failure(self, result: Result) -> None:
         """Into each file that can still be written, so that no earlier pass is left standing."""
         for path, content in self._result_contents(result).items():
             with suppress(EvidenceError):
-                replace_files({path: content})
+                _write({path: content})
 
     def _result_contents(self, result: Result) -> dict[str, Iterable[bytes]]:
         cases = junit.result_cases(result.to_dict())
@@ -41,6 +42,20 @@ class ReportFiles:
     def _contents(self, *documents: Iterable[str]) -> dict[str, Iterable[bytes]]:
         pairs = zip(self._paths, documents, strict=True)
         return {path: (f"{line}\n".encode() for line in lines) for path, lines in pairs if path}
+
+
+def _write(contents: dict[str, Iterable[bytes]]) -> None:
+    summaries = [path for path in contents if _is_step_summary(path)]
+    for path in summaries:
+        if os.path.isfile(path) and os.path.getsize(path):  # A blank line ends whatever block is open.
+            contents[path] = chain([b"\n\n"], contents[path])
+    write_files(contents, appended=summaries)
+
+
+def _is_step_summary(path: str) -> bool:
+    """All the commands of a GitHub Actions step share this file, so it is added to."""
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return is_same_file(path, summary) if summary else False
 
 
 def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFiles:
@@ -54,9 +69,12 @@ def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFile
     return ReportFiles(options.markdown, options.junit)
 
 
-def withdraw_passes(arguments: Sequence[str]) -> None:
+def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
     """Turn a report of ours that shows a pass into "did not finish". The arguments may be wrong in
-    any way, so no other file is touched."""
+    any way, so no other file is touched.
+
+    A pass in a step summary may be another command's. It stays, and only a failure is added after it.
+    """
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--markdown", dest="markdown_path", nargs="?")
     parser.add_argument("--junit", dest="junit_path", nargs="?")
@@ -65,8 +83,16 @@ def withdraw_passes(arguments: Sequence[str]) -> None:
     for name, path in vars(options).items():
         if path and os.path.isfile(path):
             with suppress(OSError, EvidenceError, UsageError):
-                with open(path, "rb") as file:
-                    heading = file.read(_HEADING_BYTES).decode(errors="replace")
-                if markdown.shows_pass(heading) or junit.shows_pass(heading):
+                if (has_failed or not _is_step_summary(path)) and _shows_pass(path):
                     refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] == "verify")
                     ReportFiles(**{name: path}).write_result(unfinished)
+
+
+def _shows_pass(path: str) -> bool:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        if _is_step_summary(path):
+            headings = [line for line in file if markdown.is_heading(line)]
+            start = headings[-1] if headings else ""
+        else:
+            start = file.read(_HEADING_CHARACTERS)
+    return markdown.shows_pass(start) or junit.shows_pass(start)

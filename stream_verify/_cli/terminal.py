@@ -6,9 +6,11 @@ import os
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TextIO
 
-from stream_verify._core.result import Result, json_of
+from stream_verify._core.findings import write_failure
+from stream_verify._core.result import Result, json_of, location_of
 from stream_verify._reports.text import result_lines
 
 _QUIET_SECONDS = 0.5
@@ -24,8 +26,13 @@ def say(lines: Iterable[str], stream: TextIO | None) -> None:
         "".join(f"{line}\n" for line in lines).replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b")
     )
     encoding = stream.encoding or "utf-8"
-    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
-    stream.flush()
+    try:
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        stream.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise write_failure("standard output" if stream is sys.stdout else "standard error", error) from None
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -36,14 +43,17 @@ def wants_colour(stream: TextIO | None) -> bool:
     return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
-def show_result(result: Result, *, as_json: bool, annotate: bool, path: str = "") -> None:
+def show_result(result: Result, *, as_json: bool, annotate: bool) -> None:
     stream = sys.stdout if as_json or result.verified else sys.stderr
     say([json_of(result)] if as_json else result_lines(result, wants_colour(stream)), stream)
     if annotate:
         from stream_verify._reports.github import result_annotations
 
         # The runner reads both streams, and stdout must stay one JSON object.
-        say(result_annotations(result.to_dict(), path), sys.stderr if as_json else sys.stdout)
+        say(
+            result_annotations(result.to_dict(), location_of(result) or result.path),
+            sys.stderr if as_json else sys.stdout,
+        )
 
 
 class ProgressBar:
@@ -67,6 +77,7 @@ class ProgressBar:
             self._draw("")
 
     def _draw(self, text: str) -> None:
-        sys.stderr.write(f"\r{text:<{self._width}}\r")
-        sys.stderr.flush()
+        with suppress(OSError):  # A terminal that has gone says nothing about the evidence.
+            sys.stderr.write(f"\r{text:<{self._width}}\r")
+            sys.stderr.flush()
         self._width = len(text)

@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
         result = result_of_error(without_password(options.path), crash_finding(error))
         if report_files:
             report_files.write_failure(result)
-    show_result(result, as_json=options.json, annotate=options.github, path=options.path)
+    show_result(result, as_json=options.json, annotate=options.github)
     return result.exit_code
 
 

@@ -123,6 +123,10 @@ def read_failure(file: str, error: OSError) -> EvidenceError:
     return EvidenceError("READ_FAILED", file, f"cannot be read: {error.strerror or error}")
 
 
+def write_failure(file: str, error: OSError) -> EvidenceError:
+    return EvidenceError("WRITE_FAILED", file, f"cannot be written: {error.strerror or error}")
+
+
 def crash_finding(error: Exception) -> Finding:
     """Whatever stopped a check, there is then an error finding."""
     if isinstance(error, EvidenceError):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import write_failure
 
 
 @contextmanager
@@ -16,23 +17,36 @@ def writing(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise EvidenceError("WRITE_FAILED", path, f"cannot be written: {error.strerror or error}") from None
+        raise write_failure(path, error) from None
 
 
-def replace_files(contents: Mapping[str, Iterable[bytes]]) -> None:
-    """No file is replaced until all of them are ready."""
+def write_files(contents: Mapping[str, Iterable[bytes]], appended: Container[str] = ()) -> None:
+    """Replace each file, or add to it if it is among `appended`. None is replaced until all are ready."""
     with ExitStack() as cleanup:
         ready = {}
-        for path in sorted(contents, key=_is_stream):
+        for path in sorted(contents, key=lambda path: path in appended or _is_stream(path)):
             with writing(path):
-                if _is_stream(path):
-                    with open(path, "ab") as stream:
-                        stream.writelines(contents[path])
+                if path in appended or _is_stream(path):
+                    with io.FileIO(path, "a") as file:
+                        append_whole(file, b"".join(contents[path]))
                 else:
                     ready[path] = _draft(os.path.realpath(path), contents[path], cleanup)
         for path, draft in ready.items():
             with writing(path):
                 os.replace(draft, os.path.realpath(path))
+
+
+def append_whole(file: io.FileIO, data: bytes) -> None:
+    """If only a part fits, that part is taken off again."""
+    written = 0
+    try:
+        while written < len(data):
+            written += os.write(file.fileno(), data[written:])
+    except OSError:
+        with suppress(OSError):  # A pipe cannot take anything back.
+            if written:
+                file.truncate(file.tell() - written)
+        raise
 
 
 def _draft(path: str, content: Iterable[bytes], cleanup: ExitStack) -> Path:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.text import printable
@@ -13,9 +14,10 @@ from stream_verify._reports.wording import Json
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def result_annotations(result: Json, path: str) -> Iterator[str]:
+def result_annotations(result: Json, location: str) -> Iterator[str]:
+    """`location` is the folder that was verified; or the path given, if that could not be opened."""
     for finding in result["findings"]:
-        properties = {"title": finding["code"], **_file_properties(finding, path)}
+        properties = {"title": finding["code"], **_file_properties(finding, location)}
         yield _command(_LEVELS[finding["severity"]], one_line(finding) + wording.repeats(finding), properties)
     for gate in result["gates"]:
         if not gate["met"]:
@@ -24,18 +26,35 @@ def result_annotations(result: Json, path: str) -> Iterator[str]:
         yield _command("error", wording.headline(result), {"title": "records_valid"})
 
 
-def batch_annotations(result: Json) -> Iterator[str]:
+def batch_annotations(result: Json, location: str) -> Iterator[str]:
     for cause, detail in wording.causes(result).items():
-        yield _command("error", f"{result['path']}: {detail}", {"title": cause})
+        first = next((finding for finding in result["findings"] if finding["code"] == cause), None)
+        properties = {"title": cause, **(_file_properties(first, location) if first else {})}
+        yield _command("error", f"{result['path']}: {detail}", properties)
 
 
-def _file_properties(finding: Json, path: str) -> dict[str, str]:
-    """Only a file in the checkout can carry an annotation."""
-    file = os.path.join(path if os.path.isdir(path) else os.path.dirname(path), finding["file"])
-    if not os.path.isfile(file):
+def _file_properties(finding: Json, location: str) -> dict[str, str]:
+    """Only a file in the checkout can carry an annotation, so an archive stands for its members."""
+    if not finding["file"]:
         return {}
+    file = os.path.join(location, finding["file"])
     line = {"line": str(finding["line"])} if "line" in finding else {}
-    return {"file": os.path.normpath(file).replace(os.sep, "/"), **line}
+    if not os.path.isdir(location):
+        # Each `!` may end an archive's name, or be a part of some other name.
+        ends = [index for index, character in enumerate(location) if character == "!"]
+        file = next(filter(os.path.isfile, (location[:end] for end in (*ends, None))), "")
+        line = {}
+    name = _in_checkout(file) if os.path.isfile(file) else None
+    return {"file": name, **line} if name else {}
+
+
+def _in_checkout(file: str) -> str | None:
+    """GitHub takes a path from the top of the checkout, whatever the step's working directory."""
+    path, workspace = Path(file).resolve(), os.environ.get("GITHUB_WORKSPACE")
+    top = Path(workspace or os.curdir).resolve()
+    if path.is_relative_to(top):
+        return path.relative_to(top).as_posix()
+    return None if workspace else path.as_posix()
 
 
 def _command(level: str, message: str, properties: dict[str, str]) -> str:

@@ -31,6 +31,11 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) ->
             yield f"| {' | '.join(cells)} |"
 
 
+def is_heading(line: str) -> bool:
+    """Whether a report of ours starts with this line."""
+    return line.startswith(tuple(f"## {wording.status_of(exit_code)}: " for exit_code in (0, 2)))
+
+
 def shows_pass(start: str) -> bool:
     return start.startswith(f"## {wording.status_of(0)}: ")
 

@@ -4,7 +4,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -48,9 +47,10 @@ def test_what_is_unchanged_is_reused_with_its_exit_code(pile, redone, command):
 
 def same_size_and_mtime(path):
     status = path.stat()
-    time.sleep(0.02)  # File times are no finer than the kernel's tick.
     path.write_bytes(path.read_bytes().replace(b"true", b"null"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    while path.stat().st_ctime_ns == status.st_ctime_ns:  # File times are no finer than the kernel's tick.
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 @pytest.mark.parametrize(
@@ -159,16 +159,69 @@ def test_the_output_may_be_in_a_root_but_not_in_a_handoff(pile, command):
     assert "--resume needs --output" in command("batch", "pile", "--resume").err
 
 
-def test_a_disk_that_fills_up_leaves_only_whole_lines(pile):
-    pile(runs(8))
+def with_room_for(size, *flags):
     environment = {name: value for name, value in os.environ.items() if "COVERAGE" not in name}
-    ran = process(
+    return process(
         *ARGUMENTS,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)),
+        *flags,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         env=environment | {"PYTHONDONTWRITEBYTECODE": "1"},
     )
+
+
+def test_a_disk_that_fills_up_leaves_only_whole_lines(pile):
+    pile(runs(8))
+    ran = with_room_for(3000)
     assert (ran.exit_code, "WRITE_FAILED" in ran.err) == (2, True)
     assert 0 < len(saved()) < 8
+
+
+@pytest.mark.parametrize("flags", [[], ["--max-findings=9"]], ids=["all reused", "none reused"])
+def test_resuming_needs_room_for_one_more_copy_and_with_less_changes_nothing(pile, redone, flags):
+    pile(runs(8))
+    redone()
+    before = OUTPUT.read_bytes()
+    ran = with_room_for(len(before) // 2, "--resume", *flags)
+    assert (ran.exit_code, f"WRITE_FAILED {OUTPUT}" in ran.err) == (2, True)
+    assert (OUTPUT.read_bytes(), sorted(os.listdir())) == (before, ["pile", OUTPUT.name])
+    assert with_room_for(len(before), "--resume", *flags).exit_code == 0
+    assert (len(saved()), sorted(os.listdir())) == (8, ["pile", OUTPUT.name])
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_a_resume_that_is_stopped_doubles_no_line_and_keeps_its_progress(pile, redone, how):
+    pile(runs(100))
+    redone()
+    OUTPUT.chmod(0o640)
+    arguments = [*COMMAND, *ARGUMENTS, "--resume", "--jobs=1", "--json", "--max-findings=9"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as child:
+        child.stdout.readline()  # It cannot finish, because we read no more.
+        child.send_signal(how)
+        child.communicate()
+    assert len(saved()) == 100
+    assert 0 < len(redone("--max-findings=9")) < 100
+    assert (len(saved()), sorted(os.listdir())) == (100, ["pile", OUTPUT.name])
+    assert OUTPUT.stat().st_mode & 0o777 == 0o640
+
+
+def test_the_draft_of_a_deleted_file_is_not_reused(pile, redone):
+    pile(runs(2))
+    redone()
+    OUTPUT.rename(f".{OUTPUT}.resuming")
+    assert (len(redone()), sorted(os.listdir())) == (2, ["pile", OUTPUT.name])
+
+
+def test_a_line_of_any_length_is_reused(pile, redone):
+    pile(runs(1))
+    redone()
+    OUTPUT.write_text(json.dumps(saved()["run-00"] | {"scope": "long " * 2**22}) + "\n")
+    assert redone() == []
+
+
+def test_roots_that_overlap_give_each_failure_once(pile, command):
+    (pile(runs(1) | {"inner/notes.txt": ""}) / "inner/link").symlink_to("..")
+    command(*ARGUMENTS[:2], "pile/inner", *ARGUMENTS[2:], "--jobs=1")
+    assert {name: line["exit_code"] for name, line in saved().items()} == {"run-00": 0, "inner/link": 2}
 
 
 def test_resuming_from_another_folder(pile, redone, command, monkeypatch):

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 import time
@@ -142,13 +143,23 @@ def test_a_closed_pipe_ends_quietly(save):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_result_that_cannot_be_printed_is_no_pass(save):
+@pytest.mark.parametrize("name", ["verify", "batch"])
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_result_that_cannot_be_printed_is_no_pass_and_no_fault_of_the_evidence(save, tmp_path, name, flags):
+    command = [*COMMAND, name, save("suite"), *flags, "--markdown", tmp_path / "summary.md"]
     with open("/dev/full", "w") as full:
-        done = subprocess.run(
-            [*COMMAND, "verify", save("suite"), "--json"], stdout=full, stderr=subprocess.PIPE
-        )
-    assert done.returncode == 2
-    assert done.stderr.decode().splitlines() == ["stream-verify: OSError: [Errno 28] No space left on device"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    markdown = (tmp_path / "summary.md").read_text()
+    assert (done.returncode, markdown[:7]) == (2, "## FAIL")
+    assert re.search(r"WRITE_FAILED:? standard output\W+cannot be written: No space left", done.stderr)
+    assert "READ_FAILED" not in done.stderr + markdown
+
+
+@pytest.mark.parametrize("flags", [[], ["--stric", "record.json"], ["--self-test"]])
+def test_sealed_answers_wrong_usage_in_its_own_schema(command, flags):
+    ran, usual = command("sealed", "--json", *flags), command("sealed", "--json", "nowhere.json").json
+    assert (ran.json["schema_version"], list(ran.json)) == ("stream-verify.sealed.v1", list(usual))
+    assert (ran.exit_code, ran.json["exit_code"], ran.json["findings"][0]["code"]) == (2, 2, "USAGE")
 
 
 def test_ctrl_c_ends_quietly():

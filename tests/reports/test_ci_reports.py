@@ -13,7 +13,7 @@ from stream_verify._reports.junit import Case, document_lines
 from tests.conftest import COMMAND, process
 from tests.evidence import evaluation, handoff
 
-NASTY = "a\n::error::b\r##[group]\x1b[2J\x07\u202e`<img src=x>|**c**[d](e)@f]]>&%0A,\u2028"
+MARKUP = "a\n::error::b\r##[group]\x1b[2J\x07\u202e`<img src=x>|**c**[d](e)@f]]>&%0A,\u2028"
 
 
 @pytest.fixture
@@ -57,30 +57,23 @@ def test_markdown_has_the_verdict_jobs_gates_and_findings(save, reports):
     assert "1 more finding not shown" in markdown
 
 
-def test_an_annotation_names_the_file_and_line(save, command, monkeypatch):
-    monkeypatch.chdir(save({"run,1/evaluation.json": "{\n\n}}"}))
-    ran = command("verify", "run,1", "--github", "--json")
-    assert ran.json["exit_code"] == 2
-    assert ran.err.startswith("::error title=JSON_SYNTAX,file=run%2C1/evaluation.json,line=3::")
-
-
-def nasty_handoffs():
-    yield {"evaluation.json": evaluation() | {"created_at": NASTY}}
-    yield handoff("suite") | {f"jobs/{NASTY}": ""}
+def handoffs_with_markup():
+    yield {"evaluation.json": evaluation() | {"created_at": MARKUP}}
+    yield handoff("suite") | {f"jobs/{MARKUP}": ""}
     files = handoff("comparison")
-    yield files | {"comparison.json": files["comparison.json"] | {NASTY: NASTY}}
-    yield {f"{NASTY}/evaluation.json": "{"}
-    attempt, name = evaluation("failed"), re.sub("[\0-\x1f]", "", NASTY)
+    yield files | {"comparison.json": files["comparison.json"] | {MARKUP: MARKUP}}
+    yield {f"{MARKUP}/evaluation.json": "{"}
+    attempt, name = evaluation("failed"), re.sub("[\0-\x1f]", "", MARKUP)
     attempt["dimensions"] = {name: {"weight": 1}}
     for case in attempt["cases"]:
         case["checks"] = {name: case["passed"]}
     yield suite_files("<b>", [Job("job", [with_totals(attempt)], {"required_dimensions": [name]})])
 
 
-@pytest.mark.parametrize("files", list(nasty_handoffs()))
+@pytest.mark.parametrize("files", list(handoffs_with_markup()))
 @pytest.mark.parametrize("name", ["verify", "batch"])
 def test_text_from_evidence_stays_text(save, reports, name, files):
-    ran, markdown, junit = reports(name, save(files), "--strict", "--require-dimension", NASTY)
+    ran, markdown, junit = reports(name, save(files), "--strict", "--require-dimension", MARKUP)
     printed = ran.out + ran.err
     assert "<img" in printed
     assert printed.replace("\n", "").isprintable()
@@ -215,3 +208,11 @@ def test_a_numbered_junit_name_is_not_one_that_a_sender_chose():
     document = "".join(document_lines([Case(name, 0) for name in ("a", "a #2", "a", "a #3", "a")]))
     names = [case.get("name") for case in ElementTree.fromstring(document).iter("testcase")]
     assert names == ["a", "a #2", "a #3", "a #3 #2", "a #4"]
+
+
+@pytest.mark.parametrize("flag", ["--help", "-h"])
+@pytest.mark.parametrize("name", ["verify", "batch"])
+def test_help_writes_nothing(save, reports, name, flag):
+    _, markdown, junit = reports(name, save("suite"))
+    ran, markdown_after, junit_after = reports(name, flag)
+    assert (ran.exit_code, markdown_after, junit_after.attrib) == (0, markdown, junit.attrib)

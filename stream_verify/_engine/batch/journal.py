@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import IO, Any, NamedTuple
+from collections.abc import Container, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from typing import Any, NamedTuple
 
-from stream_verify._core import limits
-from stream_verify._core.findings import UsageError
+from stream_verify._core.findings import EvidenceError, UsageError
+from stream_verify._engine.batch.line_file import LineFile
 from stream_verify._formats import FORMATS
 from stream_verify._io.names import is_url
-from stream_verify._io.output import replace_files, writing
+from stream_verify._io.output import writing
 
 Line = dict[str, Any]
 _LINE_START = b'{"path": '
@@ -25,26 +24,34 @@ class _Entry(NamedTuple):
 
 
 class Journal:
-    """A resumed file is appended to like a new one. `finish` then leaves each handoff in it once."""
+    """Neither the file nor its draft ever gains a second line for a handoff.
+
+    A file with no results yet is appended to. Any other is only read: this run's lines go to a draft beside
+    it, which takes in the earlier lines that still count and then replaces it. A draft that a killed run
+    left behind is completed in the same way by the next one.
+    """
 
     def __init__(self, path: str, resume: bool) -> None:
-        self._path = path
-        self._earlier: dict[str, _Entry] = {}
-        self._folder = os.path.dirname(os.path.abspath(path))
         if os.path.lexists(path) and not (resume and os.path.isfile(path)):
             advice = "is not a file" if resume else "exists; pass --resume to continue it, or remove it"
             raise UsageError(f"{path} {advice}")
-        with writing(path):
-            self._file = open(path, "ab+" if resume else "xb+", buffering=0)  # noqa: SIM115
-        try:
-            self._lock()
-            self._end = self._start = self._index()
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._file.close()
+        self._name = path
+        self._folder = os.path.dirname(os.path.abspath(path))
+        self._path = os.path.realpath(path)
+        folder, name = os.path.split(self._path)
+        self._draft_path = os.path.join(folder, f".{name}.resuming")
+        self._draft: LineFile | None = None
+        self._superseded: set[str] = set()
+        with writing(path), ExitStack() as on_failure:
+            self._open(on_failure, must_be_new=not resume)
+            if self._earlier and os.path.lexists(self._draft_path):
+                self._draft = on_failure.enter_context(closing(LineFile(self._draft_path, path)))
+                self._replace_by_draft(self._index(self._draft))
+                self._open(on_failure)
+            self._remove_draft()  # that of a file which has been deleted since
+            if self._earlier:
+                self._draft = LineFile(self._draft_path, path, must_be_new=True)
+            on_failure.pop_all()
 
     def earlier_stamp(self, label: str) -> str:
         entry = self._earlier.get(key_of(label))
@@ -58,76 +65,67 @@ class Journal:
         return label
 
     def reuse(self, label: str) -> Line:
-        with self._reader() as file:
-            file.seek(self._earlier[key_of(label)].offset)
-            return {**json.loads(file.readline()), "path": label, "reused": True}
+        text = self._file.line_at(self._earlier[key_of(label)].offset)
+        return {**json.loads(text), "path": label, "reused": True}
 
     def add(self, line: Line) -> None:
-        self._earlier.pop(key_of(line["path"]), None)
-        self._append(f"{json.dumps(line)}\n".encode())
+        (self._draft or self._file).append(f"{json.dumps(line)}\n".encode())
+        if self._draft:
+            self._superseded.add(self._key_of_line(line))
 
     def finish(self, roots: Iterable[str]) -> None:
-        if self._start:
-            replace_files({self._path: self._final_lines({key_of(root) for root in roots})})
+        """What is no longer found below these roots leaves the file. The lines of other places stay."""
+        searched = {key_of(root) for root in roots}
+        self._superseded.update(key for key in self._earlier if not searched.isdisjoint(_places_above(key)))
+        self._replace_by_draft(self._superseded)
 
-    def _final_lines(self, roots: set[str]) -> Iterator[bytes]:
-        """This run's lines, after the earlier ones of places that it did not look at."""
-        with self._reader() as file:
+    def close(self) -> None:
+        """A run that did not finish keeps its progress. With no room for that, the file stays as it was."""
+        with closing(self._file):
+            if self._draft:
+                with closing(self._draft), suppress(OSError, EvidenceError, ValueError):  # or closed already
+                    self._replace_by_draft(self._index(self._draft))
+            if self._draft:
+                self._remove_draft()
+
+    def _open(self, on_failure: ExitStack, *, must_be_new: bool = False) -> None:
+        self._file = LineFile(self._path, self._name, must_be_new=must_be_new)
+        on_failure.callback(self._file.close)
+        self._earlier = self._index(self._file)
+
+    def _replace_by_draft(self, superseded: Container[str]) -> None:
+        if self._draft:
             for key, entry in self._earlier.items():
-                if roots.isdisjoint(_places_above(key)):
-                    file.seek(entry.offset)
-                    yield file.readline()
-            file.seek(self._start)
-            yield from file
-        self.close()  # Windows cannot replace an open file.
+                if key not in superseded:
+                    self._draft.append(self._file.line_at(entry.offset))
+            self._draft.replace(self._file)
+            self._draft = None
 
-    def _lock(self) -> None:
-        if sys.platform != "win32":
-            import fcntl
+    def _remove_draft(self) -> None:
+        with suppress(OSError):
+            os.unlink(self._draft_path)
 
-            try:
-                fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
-                raise UsageError(f"{self._path} is being written by another batch") from None
-            except OSError:
-                pass  # Not every file system has locks.
-
-    def _reader(self) -> IO[bytes]:
-        """On the same descriptor, because closing another one would release the lock."""
-        self._file.seek(0)
-        return open(self._file.fileno(), "rb", closefd=False)
-
-    def _append(self, data: bytes) -> None:
-        with writing(self._path):
-            try:
-                written = 0
-                while written < len(data):
-                    written += self._file.write(data[written:])
-            except OSError:
-                with suppress(OSError):
-                    self._file.truncate(self._end)
-                raise
-        self._end += written
-
-    def _index(self) -> int:
-        """Note the last line of each handoff, cut off a torn one, and return where the file now ends."""
-        self._end, text = 0, b"\n"
-        with self._reader() as file:
-            for number, text in enumerate(iter(lambda: file.readline(limits.RECEIPT_BYTES), b""), 1):
-                if line := _parse(text):
-                    location = line["location"]
-                    key = key_of(location if is_url(location) else os.path.join(self._folder, location))
-                    self._earlier[key] = _Entry(self._end, line["stamp"] or "")
-                elif text.strip():
-                    is_ours = self._earlier or _LINE_START.startswith(text[: len(_LINE_START)])
-                    if text.endswith(b"\n") or file.read(1) or not is_ours:
-                        raise UsageError(f"{self._path}: line {number} is not a result of `batch --output`")
-                    with writing(self._path):
-                        return self._file.truncate(self._end)
-                self._end += len(text)
+    def _index(self, file: LineFile) -> dict[str, _Entry]:
+        """The last line of each handoff. A final line that a kill left incomplete is cut off."""
+        entries: dict[str, _Entry] = {}
+        offset, text = 0, b"\n"
+        for number, text in enumerate(file.lines(long_if_starts_with=_LINE_START), 1):
+            if line := _parse(text):
+                entries[self._key_of_line(line)] = _Entry(offset, line["stamp"] or "")
+            elif text.strip():
+                is_ours = entries or _LINE_START.startswith(text[: len(_LINE_START)])
+                if text.endswith(b"\n") or offset + len(text) < file.size or not is_ours:
+                    raise UsageError(f"{file.path}: line {number} is not a result of `batch --output`")
+                file.truncate(offset)
+                return entries
+            offset += len(text)
         if not text.endswith(b"\n"):
-            self._append(b"\n")
-        return self._end
+            file.append(b"\n")
+        return entries
+
+    def _key_of_line(self, line: Line) -> str:
+        location = line["location"]
+        return key_of(location if is_url(location) else os.path.join(self._folder, location))
 
 
 def key_of(label: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from stream_verify._core.facts import FileHashes
-from stream_verify._core.findings import UsageError, crash_finding
+from stream_verify._core.findings import Finding, UsageError, crash_finding
 from stream_verify._core.result import Verdict
 from stream_verify._formats.sealed.files import check_files
 from stream_verify._formats.sealed.leaks import check_leaks, retirements_of
@@ -26,7 +26,7 @@ _SCOPE = (
     "Checks that the record and the local files keep the rules of their zones. "
     "Does not show that the log is complete or honest, and does not judge the output."
 )
-_NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
+_NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "WRITE_FAILED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,11 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
                 files |= content.hashes | check_files(record, content.folder, sealed, threads)
                 check_leaks(record, retirements)
     return [_result(record, files, strict) for record, files in zip(checked, hashes, strict=True)]
+
+
+def sealed_failure(error: Finding) -> SealedResult:
+    """For a command that ends before it reaches any record."""
+    return _result(Record("", [error]), {}, strict=False)
 
 
 def _load(record: Record, sealed: KnownFiles) -> Loaded | None:
