@@ -14,7 +14,7 @@ import yaml
 from stream_verify._policy.conditions import CONDITIONS
 from tests.evidence import ROOT, needs
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CI_PAGE = ROOT / "docs/policy-and-ci.md"
 
 

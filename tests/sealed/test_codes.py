@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,6 +12,22 @@ from tests.evidence import DIGEST, GONE, ROOT, SHARED, codes, needs_shared, plac
 EXAMPLE = json.loads((ROOT / "examples/sealed/record.json").read_text())
 LEARNING, TARGET, SEALED = EXAMPLE["sources"]
 SPARE = {"id": "spare", "path": "draft.txt", "sha256": EXAMPLE["generated_output"]["sha256"]}
+
+
+RULE_OF_CODE = {
+    code: rule
+    for rule, codes_cell in re.findall(
+        r"\*\*(S\d+)\*\*.*\|(.*)\|", (ROOT / "docs/formats/sealed.md").read_text("utf-8")
+    )
+    for code in re.findall(r"\w+", codes_cell)
+}
+
+
+def with_rules(rows):
+    """Each row, marked with the rules that the format's page gives for its codes."""
+    return [
+        pytest.param(*row, marks=pytest.mark.rule(*map(RULE_OF_CODE.get, row[1].split()))) for row in rows
+    ]
 
 
 def plus(*items):
@@ -104,13 +121,13 @@ PASSES = [
 ]
 
 
-@pytest.mark.parametrize(("changes", "expected"), FAILURES)
+@pytest.mark.parametrize(("changes", "expected"), with_rules(FAILURES))
 def test_failures_in_their_order(record, changes, expected):
     (result,) = check_sealed(record(changes))
     assert (codes(result), result.exit_code, result.verified) == (expected.split(), 1, False)
 
 
-@pytest.mark.parametrize(("changes", "code"), WARNINGS)
+@pytest.mark.parametrize(("changes", "code"), with_rules(WARNINGS))
 def test_warnings_fail_only_when_strict(record, command, changes, code):
     path = record(changes)
     lenient, strict = command("sealed", path), command("sealed", path, "--strict")
@@ -131,6 +148,7 @@ def test_a_record_saved_on_windows(folder, encoding):
     assert check_sealed(folder / "record.json")[0].ok
 
 
+@pytest.mark.rule("S1")
 @pytest.mark.parametrize(
     "text",
     [None, "", "[]", '{"a": 1, "a": 1}', "{", json.dumps(EXAMPLE).ljust(1_000_001)],
@@ -148,6 +166,7 @@ def test_a_record_of_exactly_the_largest_size(folder):
     assert check_sealed(folder / "record.json")[0].ok
 
 
+@pytest.mark.rule("S29")
 def test_a_retired_source_never_serves_in_a_later_blind_test(folder, record):
     a_day_later = {"/events": lambda events: json.loads(json.dumps(events).replace("03-02", "03-03"))}
     first, later = folder / "record.json", record(a_day_later)
@@ -160,11 +179,13 @@ def test_a_retired_source_never_serves_in_a_later_blind_test(folder, record):
     assert codes(check_sealed(first, resealed)[1]) == ["REUSED_RETIRED"]
 
 
+def test_the_formats_page_has_every_code_in_order():
+    assert list(RULE_OF_CODE) == [code for group in CODES.values() for code in group]
+
+
 def test_every_code_has_a_test():
     tested = {code for _, expected in FAILURES + WARNINGS for code in expected.split()}
-    assert tested | {"CASE_LOAD", "REUSED_RETIRED"} == {
-        code for group in CODES.values() for code in group
-    }
+    assert tested | {"CASE_LOAD", "REUSED_RETIRED"} == {code for group in CODES.values() for code in group}
 
 
 WORDS = st.sampled_from([value for _, value in places(EXAMPLE)])

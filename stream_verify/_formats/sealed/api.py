@@ -14,8 +14,8 @@ from stream_verify._core.findings import Finding, UsageError, crash_finding
 from stream_verify._core.result import Verdict
 from stream_verify._formats.sealed.files import check_files
 from stream_verify._formats.sealed.leaks import check_leaks, retirements_of
-from stream_verify._formats.sealed.loading import Loaded, load_record
-from stream_verify._formats.sealed.paths import KnownFiles, meant_as_sealed, safe_path
+from stream_verify._formats.sealed.loading import LoadedRecord, load_record
+from stream_verify._formats.sealed.paths import KnownFiles, declared_as_sealed, safe_path
 from stream_verify._formats.sealed.record import Record
 from stream_verify._formats.sealed.rules import check_record
 from stream_verify._io.names import path_text
@@ -50,7 +50,7 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
     retirements = retirements_of(checked)
     for record, content, files in zip(checked, loaded, hashes, strict=True):
         if content:
-            with _failing_closed(record):
+            with _errors_as_findings(record):
                 files |= content.hashes | check_files(record, content.folder, sealed, threads)
                 check_leaks(record, retirements)
     return [_result(record, files, strict) for record, files in zip(checked, hashes, strict=True)]
@@ -61,17 +61,17 @@ def sealed_failure(error: Finding) -> SealedResult:
     return _result(Record("", [error]), {}, strict=False)
 
 
-def _load(record: Record, sealed: KnownFiles) -> Loaded | None:
-    with _failing_closed(record):
+def _load(record: Record, sealed: KnownFiles) -> LoadedRecord | None:
+    with _errors_as_findings(record):
         loaded = load_record(record.file, sealed)
-        sealed.add(meant_as_sealed(loaded.document, loaded.folder, record.file))
+        sealed.add(declared_as_sealed(loaded.document, loaded.folder, record.file))
         check_record(loaded.document, record, partial(safe_path, loaded.folder))
         return loaded._replace(document={})
     return None
 
 
 @contextmanager
-def _failing_closed(record: Record) -> Iterator[None]:
+def _errors_as_findings(record: Record) -> Iterator[None]:
     try:
         yield
     except Exception as error:

@@ -11,24 +11,24 @@ from stream_verify._core.findings import EvidenceError, one_line
 from stream_verify._core.limits import describe_bytes
 from stream_verify._formats import all_kinds, detect_file
 from stream_verify._formats.sealed.files import regular_file
-from stream_verify._formats.sealed.limits import RECORD_BYTES
 from stream_verify._formats.sealed.paths import KnownFiles
 from stream_verify._io.folder import Folder
 from stream_verify._io.names import has_archive_suffix
 from stream_verify._io.reader import HashingReader
 from stream_verify._scan.json_file import read_json
 
+RECORD_BYTES = 1_000_000  # set by the format
 _USE_VERIFY = "check it with `stream-verify verify`"
 
 
-class Loaded(NamedTuple):
+class LoadedRecord(NamedTuple):
     folder: str
     document: dict[str, Any]
     hashes: dict[str, FileHashes]
 
 
-def load_record(path: str, sealed: KnownFiles) -> Loaded:
-    """Raises an `EvidenceError` whose code is CASE_LOAD or WRONG_COMMAND."""
+def load_record(path: str, sealed: KnownFiles) -> LoadedRecord:
+    """S1: the record is one JSON object within the limit. Raises CASE_LOAD or WRONG_COMMAND."""
     try:
         real_path = os.path.realpath(path)
         loaded = _load(real_path, sealed)
@@ -46,7 +46,7 @@ def load_record(path: str, sealed: KnownFiles) -> Loaded:
     raise EvidenceError("WRONG_COMMAND", path, f"{path} looks like a handoff; {_USE_VERIFY}")
 
 
-def _load(real_path: str, sealed: KnownFiles) -> Loaded:
+def _load(real_path: str, sealed: KnownFiles) -> LoadedRecord:
     location, name = os.path.split(real_path)
     if alias := sealed.name_of(real_path):
         raise EvidenceError("CASE_LOAD", name, f"is {alias}, so it was not opened")
@@ -58,7 +58,7 @@ def _load(real_path: str, sealed: KnownFiles) -> Loaded:
             "CASE_LOAD", name, f"is past the limit of {limit}; if it is a handoff's report, {_USE_VERIFY}"
         )
     reader = HashingReader(folder)
-    return Loaded(location, read_json(reader, file), reader.hashes)
+    return LoadedRecord(location, read_json(reader, file), reader.hashes)
 
 
 def _is_named_like_a_handoff(path: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stream_verify._core import limits
-from stream_verify._formats.sealed.record import SEALED, Declared, digest_of
+from stream_verify._formats.sealed.record import SEALED, DeclaredFile, digest_of
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
@@ -40,30 +40,32 @@ def _resolve(folder: str, path: str) -> str | None:
 class KnownFiles:
     """Recognises files under any name: by resolved path, by inode and by declared digest."""
 
-    def __init__(self, files: Iterable[Declared] = ()) -> None:
+    def __init__(self, files: Iterable[DeclaredFile] = ()) -> None:
         self._names: dict[Hashable, str] = {}
         self.add(files)
 
-    def add(self, files: Iterable[Declared]) -> None:
+    def add(self, files: Iterable[DeclaredFile]) -> None:
         for file in files:
-            for mark in _marks(file.path, file.digest):
-                self._names.setdefault(mark, file.name)
+            for identity in _identities(file.path, file.digest):
+                self._names.setdefault(identity, file.name)
 
     def name_of(self, path: str | None, digest: str | None = None) -> str | None:
-        return next((self._names[mark] for mark in _marks(path, digest) if mark in self._names), None)
+        return next(
+            (self._names[identity] for identity in _identities(path, digest) if identity in self._names), None
+        )
 
 
-def _marks(path: str | None, digest: str | None) -> list[Hashable]:
-    marks: list[Hashable] = [("digest", digest)] if digest else []
+def _identities(path: str | None, digest: str | None) -> list[Hashable]:
+    identities: list[Hashable] = [("digest", digest)] if digest else []
     if path:
-        marks.append(("path", path))
+        identities.append(("path", path))
         with suppress(OSError):  # A sealed file need not exist.
             status = os.stat(path)
-            marks.append((status.st_dev, status.st_ino))
-    return marks
+            identities.append((status.st_dev, status.st_ino))
+    return identities
 
 
-def meant_as_sealed(document: dict[str, Any], folder: str, record_name: str) -> list[Declared]:
+def declared_as_sealed(document: dict[str, Any], folder: str, record_name: str) -> list[DeclaredFile]:
     """A source stays unopened even when its entry, or the record, breaks other rules."""
     sources = document.get("sources")
     found = []
@@ -73,5 +75,5 @@ def meant_as_sealed(document: dict[str, Any], folder: str, record_name: str) -> 
             path = item["path"] if isinstance(item.get("path"), str) else ""
             name = f"sealed sources[{index}] of {record_name}"
             for spelling in {path, path.replace("\\", "/")}:
-                found.append(Declared(name, (), SEALED, _resolve(folder, spelling), digest_of(item)))
+                found.append(DeclaredFile(name, (), SEALED, _resolve(folder, spelling), digest_of(item)))
     return found

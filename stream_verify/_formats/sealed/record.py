@@ -1,4 +1,4 @@
-"""The parts of a record that survive its own rules, and the list of what did not."""
+"""The valid parts of a record, which later rules may rely on, and its findings."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ FREEZE, REVIEW, REVEAL, ACCESS = EVENT_TYPES = (
 )
 
 
-class Declared(NamedTuple):
+class DeclaredFile(NamedTuple):
     """A source or the output, as the record describes it."""
 
     name: str  # for messages
@@ -39,21 +39,21 @@ class Event(NamedTuple):
 class Record:
     file: str
     findings: list[Finding] = field(default_factory=list)
-    sources: dict[str, Declared] = field(default_factory=dict)
+    sources: dict[str, DeclaredFile] = field(default_factory=dict)
     inputs: dict[str, Pointer] = field(default_factory=dict)
     target_id: Any = None
-    output: Declared | None = None
+    output: DeclaredFile | None = None
     events: list[Event] = field(default_factory=list)
     freeze: Event | None = None
     reveal: Event | None = None
     first_access: dict[str, Event] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)
-    withheld: dict[Pointer, str] = field(default_factory=dict)  # files left unopened, and what seals them
+    unopened: dict[Pointer, str] = field(default_factory=dict)  # files left unopened, and what seals them
 
-    def source(self, source_id: Any) -> Declared | None:
+    def source(self, source_id: Any) -> DeclaredFile | None:
         return self.sources.get(source_id) if isinstance(source_id, str) else None
 
-    def in_zone(self, zone: str) -> list[Declared]:
+    def in_zone(self, zone: str) -> list[DeclaredFile]:
         return [source for source in self.sources.values() if source.zone == zone]
 
     def is_before_reveal(self, event: Event) -> bool:

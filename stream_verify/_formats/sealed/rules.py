@@ -1,4 +1,4 @@
-"""What a record must say, in the order in which users' scripts expect the findings."""
+"""What a record must say. The numbers are those of docs/formats/sealed.md, which is the order of findings."""
 
 from __future__ import annotations
 
@@ -7,19 +7,13 @@ from typing import Any
 
 from stream_verify._core.findings import MISSING
 from stream_verify._core.text import Pointer, brief_json, quote, shorten
-from stream_verify._core.timestamps import parse_timestamp
 from stream_verify._core.types import ARRAY, FILLED_ARRAY, OBJECT, TEXT, is_number
+from stream_verify._formats.sealed.events import check_events
 from stream_verify._formats.sealed.record import (
-    ACCESS,
     CALIBRATION,
-    FREEZE,
     LEARNING,
-    REVEAL,
-    REVIEW,
-    SEALED,
     ZONES,
-    Declared,
-    Event,
+    DeclaredFile,
     Record,
     digest_of,
 )
@@ -35,33 +29,35 @@ SafePath = Callable[[Any], str | None]
 
 def check_record(document: dict[str, Any], record: Record, safe_path: SafePath) -> None:
     """Fills `record` with what later checks may rely on."""
+    # S2: it has no other members.
     if unknown := sorted(document.keys() - _MEMBERS):
         record.fail("UNKNOWN_FIELD", (), f"unknown members: {', '.join(map(shorten, unknown))}")
+    # S3: it has every member.
     if missing := sorted(_MEMBERS - document.keys()):
         record.fail("MISSING_FIELD", (), f"missing members: {', '.join(missing)}")
         return
+    # S4: the version is 1.
     version = document["schema_version"]
     if not is_number(version) or version != 1:
         record.fail("SCHEMA_VERSION", ("schema_version",), "schema_version must be 1", recorded=version)
+    # S5: the evaluation has an id.
     if not TEXT.holds(document["evaluation_id"]):
         record.fail("EVALUATION_ID", ("evaluation_id",), "evaluation_id must be a non-empty string")
     _check_sources(document["sources"], record, safe_path)
     _check_inputs(document["authorized_input_ids"], record)
     _check_target(document["calibration_target_id"], record)
-    _check_events(document["events"], record)
-    _check_milestones(record)
-    _check_accesses(record)
+    check_events(document["events"], record)
     _check_retired(document["retired_source_ids"], record)
-    if document["contamination_detected"] is not False:
-        message = "contamination_detected must be false"
-        record.fail("CONTAMINATION_DECLARED", ("contamination_detected",), message)
+    _check_contamination(document["contamination_detected"], record)
     _check_output(document["generated_output"], record, safe_path)
 
 
 def _check_sources(sources: Any, record: Record, safe_path: SafePath) -> None:
+    # S6: there are sources.
     if not FILLED_ARRAY.holds(sources):
         record.fail("SOURCES", ("sources",), "sources must be a non-empty list")
         return
+    # S7: each is an object with an id of its own.
     for index, item in enumerate(sources):
         pointer = ("sources", index)
         if not OBJECT.holds(item):
@@ -74,9 +70,12 @@ def _check_sources(sources: Any, record: Record, safe_path: SafePath) -> None:
             record.sources[item["id"]] = _check_source(item, pointer, record, safe_path)
 
 
-def _check_source(item: dict[str, Any], pointer: Pointer, record: Record, safe_path: SafePath) -> Declared:
+def _check_source(
+    item: dict[str, Any], pointer: Pointer, record: Record, safe_path: SafePath
+) -> DeclaredFile:
+    """S8: a source has a zone, a safe path and a digest."""
     name = f"source {quote(item['id'])}"
-    source = Declared(name, pointer, item.get("zone"), safe_path(item.get("path")), digest_of(item))
+    source = DeclaredFile(name, pointer, item.get("zone"), safe_path(item.get("path")), digest_of(item))
     for is_wrong, code, member, fault in (
         (source.zone not in ZONES, "SOURCE_ZONE", "zone", f"a zone that is none of {', '.join(ZONES)}"),
         (source.path is None, "SOURCE_PATH", "path", _UNSAFE),
@@ -89,12 +88,14 @@ def _check_source(item: dict[str, Any], pointer: Pointer, record: Record, safe_p
 
 def _check_inputs(ids: Any, record: Record) -> None:
     member = "authorized_input_ids"
+    # S9: there are inputs, and each is listed once.
     if not ids or not _is_list_of_strings(ids):
         record.fail("AUTHORIZED_INPUTS", (member,), f"{member} must be a non-empty list of strings")
         return
     for index, source_id in enumerate(ids):
         if record.inputs.setdefault(source_id, (member, index)) != (member, index):
             record.fail("DUPLICATE_INPUT", (member, index), f"input {quote(source_id)} is listed twice")
+    # S10: each is a learning source.
     for source_id, pointer in record.inputs.items():
         if source_id not in record.sources:
             record.fail("UNKNOWN_INPUT", pointer, f"input {quote(source_id)} is not a declared source")
@@ -103,6 +104,7 @@ def _check_inputs(ids: Any, record: Record) -> None:
 
 
 def _check_target(target_id: Any, record: Record) -> None:
+    """S11: the target is a calibration source."""
     record.target_id = target_id
     target, pointer = record.source(target_id), ("calibration_target_id",)
     if target is None:
@@ -111,68 +113,8 @@ def _check_target(target_id: Any, record: Record) -> None:
         record.fail("CALIBRATION_ZONE", pointer, f"the target, {target.name}, is not in the calibration zone")
 
 
-def _check_events(events: Any, record: Record) -> None:
-    if not ARRAY.holds(events):
-        record.fail("EVENTS", ("events",), "events must be a list")
-        return
-    for index, item in enumerate(events):
-        pointer = ("events", index)
-        if not OBJECT.holds(item) or not isinstance(item.get("type"), str):
-            record.fail("EVENT_SHAPE", pointer, f"events[{index}] is not an object with a string as its type")
-        elif (at := parse_timestamp(item.get("at"))) is None or not at.is_utc:
-            message = f"events[{index}] needs an ISO 8601 time in UTC, such as 2026-03-02T09:30:00Z"
-            record.fail("EVENT_TIME", (*pointer, "at"), message, recorded=item.get("at", MISSING))
-        else:
-            record.events.append(Event(pointer, item["type"], at, item.get("source_id")))
-
-
-def _check_milestones(record: Record) -> None:
-    def the_one(event_type: str, code: str) -> Event | None:
-        found = [event for event in record.events if event.type == event_type]
-        if len(found) != 1:
-            record.fail(code, ("events",), f"there must be one {event_type} event, not {len(found)}")
-        return found[0] if found else None
-
-    record.freeze = freeze = the_one(FREEZE, "FREEZE_EVENT")
-    review = the_one(REVIEW, "REVIEW_EVENT")
-    record.reveal = reveal = the_one(REVEAL, "REVEAL_EVENT")
-    if reveal and not _is_target(reveal.source_id, record):
-        message = f"the reveal names {brief_json(reveal.source_id)}, which is not the calibration target"
-        record.fail("REVEAL_TARGET", (*reveal.pointer, "source_id"), message)
-    if freeze and review and reveal and not freeze.at < review.at < reveal.at:
-        late = freeze if freeze.at >= review.at else review
-        message = "the output must be frozen, then reviewed, and only then the target revealed"
-        record.fail("FREEZE_ORDER", (*late.pointer, "at"), message)
-
-
-def _check_accesses(record: Record) -> None:
-    for event in record.events:
-        if event.type == ACCESS:
-            _check_access(event, record)
-    for source_id, pointer in record.inputs.items():
-        if source_id not in record.first_access:
-            record.fail("INPUT_NOT_ACCESSED", pointer, f"input {quote(source_id)} has no access event")
-
-
-def _check_access(event: Event, record: Record) -> None:
-    source, pointer = record.source(event.source_id), (*event.pointer, "source_id")
-    if source is None:
-        message = f"an access names {brief_json(event.source_id)}, which is not a declared source"
-        record.fail("ACCESS_SOURCE", pointer, message)
-        return
-    if event.at < record.first_access.setdefault(event.source_id, event).at:
-        record.first_access[event.source_id] = event
-    if source.zone == SEALED:
-        record.fail("SEALED_ACCESS", pointer, f"sealed {source.name} was accessed")
-    if source.zone == CALIBRATION and record.is_before_reveal(event):
-        message = f"calibration {source.name} was accessed before any reveal"
-        record.fail("PRE_REVEAL_ACCESS", (*event.pointer, "at"), message)
-    if source.zone == CALIBRATION and not _is_target(event.source_id, record):
-        message = f"calibration {source.name} was accessed, and is not the target"
-        record.fail("WRONG_CALIBRATION", pointer, message)
-
-
 def _check_retired(ids: Any, record: Record) -> None:
+    """S22: the retired ids are sources, and the target is among them."""
     member = "retired_source_ids"
     if _is_list_of_strings(ids):
         record.retired = ids
@@ -188,20 +130,25 @@ def _check_retired(ids: Any, record: Record) -> None:
             record.fail("UNKNOWN_RETIRED", (member, index), message)
 
 
+def _check_contamination(is_detected: Any, record: Record) -> None:
+    """S23: the record declares no contamination."""
+    if is_detected is not False:
+        message = "contamination_detected must be false"
+        record.fail("CONTAMINATION_DECLARED", ("contamination_detected",), message)
+
+
 def _check_output(output: Any, record: Record, safe_path: SafePath) -> None:
+    """S24: the output is an object with a safe path."""
     pointer = ("generated_output",)
     if not OBJECT.holds(output):
         record.fail("GENERATED_OUTPUT", pointer, "generated_output must be an object")
         return
-    record.output = Declared("the output", pointer, None, safe_path(output.get("path")), digest_of(output))
+    record.output = DeclaredFile(
+        "the output", pointer, None, safe_path(output.get("path")), digest_of(output)
+    )
     if record.output.path is None:
         recorded = output.get("path", MISSING)
         record.fail("OUTPUT_PATH", (*pointer, "path"), f"the output has {_UNSAFE}", recorded=recorded)
-
-
-def _is_target(source_id: Any, record: Record) -> bool:
-    # Only scalars are compared: two deeply nested values could exhaust the stack.
-    return not isinstance(source_id, dict | list) and bool(source_id == record.target_id)
 
 
 def _is_list_of_strings(value: Any) -> bool:
