@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.version import VERSION
 from stream_verify._policy.conditions import CONDITIONS, NAMES, SWITCH
-from stream_verify._scan.choice import scanner_name
+from stream_verify._scan.backend import scanner_name
 
 _EXIT_CODES = "Exit 0: verified, and every condition met. 1: verified, but not good enough. 2: anything else."
 

@@ -25,11 +25,12 @@ SEALED_RECORD_BYTES = 1_000_000
 class JsonLimits(NamedTuple):
     depth: int = 1_000
     number_length: int = 4_300
-    key_length: int = MIB
+    one_key_bytes: int = MIB  # with its quotes
     key_count: int = 500_000  # of an object and the objects around it, together
     key_bytes: int = 16 * MIB
-    head_bytes: int = 8 * MIB  # all that rules read of one file, outside its long lists
+    head_bytes: int = 16 * MIB  # all that rules read of one file, outside its long lists
     row_bytes: int = MIB  # all that rules read of one case or row
+    batch_bytes: int = 256 * KIB  # Rows are handed over once there are this many bytes of them.
 
 
 JSON = JsonLimits()

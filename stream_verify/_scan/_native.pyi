@@ -1,11 +1,12 @@
 from stream_verify._core.limits import JsonLimits
-from stream_verify._scan.interface import Batch, Rejection
+from stream_verify._scan.interface import Batch, ScanError
+from stream_verify._scan.portable.table import Column as Column
+from stream_verify._scan.portable.table import Dictionary as Dictionary
 from stream_verify._scan.shape import FlatNode
 
-class NativeSieve:
+class Scanner:
     def __init__(
-        self, nodes: tuple[FlatNode, ...], limits: JsonLimits, rejection: type[Rejection], /
+        self, nodes: tuple[FlatNode, ...], limits: JsonLimits, allows_nan: bool, error: type[ScanError], /
     ) -> None: ...
     def feed(self, chunk: bytes, /) -> list[Batch]: ...
     def finish(self) -> bytes: ...
-    def size(self) -> int: ...

@@ -1,20 +1,23 @@
-"""The contract that both sieves meet.
+"""The contract that the native and the portable scanner both meet.
 
-A sieve takes UTF-8 text in chunks that may end at any byte. It refuses anything but one strict JSON
-object within the limits. It passes on, without whitespace, what its shape asks for: the rows of
-tables as they complete, and everything else as one *head* at the end.
+A scanner takes UTF-8 text in chunks that may end at any byte. It refuses anything but strict JSON within
+the limits: one object, unless its shape is that of an array or of JSON Lines. It passes on, without
+whitespace, what its shape asks for: the rows of tables in batches, and everything else as one *head* at
+the end. What it passes on has the values of the text, but need not have their spelling.
 """
 
 from typing import Protocol
 
 from stream_verify._core.text import Pointer
 
-# The path of a table, and some whole rows of it, column by column. Newlines divide a column's
-# cells. The cell of a missing member is empty.
-Batch = tuple[Pointer, tuple[bytes, ...]]
+# Where a table is, the index of this batch's first row, and the rows, column by column. Newlines
+# divide a column's cells. The cell of a missing member is empty.
+Batch = tuple[Pointer, int, tuple[bytes, ...]]
 
 
-class Rejection(Exception):
+class ScanError(Exception):
+    """`reason` is a key of `REASONS` in json_file.py, or "cut_off". In JSON Lines, `path` is within the line."""
+
     def __init__(self, reason: str, offset: int, line: int, path: Pointer) -> None:
         self.reason = reason
         self.offset = offset
@@ -22,12 +25,9 @@ class Rejection(Exception):
         self.path = path
 
 
-class Sieve(Protocol):
+class Scanner(Protocol):
     def feed(self, chunk: bytes, /) -> list[Batch]:
-        """Take the next chunk. The last one must be empty."""
-
-    def size(self) -> int:
-        """About how many bytes it holds now."""
+        """Take the next chunk. The last one must be empty, and no other may be."""
 
     def finish(self) -> bytes:
         """Return the head."""

@@ -1,4 +1,4 @@
-"""A shape tells the sieve what to pass on. A value of another type than its shape expects is kept."""
+"""A shape tells the scanner what to pass on. A value of another type than its shape expects is kept."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from stream_verify._core import limits
 
 
 class Kind(IntEnum):
-    """In the order of NodeKind in native/state.h."""
+    """In the order of NodeKind in native/scanner.h."""
 
     DROP = 0
     KEEP = 1
@@ -18,11 +17,13 @@ class Kind(IntEnum):
     OBJECT = 3
     ARRAY = 4
     TABLE = 5
+    ENTRIES = 6
+    LINES = 7
 
 
 class Shape(NamedTuple):
     kind: Kind
-    limit: int = 0  # KEEP and CLIP: the most bytes, without whitespace. TABLE: how many columns.
+    limit: int = 0  # KEEP and CLIP: the most bytes, without whitespace. From TABLE on: how many columns.
     members: Mapping[str, Shape] = {}
     other: Shape | None = None  # for an array's items, or for the members that are not named
     column: int = -1
@@ -37,12 +38,13 @@ def keep(limit: int) -> Shape:
 
 
 def clip(limit: int) -> Shape:
-    """Pass a value on whole; in place of one of more than `limit` bytes, pass on `CLIPPED`."""
+    """Pass a value on whole, up to `limit` bytes. Of a longer string, pass on the characters that
+    fit, followed by `CLIPPED`. Any other longer value becomes `CLIPPED`."""
     return Shape(Kind.CLIP, limit)
 
 
 DROP = Shape(Kind.DROP)
-KEEP = keep(limits.JSON.head_bytes)
+KEEP = keep(2**31 - 1)  # bounded by the limit on its row or head
 
 
 def members(named: Mapping[str, Shape], *, others: Shape) -> Shape:
@@ -53,22 +55,32 @@ def items(each: Shape) -> Shape:
     return Shape(Kind.ARRAY, other=each)
 
 
-def table(columns: tuple[str, ...], rest: Mapping[str, Shape], *, others: Shape) -> Shape:
-    """Stream a long array of objects as rows. The head gets `[]` in its place.
+def table(columns: Mapping[str, Shape], rest: Mapping[str, Shape], *, others: Shape) -> Shape:
+    """Stream a long array as rows. The head gets `[]` in its place. A table cannot hold another.
 
-    A row is one cell for each of `columns`, and then one cell with the rest of the object. Rests
-    repeat, so their text makes a cheap cache key, and one that tells `true` from `1` and `1.0`.
-    The shapes in `rest` may only keep, clip or drop.
+    A row is one cell for each of `columns`, and then one cell with the rest of the object, or with the
+    whole item if that is no object. Put what differs from row to row in columns, so that the rests repeat.
     """
-    cells = {name: KEEP._replace(column=index) for index, name in enumerate(columns)}
+    cells = {name: shape._replace(column=index) for index, (name, shape) in enumerate(columns.items())}
     return Shape(Kind.TABLE, len(columns), other=members({**cells, **rest}, others=others))
+
+
+def entries(each: Shape) -> Shape:
+    """Stream a large object as rows of two cells: a key and its value. The head gets `{}` in its place."""
+    return Shape(Kind.ENTRIES, 1, other=each)
+
+
+def lines(rows: Shape) -> Shape:
+    """For a whole file of JSON Lines: the `table` `rows`, with one object on each line. Lines are divided
+    by LF, and only those at the end may be blank, so row n is on line n + 1."""
+    return rows._replace(kind=Kind.LINES)
 
 
 FlatNode = tuple[int, int, int, int, int, bytes, int]
 
 
 def flatten(root: Shape) -> tuple[FlatNode, ...]:
-    """The form that the native sieve loads: children follow their parents, and are named by index."""
+    """The form that the native scanner loads: children follow their parents, and are named by index."""
     queue = [("", root)]
     nodes = []
     for name, shape in queue:

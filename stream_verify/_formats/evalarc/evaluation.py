@@ -17,7 +17,7 @@ from stream_verify._formats.evalarc.reducers.case_table import CaseTable
 from stream_verify._formats.evalarc.reducers.tally import Tally
 from stream_verify._formats.evalarc.schema import REPORT_HEADING, check_schema
 from stream_verify._formats.evalarc.totals import check_flags, check_scores, check_weights
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import DROP, KEEP, clip, keep, members
 
 _CLAIMS = ("passed", "total", "assessed", "score", "weight")

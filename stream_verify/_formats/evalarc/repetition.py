@@ -17,7 +17,7 @@ from stream_verify._formats.evalarc.reducers.case_table import CaseTable, distin
 from stream_verify._formats.evalarc.reducers.outcome import CheckNames, unpack
 from stream_verify._formats.evalarc.rows import ROWS, Expectation
 from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import KEEP, members
 
 SELECTION = Selection(members({**SUMMARY_HEADING, "cases": ROWS}, others=KEEP))

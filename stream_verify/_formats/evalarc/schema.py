@@ -4,7 +4,7 @@ from typing import Any
 
 from stream_verify._core import kinds
 from stream_verify._core.findings import MISSING, Findings
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import DROP, clip, members
 
 _BRIEF = clip(256)

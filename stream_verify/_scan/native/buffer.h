@@ -1,4 +1,4 @@
-/* A growable run of bytes. The sieve's limits bound every one of them. */
+/* A growable run of bytes. Limits on the input bound every one of them. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* HOT is for what the scanner does for each token. INTERNAL is for what one C file offers another. */
 #if defined(__GNUC__)
 #define HOT static inline __attribute__((always_inline))
-#define COLD static __attribute__((noinline))
+#define INTERNAL __attribute__((visibility("hidden")))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #else
 #define HOT static inline
-#define COLD static
+#define INTERNAL
 #define RARELY(condition) (condition)
 #endif
 
@@ -26,22 +27,10 @@ typedef struct {
     Byte *data;
     size_t length;
     size_t capacity;
-    bool exhausted; /* An allocation failed. It stays set, so one check covers many appends. */
+    bool out_of_memory; /* An allocation failed. It stays set, so one check covers many appends. */
 } Buffer;
 
-COLD bool buffer_grow(Buffer *buffer, size_t extra)
-{
-    size_t needed = buffer->length + extra + PADDING;
-    size_t capacity = needed + needed / 2 + 256;
-    Byte *data = realloc(buffer->data, capacity);
-    if (data == NULL) {
-        buffer->exhausted = true;
-        return false;
-    }
-    buffer->data = data;
-    buffer->capacity = capacity;
-    return true;
-}
+INTERNAL bool buffer_grow(Buffer *buffer, size_t extra);
 
 HOT bool buffer_reserve(Buffer *buffer, size_t extra)
 {

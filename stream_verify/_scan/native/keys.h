@@ -1,7 +1,7 @@
 /* The keys of every open object, kept to find duplicates.
  *
- * Keys are compared by their bytes, never by a hash alone. A small object is searched as each
- * key arrives; a large one goes through a hash table when it closes. */
+ * Keys are compared by their bytes, never by a hash alone. A small object is searched key by key.
+ * The keys of a large one are put in a hash table too. */
 #pragma once
 
 #include "buffer.h"
@@ -15,10 +15,17 @@ typedef struct {
 } Key;
 
 typedef struct {
+    uint32_t key; /* its index */
+    uint32_t hash;
+    uint32_t older; /* 1 + the index of the next link in the same bucket, or 0 */
+} Link;
+
+typedef struct {
     Buffer entries; /* of Key, the outermost object's first */
     Buffer text;
-    Buffer chains; /* of uint32_t: the hash table, while a large object closes */
-    uint32_t salt;
+    /* The hash table. Objects close in the reverse order of their opening, so it is a stack too. */
+    Buffer links;   /* of Link, one for each key of a large object */
+    Buffer buckets; /* of uint32_t: 1 + the index of the bucket's newest link, or 0 */
 } Keys;
 
 HOT size_t key_count(const Keys *keys)
@@ -31,7 +38,7 @@ HOT Key *key_at(const Keys *keys, size_t index)
     return (Key *)keys->entries.data + index;
 }
 
-/* `text` has padding after it. */
+/* A quick digest of the length and the last eight bytes. `text` has padding after it. */
 HOT uint64_t summarize(const Byte *text, size_t length)
 {
     static const Byte ones[16] = {255, 255, 255, 255, 255, 255, 255, 255};
@@ -42,62 +49,11 @@ HOT uint64_t summarize(const Byte *text, size_t length)
     return ((tail & mask) + length) * 0x9E3779B97F4A7C15u;
 }
 
-static uint64_t summarize_unpadded(const Byte *text, size_t length)
-{
-    Byte padded[8] = {0};
-    if (length >= 8)
-        return summarize(text, length);
-    memcpy(padded, text, length);
-    return summarize(padded, length);
-}
+INTERNAL uint64_t summarize_unpadded(const Byte *text, size_t length);
 
-HOT bool keys_are_equal(const Keys *keys, const Key *a, const Key *b)
-{
-    return a->summary == b->summary && a->length == b->length &&
-           memcmp(keys->text.data + a->offset, keys->text.data + b->offset, a->length) == 0;
-}
+/* Whether the newest key equals another of its object, whose keys start at `first`. It must be asked
+ * of every key past SMALL_OBJECT. It also says yes when memory has run out. */
+INTERNAL bool newest_key_repeats(Keys *keys, size_t first);
 
-COLD bool newest_key_repeats(const Keys *keys, size_t first)
-{
-    size_t newest = key_count(keys) - 1;
-    if (newest - first >= SMALL_OBJECT)
-        return false;
-    for (size_t i = first; i < newest; i++)
-        if (keys_are_equal(keys, key_at(keys, i), key_at(keys, newest)))
-            return true;
-    return false;
-}
-
-/* The key as a polynomial, at a point that the sender cannot know. So no choice of keys is slow. */
-static uint32_t salted_hash(const Keys *keys, const Key *key)
-{
-    const uint64_t prime = 0x7FFFFFFF, point = keys->salt % prime;
-    uint64_t hash = 1;
-    for (uint32_t i = 0; i < key->length; i++)
-        hash = (hash + keys->text.data[key->offset + i]) * point % prime + 1;
-    return (uint32_t)hash;
-}
-
-/* Of the keys from `first` on. The first that repeats is left as the newest, to be reported. */
-COLD bool any_key_repeats(Keys *keys, size_t first)
-{
-    Key *own = key_at(keys, first);
-    uint32_t count = (uint32_t)(key_count(keys) - first);
-    if (!buffer_reserve(&keys->chains, 2 * (size_t)count * sizeof(uint32_t)))
-        return true; /* The grammar sees that memory ran out. */
-    /* For each bucket its latest key, and for each key the one before it; `count` ends a chain. */
-    uint32_t *latest = (uint32_t *)keys->chains.data, *before = latest + count;
-    for (uint32_t i = 0; i < count; i++)
-        latest[i] = count;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t *bucket = &latest[salted_hash(keys, &own[i]) % count];
-        for (uint32_t other = before[i] = *bucket; other != count; other = before[other]) {
-            if (keys_are_equal(keys, &own[other], &own[i])) {
-                own[count - 1] = own[i];
-                return true;
-            }
-        }
-        *bucket = i;
-    }
-    return false;
-}
+/* Take a large object's keys out of the hash table. */
+INTERNAL void unlink_keys(Keys *keys, size_t first);

@@ -1,20 +1,34 @@
 /* Follow the shape: decide where each value goes. The grammar calls these only for what lies
- * directly in a guided container; anything deeper is copied or dropped along with its parent. */
+ * directly in a *selected* container, one that the shape describes.
+ * Anything deeper is copied or dropped along with its parent. */
 #pragma once
 
-#include "state.h"
+#include "scanner.h"
 
-static void separate(Frame *frame)
+INTERNAL void open_selected(Scanner *s);
+INTERNAL void close_selected(Scanner *s);
+
+/* Shorten the value that is being copied, which is past its node's limit, and stop copying it. */
+INTERNAL void clip_value(Scanner *s);
+
+/* Keep only the unfinished row, once the whole ones have been collected. */
+INTERNAL void drop_whole_rows(Scanner *s);
+
+HOT void separate(Frame *frame)
 {
-    if (frame->wrote)
+    if (frame->needs_comma)
         buffer_push(frame->out, ',');
-    frame->wrote = true;
+    frame->needs_comma = true;
 }
 
 /* `quoted` is the key as it was written; `key` is the same, unescaped. */
-HOT void select_member(Sieve *s, const Key *key, const Byte *quoted, size_t quoted_length)
+HOT void select_member(Scanner *s, const Key *key, const Byte *quoted, size_t quoted_length)
 {
-    Frame *frame = s->guided;
+    Frame *frame = s->selected;
+    if (RARELY(frame == s->table)) { /* ENTRIES: the key is the first cell of a row. */
+        buffer_append_padded(&s->columns[0], quoted, quoted_length);
+        return;
+    }
     const Node *parent = frame->node;
     const Byte *name = s->keys.text.data + key->offset;
     s->node = parent->other;
@@ -35,10 +49,10 @@ HOT void select_member(Sieve *s, const Key *key, const Byte *quoted, size_t quot
     }
 }
 
-/* A value begins with `first`. True when the shape goes on to guide its inside. */
-HOT bool begin_value(Sieve *s, Byte first)
+/* A value begins with `first`. True when the shape describes its inside too. */
+HOT bool begin_value(Scanner *s, Byte first)
 {
-    Frame *frame = s->guided;
+    Frame *frame = s->selected;
     if (frame == s->table) {
         s->node = frame->node->other;
         s->out = &s->columns[frame->node->limit];
@@ -48,7 +62,7 @@ HOT bool begin_value(Sieve *s, Byte first)
         separate(frame);
     }
     NodeKind kind = s->node->kind;
-    if (first == '{' ? kind == OBJECT : first == '[' && (kind == ARRAY || kind == TABLE))
+    if (first == '{' ? kind == OBJECT || kind == ENTRIES : first == '[' && (kind == ARRAY || kind == TABLE))
         return true;
     /* A value of another type than the shape expects is kept, for a rule to describe. */
     s->copying = kind != DROP;
@@ -56,50 +70,34 @@ HOT bool begin_value(Sieve *s, Byte first)
     return false;
 }
 
-static void open_guided(Sieve *s)
-{
-    Frame *frame = s->guided = s->top;
-    frame->node = s->node;
-    frame->out = s->out;
-    frame->wrote = false;
-    buffer_push(s->out, frame->is_object ? '{' : '[');
-    if (s->node->kind == TABLE)
-        s->table = frame;
-}
-
-static void close_guided(Sieve *s)
-{
-    Frame *frame = s->guided--;
-    buffer_push(frame->out, frame->is_object ? '}' : ']');
-    if (frame == s->table)
-        s->table = NULL;
-}
-
 /* Apply the limits to what has been written. Called after each value and each window. */
-HOT Reason check_sizes(Sieve *s)
+HOT Reason check_sizes(Scanner *s, bool is_end_of_window)
 {
     if (s->copying && s->node->kind <= CLIP && s->out->length - s->copy_start > s->node->limit) {
         if (s->node->kind == KEEP)
             return VALUE_TOO_LARGE;
-        s->out->length = s->copy_start;
-        buffer_append(s->out, "\"...\"", 5);
-        s->copying = false;
+        clip_value(s);
     }
     if (s->copying && s->node->kind == CLIP)
         return FINE; /* It may yet shrink. */
+    if (s->table != NULL && s->selected != s->table && !is_end_of_window)
+        return FINE; /* The row is measured when it ends. */
     if (s->table == NULL)
         return s->head.length > s->limits.head_bytes ? VALUE_TOO_LARGE : FINE;
     size_t row_bytes = 0;
-    for (int i = 0; i <= MAX_COLUMNS; i++)
+    for (size_t i = 0; i <= s->table->node->limit; i++)
         row_bytes += s->columns[i].length - s->row_start[i];
     return row_bytes > s->limits.row_bytes ? VALUE_TOO_LARGE : FINE;
 }
 
-HOT Reason end_value(Sieve *s)
+HOT Reason end_value(Scanner *s)
 {
-    Reason reason = check_sizes(s);
+    Reason reason = check_sizes(s, false);
     s->copying = false;
-    if (reason == FINE && s->guided == s->table) {
+    if (reason == FINE && s->selected == s->table) {
+        if (RARELY(s->table == s->frames && s->line != s->rows_ended + 1))
+            return SYNTAX; /* LINES: row n must end on line n. */
+        s->rows_ended++;
         for (size_t i = 0; i <= s->table->node->limit; i++) {
             buffer_push(&s->columns[i], '\n');
             s->row_start[i] = s->columns[i].length;
@@ -108,20 +106,7 @@ HOT Reason end_value(Sieve *s)
     return reason;
 }
 
-static bool has_whole_rows(const Sieve *s)
+HOT bool has_whole_rows(const Scanner *s)
 {
-    return s->row_start[0] > 0;
-}
-
-/* Keep only the unfinished row, once the whole ones have been handed over. */
-static void drop_whole_rows(Sieve *s)
-{
-    for (size_t i = 0; i <= s->table->node->limit; i++) {
-        Buffer *column = &s->columns[i];
-        column->length -= s->row_start[i];
-        memmove(column->data, column->data + s->row_start[i], column->length);
-        if (s->copying && s->out == column)
-            s->copy_start -= s->row_start[i];
-        s->row_start[i] = 0;
-    }
+    return s->rows_ended > s->rows_taken;
 }

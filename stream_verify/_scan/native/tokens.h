@@ -4,9 +4,9 @@
  * only unfinished, and the grammar scans it again once more has arrived. */
 #pragma once
 
-#include "runs.h"
+#include "skip.h"
 
-/* In the order of REASON_NAMES in module.c. */
+/* In the order of REASON_NAMES in scanner_type.c. */
 typedef enum {
     FINE,
     SYNTAX,
@@ -35,134 +35,21 @@ HOT Scan scanned(const Byte *stop, Reason reason)
     return scan;
 }
 
-/* Strings */
-
-static Scan scan_hex4(const Byte *p, unsigned *unit)
-{
-    *unit = 0;
-    for (const Byte *stop = p + 4; p < stop; p++) {
-        Byte letter = (Byte)((*p | 0x20) - 'a');
-        if (!is_digit(*p) && letter > 5)
-            return scanned(p, SYNTAX);
-        *unit = *unit * 16 + (is_digit(*p) ? *p - '0' : letter + 10);
-    }
-    return scanned(p, FINE);
-}
-
-/* From a backslash. A surrogate pair is one escape. */
-static Scan scan_escape(const Byte *p, unsigned *code_point)
-{
-    static const Byte meanings[256] = {
-        ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t',
-    };
-    if (p[1] != 'u') {
-        *code_point = meanings[p[1]];
-        return *code_point ? scanned(p + 2, FINE) : scanned(p + 1, SYNTAX);
-    }
-    Scan scan = scan_hex4(p + 2, code_point);
-    if (scan.reason || (*code_point & 0xF800) != 0xD800)
-        return scan;
-    if (*code_point >= 0xDC00)
-        return scanned(p, SURROGATE);
-    if (p[6] != '\\' || p[7] != 'u')
-        return scanned(p[6] == '\\' ? p + 7 : p + 6, SURROGATE);
-    unsigned low;
-    scan = scan_hex4(p + 8, &low);
-    if (scan.reason || (low & 0xFC00) != 0xDC00)
-        return scanned(scan.reason ? scan.stop : p, SURROGATE);
-    *code_point = 0x10000 + ((*code_point & 0x3FF) << 10) + (low & 0x3FF);
-    return scan;
-}
-
-/* One character of two to four bytes: no overlong form, no surrogate, nothing past U+10FFFF. */
-HOT Scan scan_utf8(const Byte *p)
-{
-    Byte lead = *p;
-    if (lead < 0xC2 || lead > 0xF4)
-        return scanned(p, ENCODING);
-    Byte lowest = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-    Byte highest = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-    if (p[1] < lowest || p[1] > highest)
-        return scanned(p + 1, ENCODING);
-    int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    for (int i = 2; i < length; i++)
-        if ((p[i] & 0xC0) != 0x80)
-            return scanned(p + i, ENCODING);
-    return scanned(p + length, FINE);
-}
-
 /* From inside a string to just after its closing quote. On failure, `*character` is where the
  * character that failed begins, so that a long string resumes there and is never held whole. */
-COLD Scan scan_string_rest(const Byte *p, const Byte **character)
-{
-    while (*p != '"') {
-        unsigned code_point;
-        Scan scan = *p >= 0x80 ? scan_utf8(p) : *p == '\\' ? scan_escape(p, &code_point) : scanned(p, SYNTAX);
-        if (scan.reason) {
-            *character = p;
-            return scan;
-        }
-        p = *scan.stop >= 0x80 ? scan.stop : skip_plain(scan.stop);
-    }
-    return scanned(p + 1, FINE);
-}
+INTERNAL Scan scan_string_rest(const Byte *p, const Byte **character);
 
 /* Append the characters that a well-formed string body stands for, as UTF-8. */
-COLD void unescape(Buffer *out, const Byte *p, const Byte *stop)
-{
-    static const Byte leads[] = {0x00, 0xC0, 0xE0, 0xF0};
-    while (p < stop) {
-        if (*p != '\\') {
-            buffer_push(out, *p++);
-            continue;
-        }
-        unsigned point;
-        p = scan_escape(p, &point).stop;
-        int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-        buffer_push(out, (Byte)(leads[more] | point >> 6 * more));
-        while (more--)
-            buffer_push(out, 0x80 | ((point >> 6 * more) & 0x3F));
-    }
-}
+INTERNAL void unescape(Buffer *out, const Byte *p, const Byte *stop);
 
-/* Numbers */
+/* The end of the character or escape that starts at `p`, in a well-formed string. */
+INTERNAL const Byte *skip_character(const Byte *p);
 
-/* 2**1024 - 2**970: the least number that rounds to infinity. */
-static const char FIRST_OVERFLOW[] =
-    "1797693134862315807937289714053034150799341327100378269361737789804449682927647509466490"
-    "1797758720709633028641669288791094655554785194040263065748867150582068190890200070838367"
-    "6273854845817711531764475730270069855571366959622842914819860834936475292719074168444365"
-    "510704342711559699508093042880177904174497792";
+/* The digits before the point of the least number that is too large for a float */
 #define OVERFLOW_DIGITS 309
 
-/* Decided on the digits, because strtod depends on the locale. `p` is after any minus sign. */
-COLD bool overflows(const Byte *p, const Byte *stop)
-{
-    const Byte *mantissa_stop = skip_digits(p);
-    long magnitude = (long)(mantissa_stop - p);
-    if (*mantissa_stop == '.')
-        mantissa_stop = skip_digits(mantissa_stop + 1);
-
-    long exponent = 0;
-    for (const Byte *q = mantissa_stop; q < stop && exponent < 100000000; q++)
-        if (is_digit(*q))
-            exponent = exponent * 10 + (*q - '0');
-    magnitude += mantissa_stop < stop && mantissa_stop[1] == '-' ? -exponent : exponent;
-
-    for (; p < mantissa_stop && (*p == '0' || *p == '.'); p++)
-        magnitude -= *p == '0';
-    if (p == mantissa_stop || magnitude != OVERFLOW_DIGITS)
-        return p != mantissa_stop && magnitude > OVERFLOW_DIGITS;
-
-    for (const char *bound = FIRST_OVERFLOW; *bound; bound++) {
-        p += p < mantissa_stop && *p == '.';
-        Byte digit = p < mantissa_stop ? *p++ : '0';
-        if (digit != *bound)
-            return digit > *bound;
-    }
-    return true;
-}
+/* Whether a well-formed number is too large for a float. `p` is after any minus sign. */
+INTERNAL bool overflows(const Byte *p, const Byte *stop);
 
 /* `digits` is after any minus sign. */
 HOT Scan scan_number(const Byte *digits)
@@ -187,8 +74,6 @@ HOT Scan scan_number(const Byte *digits)
     }
     return scanned(p, RARELY(may_overflow) && overflows(digits, p) ? NOT_FINITE : FINE);
 }
-
-/* Literals */
 
 HOT Scan scan_literal(const Byte *p, const char *word, size_t length)
 {

@@ -13,7 +13,7 @@ from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, ki
 from stream_verify._formats.evalarc.steps.allowance import Allowance
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.json_file import Rows, Sieving, read_json, sieving
 from stream_verify._scan.values import decode_head
 

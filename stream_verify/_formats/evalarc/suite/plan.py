@@ -11,7 +11,7 @@ from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
 from stream_verify._formats.evalarc.suite.config import CANDIDATE_PATH
 from stream_verify._formats.evalarc.suite.job import Job
 from stream_verify._formats.evalarc.suite.summary import rows_in_order
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import KEEP, clip, members
 
 SELECTION = Selection(members({**SUMMARY_HEADING, "manifest_sha256": clip(1024)}, others=KEEP))

@@ -15,7 +15,7 @@ from stream_verify._formats.evalarc.identity import SHARED_MEMBERS
 from stream_verify._formats.evalarc.rows import ROWS
 from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
 from stream_verify._formats.evalarc.suite.job import Job
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import KEEP, items, members
 
 _CHECK = members({"violations": ROWS}, others=KEEP)

@@ -1,18 +1,18 @@
-/* All that the sieve remembers between two chunks. */
+/* All that the scanner remembers between two chunks. */
 #pragma once
 
 #include "keys.h"
 #include "tokens.h"
 
 #define MAX_NODES 128
-#define MAX_COLUMNS 4
+#define MAX_COLUMNS 16
 
 /* A shape, as shape.py describes it. */
-typedef enum { DROP, KEEP, CLIP, OBJECT, ARRAY, TABLE } NodeKind;
+typedef enum { DROP, KEEP, CLIP, OBJECT, ARRAY, TABLE, ENTRIES, LINES } NodeKind;
 
 typedef struct Node {
     NodeKind kind;
-    size_t limit;             /* KEEP and CLIP: most bytes. TABLE: how many columns. */
+    size_t limit;             /* KEEP and CLIP: most bytes. TABLE, ENTRIES and LINES: how many columns. */
     const struct Node *other; /* for an array's items, or for the members that are not named */
     const struct Node *members;
     size_t member_count;
@@ -24,7 +24,7 @@ typedef struct Node {
 } Node;
 
 typedef struct {
-    size_t depth, number_length, key_length, key_count, key_bytes, head_bytes, row_bytes;
+    size_t depth, number_length, one_key_bytes, key_count, key_bytes, head_bytes, row_bytes, batch_bytes;
 } Limits;
 
 /* One open object or array. */
@@ -35,17 +35,18 @@ typedef struct {
     uint32_t first_key_byte;
     uint64_t key_bits; /* One bit for each summary seen: most new keys need no search. */
     size_t index;      /* of the array's current item */
-    /* Only while the shape guides this container: */
+    /* Only for a container that the shape describes: */
     const Node *node;
     Buffer *out;
-    bool wrote;
+    bool needs_comma;
 } Frame;
 
-/* What the grammar expects next. */
+/* What the grammar expects next. grammar.c has the table of these states. */
 typedef enum { VALUE, VALUE_OR_CLOSE, KEY, KEY_OR_CLOSE, COLON, STRING_REST, COMMA_OR_CLOSE } Expect;
 
 typedef struct {
     Limits limits;
+    bool allows_nan;
     Node nodes[MAX_NODES];
 
     /* Grammar */
@@ -59,45 +60,25 @@ typedef struct {
     Keys keys;
 
     /* Selection */
-    Frame *guided;    /* the innermost container that the shape describes */
+    Frame *selected;  /* the innermost container that the shape describes */
     const Node *node; /* for the value being read in that container */
     Buffer *out;      /* where that value goes */
     bool copying;
     size_t copy_start;
-    Frame *table; /* or NULL */
+    Frame *table;       /* or NULL */
+    size_t rows_ended;  /* in that table so far */
+    size_t rows_taken;  /* of those, how many Python has collected */
     Buffer head;
     Buffer columns[MAX_COLUMNS + 1];   /* the table's columns, then the rests of its rows */
     size_t row_start[MAX_COLUMNS + 1]; /* where the unfinished row begins in each */
-} Sieve;
+} Scanner;
 
-static bool sieve_start(Sieve *s)
-{
-    s->frames = s->top = s->guided = malloc((s->limits.depth + 1) * sizeof(Frame));
-    if (s->frames == NULL)
-        return false;
-    s->frames[0] = (Frame){0}; /* The others are set as they open. */
-    s->node = &s->nodes[0];
-    s->out = &s->head;
-    s->line = 1;
-    return buffer_reserve(&s->keys.text, 0);
-}
+/* Once `limits` and `nodes` are set. False when memory has run out. */
+INTERNAL bool scanner_start(Scanner *s);
 
-static bool sieve_is_exhausted(const Sieve *s)
-{
-    bool exhausted = s->head.exhausted || s->keys.chains.exhausted;
-    for (int i = 0; i <= MAX_COLUMNS; i++)
-        exhausted |= s->columns[i].exhausted;
-    return exhausted;
-}
+/* Advance `*text` until it is used up, the scanner refuses, or a table ends. The last of these sets
+ * `*paused`: collect the table's rows, then call again. */
+INTERNAL Reason scanner_scan(Scanner *s, const Byte **text, const Byte *stop, bool *paused);
 
-static void sieve_free(Sieve *s)
-{
-    free(s->frames);
-    free(s->window.data);
-    free(s->keys.entries.data);
-    free(s->keys.text.data);
-    free(s->keys.chains.data);
-    free(s->head.data);
-    for (int i = 0; i <= MAX_COLUMNS; i++)
-        free(s->columns[i].data);
-}
+INTERNAL bool scanner_is_complete(const Scanner *s);
+INTERNAL void scanner_free(Scanner *s);

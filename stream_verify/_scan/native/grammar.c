@@ -1,14 +1,33 @@
-/* The JSON grammar: a state machine that can stop after any byte, and needs no Python. */
-#pragma once
-
+/* The JSON grammar: a state machine that can stop after any byte, and needs no Python.
+ *
+ * Each state is a label in scan_window. Whitespace may come before any token.
+ *
+ *   State            Takes                      Goes to
+ *   VALUE            {                          KEY_OR_CLOSE, in a new frame
+ *                    [                          VALUE_OR_CLOSE, in a new frame
+ *                    "                          STRING_REST
+ *                    a number or a literal      COMMA_OR_CLOSE
+ *   VALUE_OR_CLOSE   ]                          COMMA_OR_CLOSE, in the outer frame
+ *                    anything else              as VALUE
+ *   KEY_OR_CLOSE     }                          COMMA_OR_CLOSE, in the outer frame
+ *                    anything else              as KEY
+ *   KEY              a whole string             COLON
+ *   COLON            :                          VALUE
+ *   STRING_REST      characters, then "         COMMA_OR_CLOSE
+ *   COMMA_OR_CLOSE   ,                          KEY in an object, VALUE in an array
+ *                    the frame's } or ]         COMMA_OR_CLOSE, in the outer frame
+ *                    the next line, for LINES   VALUE
+ *
+ * The text is complete in COMMA_OR_CLOSE with no frame open. When it runs out inside a key, a number,
+ * a literal or one character of a string, that part stays in the window and is scanned again. */
 #include "selection.h"
 
 /* New text enters the window in slices that stay in the CPU's cache. */
 #define SLICE_BYTES 32768
 #define USUAL_INDENT 2
 
-/* The copy buys NULs after the text, so that no scan has to test for its end. */
-static bool refill(Sieve *s, const Byte *text, size_t length)
+/* The text is copied so that NULs can follow it. Then no scan has to test for its end. */
+static bool refill(Scanner *s, const Byte *text, size_t length)
 {
     Buffer *window = &s->window;
     window->length -= s->position;
@@ -17,14 +36,14 @@ static bool refill(Sieve *s, const Byte *text, size_t length)
     s->window_offset += s->position;
     s->position = 0;
     buffer_append(window, text, length);
-    if (window->exhausted)
+    if (window->out_of_memory)
         return false;
     memset(window->data + window->length, 0, PADDING);
     return true;
 }
 
 /* `quoted` to `stop` is a well-formed key with its quotes. */
-HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop, bool is_plain)
+HOT Reason add_key(Scanner *s, Frame *frame, const Byte *quoted, const Byte *stop, bool is_plain)
 {
     Keys *keys = &s->keys;
     const Byte *name = quoted + 1;
@@ -36,7 +55,7 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
         name = keys->text.data + offset;
     }
     size_t length = keys->text.length - offset;
-    if (RARELY(keys->text.exhausted || !buffer_reserve(&keys->entries, sizeof(Key))))
+    if (RARELY(keys->text.out_of_memory || !buffer_reserve(&keys->entries, sizeof(Key))))
         return NO_MEMORY;
     if (RARELY(key_count(keys) >= s->limits.key_count || offset + length > s->limits.key_bytes))
         return TOO_MANY_KEYS;
@@ -49,15 +68,16 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
     keys->entries.length += sizeof(Key);
 
     uint64_t bit = (uint64_t)1 << (summary >> 58);
-    if (RARELY(frame->key_bits & bit) && newest_key_repeats(keys, frame->first_key))
+    bool may_repeat = (frame->key_bits & bit) || key_count(keys) - frame->first_key > SMALL_OBJECT;
+    if (RARELY(may_repeat) && newest_key_repeats(keys, frame->first_key))
         return DUPLICATE;
     frame->key_bits |= bit;
-    if (frame == s->guided)
+    if (frame == s->selected)
         select_member(s, key, quoted, (size_t)(stop - quoted));
     return FINE;
 }
 
-/* While a value is being kept, `copied` trails `p`; whitespace is what it never copies. */
+/* While a value is being kept, the bytes from `copied` to `p` are still to be copied. Whitespace never is. */
 #define COPY()                                                          \
     do {                                                                \
         if (copied)                                                     \
@@ -84,8 +104,8 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
 
 #define BEGIN_VALUE()                                  \
     do {                                               \
-        guides = top == s->guided && begin_value(s, *p); \
-        if (top == s->guided && s->copying)            \
+        is_selected = top == s->selected && begin_value(s, *p); \
+        if (top == s->selected && s->copying)            \
             copied = p;                                \
     } while (0)
 
@@ -98,6 +118,7 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
         goto stop;              \
     } while (0)
 
+/* Stop in `state`, for a reason that more text could not change. */
 #define LEAVE(state, why)   \
     do {                     \
         s->expect = (state); \
@@ -105,9 +126,15 @@ HOT Reason add_key(Sieve *s, Frame *frame, const Byte *quoted, const Byte *stop,
         goto leave;          \
     } while (0)
 
-/* Scan the window to its end, to a fault, or to the end of a table whose rows are still to be
- * collected. The last of these sets `*paused`. */
-static Reason scan_window(Sieve *s, bool *paused)
+static bool is_out_of_memory(const Scanner *s)
+{
+    bool failed = s->head.out_of_memory || s->keys.links.out_of_memory || s->keys.buckets.out_of_memory;
+    for (int i = 0; i <= MAX_COLUMNS; i++)
+        failed |= s->columns[i].out_of_memory;
+    return failed;
+}
+
+static Reason scan_window(Scanner *s, bool *paused)
 {
     const Byte *p = s->window.data + s->position;
     const Byte *const end = s->window.data + s->window.length;
@@ -116,7 +143,7 @@ static Reason scan_window(Sieve *s, bool *paused)
     Frame *top = s->top;
     Reason reason;
     Scan scan;
-    bool guides, is_plain;
+    bool is_selected, is_plain;
     *paused = false;
 
     switch (s->expect) {
@@ -143,7 +170,7 @@ key:
     is_plain = scan.stop[-1] == '"';
     if (RARELY(!is_plain))
         scan = scan_string_rest(scan.stop - 1, &character);
-    if (RARELY((size_t)(scan.stop - p) > s->limits.key_length))
+    if (RARELY((size_t)(scan.stop - p) > s->limits.one_key_bytes))
         LEAVE(KEY, KEY_TOO_LONG);
     if (RARELY(scan.reason))
         STOP(KEY, scan.stop, scan.reason);
@@ -177,7 +204,7 @@ string_rest:
     }
     p = scan.stop;
 value_done:
-    if (top == s->guided) {
+    if (top == s->selected) {
         COPY();
         copied = NULL;
         if ((reason = end_value(s)))
@@ -185,8 +212,11 @@ value_done:
     }
 comma_or_close:
     SKIP_WHITESPACE(top - (top != s->frames));
-    if (RARELY(top == s->frames))
+    if (RARELY(top == s->frames)) {
+        if (top == s->table && p != end && s->line == s->rows_ended + 1)
+            goto value;
         STOP(COMMA_OR_CLOSE, p, SYNTAX);
+    }
     if (*p == ',') {
         p++;
         if (top->is_object)
@@ -197,15 +227,15 @@ comma_or_close:
     if (*p != (top->is_object ? '}' : ']'))
         STOP(COMMA_OR_CLOSE, p, SYNTAX);
 close:
-    if (RARELY(key_count(&s->keys) - top->first_key > SMALL_OBJECT) && any_key_repeats(&s->keys, top->first_key))
-        LEAVE(COLON, DUPLICATE);
-    if (top == s->guided) {
+    if (top == s->selected) {
         if (top == s->table && has_whole_rows(s)) {
             *paused = true;
             LEAVE(COMMA_OR_CLOSE, FINE);
         }
-        close_guided(s);
+        close_selected(s);
     }
+    if (RARELY(key_count(&s->keys) - top->first_key > SMALL_OBJECT))
+        unlink_keys(&s->keys, top->first_key);
     s->keys.entries.length = top->first_key * sizeof(Key);
     s->keys.text.length = top->first_key_byte;
     top--;
@@ -224,6 +254,10 @@ scalar:
         scan = scan_number(digits);
         if (RARELY((size_t)(scan.stop - digits) > s->limits.number_length))
             LEAVE(VALUE, NUMBER_TOO_LONG);
+        if (RARELY(scan.reason == NOT_FINITE) && s->allows_nan)
+            scan = *digits == 'I'      ? scan_literal(digits, "Infinity", 8)
+                   : is_digit(*digits) ? scanned(scan.stop, FINE)
+                                       : scan_literal(p, "NaN", 3);
     }
     if (RARELY(scan.reason || scan.stop == end))
         STOP(VALUE, scan.stop, scan.reason);
@@ -232,7 +266,7 @@ scalar:
     goto value_done;
 
 open:
-    if (RARELY(top == s->frames && *p == '['))
+    if (RARELY(top == s->frames && *p == '[') && s->nodes[0].kind != ARRAY && s->nodes[0].kind != TABLE)
         LEAVE(VALUE, NOT_OBJECT);
     if (RARELY(top == s->frames + s->limits.depth))
         LEAVE(VALUE, TOO_DEEP);
@@ -244,9 +278,9 @@ open:
     top->key_bits = 0;
     top->indent = top[-1].indent + USUAL_INDENT;
     top->index = 0;
-    if (guides) {
+    if (is_selected) {
         s->top = top;
-        open_guided(s);
+        open_selected(s);
     }
     if (top->is_object)
         goto key_or_close;
@@ -261,17 +295,23 @@ value_or_close:
 stop:
     if (failed_at == end) {
         COPY();
-        reason = s->copying ? check_sizes(s) : FINE;
+        reason = check_sizes(s, true);
     } else if (reason == SYNTAX) {
         p = failed_at;
     }
 leave:
     s->top = top;
     s->position = (size_t)(p - s->window.data);
-    return sieve_is_exhausted(s) ? NO_MEMORY : reason;
+    return is_out_of_memory(s) ? NO_MEMORY : reason;
 }
 
-static bool document_is_complete(const Sieve *s)
+Reason scanner_scan(Scanner *s, const Byte **text, const Byte *stop, bool *paused)
 {
-    return s->top == s->frames && s->expect == COMMA_OR_CLOSE;
+    Reason reason = *paused ? scan_window(s, paused) : FINE;
+    while (reason == FINE && !*paused && *text < stop) {
+        size_t length = stop - *text < SLICE_BYTES ? (size_t)(stop - *text) : SLICE_BYTES;
+        reason = refill(s, *text, length) ? scan_window(s, paused) : NO_MEMORY;
+        *text += length;
+    }
+    return reason;
 }

@@ -9,7 +9,7 @@ HOT bool is_digit(Byte byte)
     return (Byte)(byte - '0') < 10;
 }
 
-#if (defined(__SSE2__) || defined(_M_X64)) && !defined(SIEVE_SCALAR)
+#if (defined(__SSE2__) || defined(_M_X64)) && !defined(SCANNER_SCALAR)
 #include <emmintrin.h>
 
 #if defined(_MSC_VER)

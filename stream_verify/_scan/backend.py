@@ -1,0 +1,27 @@
+"""Use the C extension where it was built, and the portable Python code elsewhere."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stream_verify._scan.portable.table import Column, Dictionary
+
+__all__ = ["Column", "Dictionary", "native", "scanner_name"]
+
+native: Any
+try:
+    import stream_verify._scan._native as native
+except ImportError:
+    native = None
+
+
+def scanner_name() -> str:
+    is_forced = os.environ.get("STREAM_VERIFY_PORTABLE", "") not in ("", "0")
+    return "native" if native and not is_forced else "portable"
+
+
+# The scanner is chosen for each file. Tables of the two sorts cannot be mixed, so theirs is chosen once.
+if scanner_name() == "native" and not TYPE_CHECKING:
+    Column, Dictionary = native.Column, native.Dictionary
+else:
+    from stream_verify._scan.portable.table import Column, Dictionary

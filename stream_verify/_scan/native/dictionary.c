@@ -1,0 +1,237 @@
+/* Distinct byte strings, numbered in the order of their arrival. portable/table.py says in Python
+ * what each operation does. Strings are compared by their bytes, never by a hash alone. */
+#include "column.h"
+#include "hash.h"
+
+#define MAX_ROW_WIDTH 8
+#define NO_CODE UINT32_MAX
+
+typedef struct {
+    uint32_t end; /* in `text`; the string starts where the one before it ends */
+    uint32_t hash;
+} Entry;
+
+typedef struct {
+    PyObject_HEAD
+    Buffer text;
+    Buffer entries;    /* of Entry, by code */
+    uint32_t *slots;   /* the hash table, with linear probing: 1 + a code, or 0 */
+    size_t slot_count; /* a power of two */
+} Dictionary;
+
+typedef struct {
+    const Byte *data;
+    size_t length;
+} String;
+
+static size_t size_of(const Dictionary *self)
+{
+    return self->entries.length / sizeof(Entry);
+}
+
+static const Entry *entry_at(const Dictionary *self, size_t code)
+{
+    return (const Entry *)self->entries.data + code;
+}
+
+static String string_at(const Dictionary *self, size_t code)
+{
+    size_t start = code ? entry_at(self, code - 1)->end : 0;
+    return (String){self->text.data + start, entry_at(self, code)->end - start};
+}
+
+static int compare_strings(String a, String b)
+{
+    int order = memcmp(a.data, b.data, a.length < b.length ? a.length : b.length);
+    return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+static bool double_slots(Dictionary *self)
+{
+    size_t count = self->slot_count ? 2 * self->slot_count : 64;
+    uint32_t *slots = calloc(count, sizeof(uint32_t));
+    if (slots == NULL)
+        return false;
+    for (size_t code = 0; code < size_of(self); code++) {
+        size_t slot = entry_at(self, code)->hash;
+        while (slots[slot &= count - 1])
+            slot++;
+        slots[slot] = (uint32_t)code + 1;
+    }
+    free(self->slots);
+    self->slots = slots;
+    self->slot_count = count;
+    return true;
+}
+
+/* NO_CODE when memory has run out */
+static uint32_t find_or_add(Dictionary *self, String string)
+{
+    if (3 * size_of(self) >= 2 * self->slot_count && !double_slots(self))
+        return NO_CODE;
+    uint32_t hash = keyed_hash(string.data, string.length);
+    size_t slot = hash;
+    for (; self->slots[slot &= self->slot_count - 1]; slot++) {
+        uint32_t code = self->slots[slot] - 1;
+        if (entry_at(self, code)->hash == hash && compare_strings(string_at(self, code), string) == 0)
+            return code;
+    }
+    if (self->text.length + string.length >= UINT32_MAX || !buffer_reserve(&self->text, string.length) ||
+        !buffer_reserve(&self->entries, sizeof(Entry)))
+        return NO_CODE;
+    buffer_append(&self->text, string.data, string.length);
+    Entry entry = {(uint32_t)self->text.length, hash};
+    buffer_append(&self->entries, &entry, sizeof entry);
+    self->slots[slot] = (uint32_t)size_of(self);
+    return self->slots[slot] - 1;
+}
+
+/* Put the code of `string` in a row of `*codes`. On failure, `*codes` is released and becomes NULL. */
+static void set_code(Dictionary *self, String string, Column **codes, size_t row)
+{
+    uint32_t *values = values_of(*codes);
+    /* Neighbouring rows are often the same, and comparing is quicker than hashing. */
+    if (row > 0 && compare_strings(string_at(self, values[row - 1]), string) == 0) {
+        values[row] = values[row - 1];
+    } else if ((values[row] = find_or_add(self, string)) == NO_CODE) {
+        PyErr_NoMemory();
+        Py_CLEAR(*codes);
+    }
+}
+
+static bool read_bytes(PyObject *object, String *string)
+{
+    Py_ssize_t length = 0;
+    bool is_bytes = PyBytes_AsStringAndSize(object, (char **)&string->data, &length) == 0;
+    string->length = (size_t)length;
+    return is_bytes;
+}
+
+static PyObject *dictionary_add(Dictionary *self, PyObject *iterable)
+{
+    PyObject *list = PySequence_List(iterable);
+    Column *codes = list ? column_of_zeros((size_t)PyList_Size(list)) : NULL;
+    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
+        String string;
+        if (read_bytes(PyList_GetItem(list, (Py_ssize_t)row), &string))
+            set_code(self, string, &codes, row);
+        else
+            Py_CLEAR(codes);
+    }
+    Py_XDECREF(list);
+    return (PyObject *)codes;
+}
+
+static PyObject *dictionary_add_lines(Dictionary *self, PyObject *object)
+{
+    String text;
+    if (!read_bytes(object, &text))
+        return NULL;
+    const Byte *p, *end = text.data + text.length;
+    size_t count = 1;
+    for (p = text.data; (p = memchr(p, '\n', (size_t)(end - p))) != NULL; p++)
+        count++;
+    Column *codes = column_of_zeros(count);
+    p = text.data;
+    for (size_t row = 0; codes != NULL && row < count; row++) {
+        const Byte *stop = row + 1 < count ? memchr(p, '\n', (size_t)(end - p)) : end;
+        set_code(self, (String){p, (size_t)(stop - p)}, &codes, row);
+        p = stop + 1;
+    }
+    return (PyObject *)codes;
+}
+
+static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
+{
+    const Column *columns[MAX_ROW_WIDTH];
+    size_t width = (size_t)PyTuple_Size(arguments);
+    if (width < 1 || width > MAX_ROW_WIDTH)
+        return PyErr_Format(PyExc_ValueError, "1 to %d columns are needed", MAX_ROW_WIDTH);
+    for (size_t i = 0; i < width; i++) {
+        if ((columns[i] = as_column(PyTuple_GetItem(arguments, (Py_ssize_t)i))) == NULL)
+            return NULL;
+        if (length_of(columns[i]) != length_of(columns[0]))
+            return PyErr_Format(PyExc_ValueError, "the columns differ in length");
+    }
+    Column *codes = column_of_zeros(length_of(columns[0]));
+    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
+        uint32_t cells[MAX_ROW_WIDTH];
+        for (size_t i = 0; i < width; i++)
+            cells[i] = values_of(columns[i])[row];
+        set_code(self, (String){(const Byte *)cells, width * sizeof(uint32_t)}, &codes, row);
+    }
+    return (PyObject *)codes;
+}
+
+static Py_ssize_t dictionary_length(Dictionary *self)
+{
+    return (Py_ssize_t)size_of(self);
+}
+
+static PyObject *dictionary_item(Dictionary *self, Py_ssize_t code)
+{
+    if ((size_t)code >= size_of(self))
+        return PyErr_Format(PyExc_IndexError, "no such code in the dictionary");
+    String string = string_at(self, (size_t)code);
+    return PyBytes_FromStringAndSize((const char *)string.data, (Py_ssize_t)string.length);
+}
+
+/* A merge sort, which no order of the input makes slow. `spare` has room for half of the codes. */
+static void sort_codes(const Dictionary *self, uint32_t *codes, size_t count, uint32_t *spare)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    sort_codes(self, codes, half, spare);
+    sort_codes(self, codes + half, count - half, spare);
+    memcpy(spare, codes, half * sizeof(uint32_t));
+    for (size_t left = 0, right = half, out = 0; left < half; out++) {
+        bool is_right_less =
+            right < count && compare_strings(string_at(self, codes[right]), string_at(self, spare[left])) < 0;
+        codes[out] = is_right_less ? codes[right++] : spare[left++];
+    }
+}
+
+static PyObject *dictionary_sorted_codes(Dictionary *self, PyObject *Py_UNUSED(ignored))
+{
+    Column *spare = column_of_zeros(size_of(self) / 2);
+    Column *codes = spare ? column_of_zeros(size_of(self)) : NULL;
+    if (codes != NULL) {
+        for (size_t code = 0; code < length_of(codes); code++)
+            values_of(codes)[code] = (uint32_t)code;
+        sort_codes(self, values_of(codes), length_of(codes), values_of(spare));
+    }
+    Py_XDECREF((PyObject *)spare);
+    return (PyObject *)codes;
+}
+
+static void dictionary_dealloc(Dictionary *self)
+{
+    free(self->text.data);
+    free(self->entries.data);
+    free(self->slots);
+    free_object((PyObject *)self);
+}
+
+#define METHOD(name, flags) {#name, (PyCFunction)dictionary_##name, flags, NULL}
+
+static PyMethodDef dictionary_methods[] = {
+    METHOD(add, METH_O),
+    METHOD(add_lines, METH_O),
+    METHOD(add_rows, METH_VARARGS),
+    METHOD(sorted_codes, METH_NOARGS),
+    {NULL, NULL, 0, NULL},
+};
+
+static PyType_Slot dictionary_slots[] = {
+    {Py_tp_new, PyType_GenericNew},
+    {Py_tp_dealloc, dictionary_dealloc},
+    {Py_sq_length, dictionary_length},
+    {Py_sq_item, dictionary_item},
+    {Py_tp_methods, dictionary_methods},
+    {0, NULL},
+};
+
+PyType_Spec dictionary_spec = {
+    "stream_verify._scan._native.Dictionary", sizeof(Dictionary), 0, Py_TPFLAGS_DEFAULT, dictionary_slots,
+};

@@ -1,0 +1,50 @@
+#include "selection.h"
+
+void open_selected(Scanner *s)
+{
+    Frame *frame = s->selected = s->top;
+    frame->node = s->node;
+    frame->out = s->out;
+    frame->needs_comma = false;
+    buffer_push(s->out, frame->is_object ? '{' : '[');
+    if (s->node->kind >= TABLE) {
+        s->table = frame;
+        s->rows_ended = s->rows_taken = 0;
+    }
+}
+
+void close_selected(Scanner *s)
+{
+    Frame *frame = s->selected--;
+    buffer_push(frame->out, frame->is_object ? '}' : ']');
+    if (frame == s->table)
+        s->table = NULL;
+}
+
+void clip_value(Scanner *s)
+{
+    const Byte *start = s->out->data + s->copy_start, *kept = start;
+    if (*start == '"') {
+        /* The value is longer than the limit, so this stops before its closing quote is passed. */
+        for (const Byte *next = start + 1; next <= start + s->node->limit; next = skip_character(next))
+            kept = next;
+    }
+    s->out->length = s->copy_start + (size_t)(kept - start);
+    if (kept == start)
+        buffer_push(s->out, '"');
+    buffer_append(s->out, "...\"", 4);
+    s->copying = false;
+}
+
+void drop_whole_rows(Scanner *s)
+{
+    for (size_t i = 0; i <= s->table->node->limit; i++) {
+        Buffer *column = &s->columns[i];
+        column->length -= s->row_start[i];
+        memmove(column->data, column->data + s->row_start[i], column->length);
+        if (s->copying && s->out == column)
+            s->copy_start -= s->row_start[i];
+        s->row_start[i] = 0;
+    }
+    s->rows_taken = s->rows_ended;
+}

@@ -1,0 +1,112 @@
+"""The two types that tables are made of, in Python. native/column.c and native/dictionary.c do the same."""
+
+from __future__ import annotations
+
+import struct
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import compress, count, groupby, islice
+from operator import lt
+
+
+class Column:
+    """Whole numbers, such as the codes that a `Dictionary` gives, or row numbers."""
+
+    def __init__(self, values: Iterable[int] = (), /) -> None:
+        self._values = array("I", iter(values))
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __getitem__(self, row: int, /) -> int:
+        return self._values[row]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Column) and self._values == other._values
+
+    def tolist(self) -> list[int]:
+        return self._values.tolist()
+
+    def extend(self, other: Column, /) -> None:
+        self._values += other._values
+
+    def slice(self, start: int, stop: int, /) -> Column:
+        return Column(self._values[start:stop])
+
+    def take(self, rows: Column, /) -> Column:
+        """The value at each of `rows`."""
+        return Column(map(self._values.__getitem__, rows))
+
+    def bound(self) -> int:
+        """One more than the largest value."""
+        return max(self._values, default=-1) + 1
+
+    def counts(self) -> Column:
+        """For each value below the bound, in how many rows it stands."""
+        counts = [0] * self.bound()
+        for value in self._values:
+            counts[value] += 1
+        return Column(counts)
+
+    def first_rows(self) -> Column:
+        """For each value below the bound, the first row in which it stands; or 0, if there is none."""
+        rows = array("I", [0]) * self.bound()
+        for row in reversed(range(len(self))):
+            rows[self._values[row]] = row
+        return Column(rows)
+
+    def sorted_rows(self) -> Column:
+        """The rows, ascending by value. Equal ones keep their order."""
+        return Column(sorted(range(len(self)), key=self._values.__getitem__))
+
+    def nonzero_rows(self) -> Column:
+        return Column(compress(count(), self._values))
+
+    def descending_rows(self) -> Column:
+        """The rows whose value is less than the one before."""
+        return Column(compress(count(1), map(lt, islice(self._values, 1, None), self._values)))
+
+    def repeat_numbers(self) -> Column:
+        """For each row, how many rows directly before it have the same value."""
+        return Column(number for _, same in groupby(self._values) for number, _ in enumerate(same))
+
+
+class Dictionary:
+    """Distinct byte strings. A string's *code* is its number, in the order of arrival."""
+
+    def __init__(self) -> None:
+        self._codes: dict[bytes, int] = {}
+        self._strings: list[bytes] = []
+
+    def __len__(self) -> int:
+        return len(self._strings)
+
+    def __getitem__(self, code: int, /) -> bytes:
+        return self._strings[code]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._strings)
+
+    def add(self, strings: Iterable[bytes], /) -> Column:
+        """The code of each string. New ones are added."""
+        strings = list(strings)
+        new = [string for string in dict.fromkeys(strings) if string not in self._codes]
+        self._codes.update(zip(new, count(len(self._strings))))
+        self._strings += new
+        return Column(map(self._codes.__getitem__, strings))
+
+    def add_lines(self, text: bytes, /) -> Column:
+        return self.add(text.split(b"\n"))
+
+    def add_rows(self, *columns: Column) -> Column:
+        """Each row of `columns` counts as one string."""
+        if len(set(map(len, columns))) != 1:
+            raise ValueError("the columns differ in length")
+        return self.add(map(struct.Struct(f"{len(columns)}I").pack, *columns))
+
+    def sorted_codes(self) -> Column:
+        """The codes, ascending by their strings."""
+        return Column(sorted(range(len(self)), key=self._strings.__getitem__))
