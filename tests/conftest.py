@@ -11,7 +11,7 @@ from hypothesis import settings
 from large_fixtures.shapes import write
 from stream_verify import verify
 from stream_verify._cli.main import main
-from stream_verify._scan.choice import scanner_name
+from stream_verify._scan.backend import scanner_name
 from tests.evidence import handoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
@@ -41,6 +41,12 @@ def process(*arguments, **options):
     """Run the command as users do."""
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=120, **options)
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+
+@pytest.fixture(autouse=True)
+def outside_github_actions(monkeypatch):
+    for name in ("GITHUB_WORKSPACE", "GITHUB_STEP_SUMMARY"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture

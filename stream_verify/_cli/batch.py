@@ -8,17 +8,20 @@ import sys
 from argparse import Namespace
 from contextlib import ExitStack, closing
 
+from blake3 import blake3
+
 from stream_verify._cli.arguments import condition_values
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.result import result_of_error, with_path
+from stream_verify._core.result import json_of, location_of, with_path
 from stream_verify._engine.api import settings_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
+from stream_verify._engine.handoff import result_of_error
 from stream_verify._io.names import is_url
 from stream_verify._io.opening import STDIN
 from stream_verify._io.threads import usable_cpus
@@ -62,6 +65,7 @@ class _Batch:
         self._search = Search(options.exclude)
         self._journal: Journal | None = None
         self._seen: set[str] = set()
+        self._failures_seen: set[bytes] = set()
         self._task_count = 0
         self._bar = ProgressBar("handoffs")
 
@@ -75,16 +79,23 @@ class _Batch:
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
-            self._record(self._line_of(outcome))
+            if not self._is_repeated(outcome):
+                self._record(outcome)
             self._bar.show(done, max(expected, self._task_count))
         if self._journal:
             self._journal.finish(map(label_of, roots))
 
     def _workers(self, resources: ExitStack) -> Workers | None:
         if self._options.scheduler is not None:
-            return resources.enter_context(dask_workers(self._options.scheduler, self._options.jobs))
+            return resources.enter_context(
+                dask_workers(self._options.scheduler, self._options.jobs, self._tell)
+            )
         count = self._options.jobs or usable_cpus()
         return resources.enter_context(Workers(count)) if count > 1 else None
+
+    def _tell(self, news: str) -> None:
+        self._bar.clear()
+        say([f"stream-verify: {news}"], sys.stderr)
 
     def _count_ahead(self, roots: list[str]) -> int:
         """For the progress bar. Only local folders are cheap enough to search twice."""
@@ -99,6 +110,15 @@ class _Batch:
         self._task_count += 1
         return task._replace(earlier_stamp=self._journal.earlier_stamp(task.label)) if self._journal else task
 
+    def _is_repeated(self, outcome: Outcome) -> bool:
+        """A failure of the search is no task, so roots that overlap each report it."""
+        if len(self._options.roots) == 1 or outcome.result is None or outcome.result.verified:
+            return False
+        digest = blake3(json_of(outcome.result).encode()).digest(16)
+        is_repeated = digest in self._failures_seen
+        self._failures_seen.add(digest)
+        return is_repeated
+
     def _line_of(self, outcome: Outcome) -> Line:
         if outcome.result is None:
             assert self._journal is not None
@@ -109,8 +129,8 @@ class _Batch:
             line |= {"reused": False, "stamp": outcome.stamp, "location": location}
         return line
 
-    def _record(self, line: Line) -> None:
-        options = self._options
+    def _record(self, outcome: Outcome) -> None:
+        options, line = self._options, self._line_of(outcome)
         self.totals.add(line)
         if options.junit:
             self.cases.append(junit.batch_case(line))
@@ -120,4 +140,6 @@ class _Batch:
             self._bar.clear()
             say([json.dumps(line)], sys.stdout)
         if options.github:
-            say(github.batch_annotations(line), sys.stderr if options.json else sys.stdout)
+            location = "" if outcome.result is None else location_of(outcome.result)
+            annotations = github.batch_annotations(line, location or outcome.label)
+            say(annotations, sys.stderr if options.json else sys.stdout)

@@ -17,9 +17,6 @@ ATTEMPTS = 100
 PLANNED_ATTEMPTS = 1_000
 PLANNED_CASE_EXECUTIONS = 100_000
 
-# Set by the sealed-evaluation format
-SEALED_RECORD_BYTES = 1_000_000
-
 
 # The rest are ours. They keep time and memory bounded, whatever the sender wrote.
 class JsonLimits(NamedTuple):
@@ -76,7 +73,7 @@ FRAMES = 1_000_000  # of one compressed stream
 TAR_HEADER_BYTES = 64 * KIB
 PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
 ARCHIVE_NESTING = 2  # in a batch
-PROCESSES = 61  # of a batch; a pool starts them all at once, and Windows allows no more
+PROCESSES = 61  # of a batch; Windows can wait on no more
 
 
 def describe_bytes(count: int) -> str:
