@@ -11,7 +11,7 @@ from hypothesis import settings
 from large_fixtures.shapes import write
 from stream_verify import verify
 from stream_verify._cli.main import main
-from stream_verify._scan.choice import scanner_name
+from stream_verify._scan.backend import scanner_name
 from tests.evidence import handoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)

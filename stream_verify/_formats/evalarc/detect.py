@@ -14,7 +14,7 @@ from stream_verify._formats.evalarc import FORMAT, kinds
 from stream_verify._formats.interface import Detected, Listing, Preview
 from stream_verify._io.interface import EntryType, Source, has, join
 from stream_verify._io.reader import HashingReader
-from stream_verify._scan.choice import Selection
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.json_file import read_json
 from stream_verify._scan.shape import DROP, clip, members
 
