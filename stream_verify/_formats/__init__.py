@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from importlib import import_module
 
-from stream_verify._formats import evalarc
+from stream_verify._formats import evalarc, inspect
 from stream_verify._formats.interface import Codes, Detected, Format, Kind, Listing
 from stream_verify._io.interface import Source
 
@@ -13,6 +13,7 @@ from stream_verify._io.interface import Source
 # wrong with it. Sealed-evaluation records are not handoffs, and have a command of their own.
 FORMATS = [
     evalarc.FORMAT,
+    inspect.FORMAT,
 ]
 
 
@@ -21,7 +22,7 @@ def all_kinds() -> dict[str, Kind]:
 
 
 def all_codes() -> Codes:
-    packages = [*(format.package for format in FORMATS), f"{__name__}.sealed"]
+    packages = [*(format.package for format in FORMATS), __name__, f"{__name__}.sealed"]
     return {
         heading: codes for name in packages for heading, codes in import_module(f"{name}.codes").CODES.items()
     }
