@@ -202,6 +202,20 @@ class Findings:
         *_, log = self._outwards()
         log._withdrawn += self._errors
 
+    def move_last(self) -> None:
+        """Show this view's errors so far after all others, where rows were judged before a file's head."""
+        *_, log = self._outwards()
+        if moved := set(map(id, self._errors)):
+            log._errors.sort(key=lambda error: id(error) in moved)
+
+    def has_enough_errors(self) -> bool:
+        """Whether to stop judging one table's rows. The rest of its file may yet show the true cause."""
+        if self.error_count < limits.TABLE_ERRORS:
+            return False
+        if "SEARCH_STOPPED" not in self._remarks:
+            self.note("SEARCH_STOPPED", self.file, "has so many faults that the rest were not counted")
+        return True
+
     @property
     def errors(self) -> list[Finding]:
         """In the order in which they were found. Withdrawn ones are left out, unless there is no other."""

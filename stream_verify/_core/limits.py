@@ -1,4 +1,4 @@
-"""Every limit, in one place. A value exactly at a limit is allowed."""
+"""The limits that hold for every format. Each has more of its own. A value exactly at a limit is allowed."""
 
 from typing import NamedTuple
 
@@ -6,19 +6,8 @@ KIB = 1024
 MIB = 1024 * KIB
 GIB = 1024 * MIB
 
-# Set by the EvalArc format
-JSON_BYTES = 64 * MIB
-TOML_BYTES = MIB
-JUNIT_BYTES = 4 * MIB
-HANDOFF_BYTES = 256 * MIB
-JOBS = 100
-JOB_SEEDS = 100
-ATTEMPTS = 100
-PLANNED_ATTEMPTS = 1_000
-PLANNED_CASE_EXECUTIONS = 100_000
 
-
-# The rest are ours. They keep time and memory bounded, whatever the sender wrote.
+# These keep time and memory bounded, whatever the sender wrote.
 class JsonLimits(NamedTuple):
     depth: int = 1_000
     number_length: int = 4_300
@@ -33,29 +22,15 @@ class JsonLimits(NamedTuple):
 JSON = JsonLimits()
 HEAD_VALUES = 700_000  # No file has room for the cases of so many seeds.
 HEAD_STRUCTURES = 250_000  # strings, members, objects and arrays, which cost more than numbers
-SETTING_BYTES = 256 * KIB  # an evaluation's `task` or `runtime`
-TIMESTAMP_BYTES = 64 * KIB
-CHECK_NAMES = 20_000
-CHECK_NAME_CHARACTERS = 2 * MIB
-
-# A whole handoff's work. What stays in memory weighs more than its time alone would make it.
-STEPS = 30_000_000
-STEPS_PER_ROW = 13  # or case; and one for each character of its seed
-STEPS_PER_MARK = 2  # a comma or opening bracket in a row, which stands for a value
-STEPS_PER_OUTCOME = 12  # each different one in an evaluation
-OUTCOMES_TOLD_APART = 1_000  # With more than these, each of its cases counts as different.
-STEPS_PER_HEAD_BYTE = 2
-STEPS_PER_NAME_SET = 150  # each different set of check names in an evaluation
-STEPS_PER_NAME_IN_SET = 10
-STEPS_PER_REQUIRED_DIMENSION = 600
 
 ERRORS = 1_000  # Past these, the search for more stops.
+TABLE_ERRORS = 500  # the same, for the rows of one long list
 
 TOML_KEY_PARTS = 64
 TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table
 XML_ELEMENTS = 1_000
 XML_EQUALS_SIGNS = 100_000  # stands in for attributes, which the parser builds all at once
-FOLDER_ENTRIES = 10_000  # in `jobs` or `attempts`
+FOLDER_ENTRIES = 10_000  # in a folder that is part of a handoff
 POLICY_BYTES = MIB
 RECEIPT_BYTES = 16 * MIB
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -29,6 +30,11 @@ class CasePage(NamedTuple):
     case_ids: list[str] | list[int]
     outcomes: list[Outcome]
     content_hashes: list[str] | None = None  # where the format records a digest of each case's question
+
+    def distinct_outcomes(self) -> list[tuple[Outcome, int]]:
+        """Each object in `outcomes`, with the number of cases that share it."""
+        by_id = dict(zip(map(id, self.outcomes), self.outcomes, strict=True))
+        return [(by_id[key], cases) for key, cases in Counter(map(id, self.outcomes)).items()]
 
 
 class Metric(NamedTuple):
@@ -63,7 +69,6 @@ class RunFacts:
     distinct_assessed_attempts: int
     resolution_rate: float | None = None  # the share of assessed attempts in which every case passed
     errors: Mapping[CaseKey, str] = field(default_factory=dict)  # of at least the first `max_cases` with one
-    unpassed_checks: Mapping[str, int] = field(default_factory=dict)  # by name, over all attempts
     metrics: tuple[Metric, ...] = ()
     higher_is_better: bool = True
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-_SHOWN_CHARACTERS = 200
+SHOWN_CHARACTERS = 200
 _SHOWN_VALUES = 40
 
 # The keys and indexes that lead to a value.
@@ -12,7 +12,7 @@ Pointer = tuple[str | int, ...]
 
 
 def shorten(text: str) -> str:
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
 
 
 def printable(text: str) -> str:
@@ -48,7 +48,7 @@ def brief_json(value: Any) -> str:
     try:
         if _has_few_values(value):
             text = json.dumps(value, allow_nan=False)
-            if len(text) <= _SHOWN_CHARACTERS:
+            if len(text) <= SHOWN_CHARACTERS:
                 return text
     except (TypeError, ValueError):  # TOML has dates, infinities and integers of any length
         pass

@@ -97,13 +97,24 @@ def _whole(fact: str, *, is_zero: bool = False) -> Judge:
 
 
 def _dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+    by_run = [(run, _unpassed_checks(run, set(dimensions))) for run in runs]
     for dimension in dimensions:
-        having_it = [run for run in runs if dimension in run.unpassed_checks]
+        having_it = [(run, counts[dimension]) for run, counts in by_run if dimension in counts]
         if not having_it:
             yield Gate(name, runs[0].job if len(runs) == 1 else None, dimension, None, False)
-        for run in having_it:
-            unpassed = run.unpassed_checks[dimension]
+        for run, unpassed in having_it:
             yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
+
+
+def _unpassed_checks(run: RunFacts, names: set[str]) -> dict[str, int]:
+    """How often each of these checks did not pass, over all cases and attempts. Absent ones are left out."""
+    unpassed: dict[str, int] = {}
+    for page in run.case_pages():
+        for outcome, cases in page.distinct_outcomes():
+            shares = outcome.check_shares()
+            for name in names & shares.keys():
+                unpassed[name] = unpassed.get(name, 0) + cases * round((1 - shares[name]) * outcome.attempts)
+    return unpassed
 
 
 # fmt: off

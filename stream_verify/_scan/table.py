@@ -13,7 +13,16 @@ from typing import Any, TypeVar
 from stream_verify._scan.backend import Column, Dictionary
 from stream_verify._scan.values import decode_column
 
-__all__ = ["Cells", "Column", "Dictionary", "Groups", "ranks"]
+__all__ = [
+    "Cells",
+    "Column",
+    "Dictionary",
+    "Groups",
+    "first_rows_not_in",
+    "ranks",
+    "repeated_rows",
+    "rows_below",
+]
 
 _Value = TypeVar("_Value")
 
@@ -28,6 +37,13 @@ class Cells:
 
     def __getitem__(self, row: int) -> Any:
         return self.values[self.codes[row]]
+
+    def each_row(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.codes.tolist())
+
+    def each_distinct(self) -> Iterator[tuple[Any, int, int]]:
+        """Each value, the first row that has it, and how many do."""
+        return zip(self.values, self.codes.first_rows().tolist(), self.codes.counts().tolist(), strict=True)
 
 
 class Groups:
@@ -57,3 +73,25 @@ class Groups:
 def ranks(dictionary: Dictionary) -> Column:
     """For each code, the place of its string in ascending order."""
     return dictionary.sorted_codes().sorted_rows()
+
+
+def rows_below(column: Column, limit: int) -> int:
+    """How many rows come before the first whose value is `limit` or more."""
+    if column.bound() <= limit:
+        return len(column)
+    return next(row for row, value in enumerate(column) if value >= limit)
+
+
+def repeated_rows(column: Column) -> Iterator[tuple[int, int]]:
+    """Each row whose value an earlier row has, with the first of those."""
+    if column.counts().bound() > 2:
+        first_rows = column.first_rows().take(column)
+        yield from ((row, first) for row, first in enumerate(first_rows) if row != first)
+
+
+def first_rows_not_in(column: Column, known: Column) -> Column:
+    """The first row of each value of `column` that is not in `known`."""
+    values = Dictionary()
+    values.add_rows(known)
+    known_count = len(values)
+    return values.add_rows(column).first_rows().slice(known_count, len(values))

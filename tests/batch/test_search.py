@@ -139,7 +139,7 @@ def test_archives_nest_only_so_deep(pile):
 def test_the_size_limit_is_per_handoff_and_a_tar_gz_is_unpacked_once(pile, monkeypatch):
     content = PACKERS["tar.gz"](members_of(runs(40)))
     pile({"all.tar.gz": content})
-    monkeypatch.setattr("stream_verify._core.limits.HANDOFF_BYTES", 100_000)
+    monkeypatch.setattr("stream_verify._formats.evalarc.limits.HANDOFF_BYTES", 100_000)
     unpacked, real_read = [], gzip.GzipFile.read
     monkeypatch.setattr(
         gzip.GzipFile, "read", lambda *call: unpacked.append(real_read(*call)) or unpacked[-1]

@@ -9,7 +9,7 @@ from large_fixtures.documents import with_totals
 from large_fixtures.extremes import MIB, REFUSED, VALID
 from large_fixtures.extremes.parts import spliced, with_trace
 from stream_verify import verify
-from stream_verify._core import limits
+from stream_verify._formats.evalarc import limits
 from tests.evidence import codes, evaluation, handoff, only_error
 
 
@@ -96,18 +96,6 @@ def test_case_executions(check, monkeypatch):
     assert_refused(check("suite"), "19 planned case executions")
 
 
-@pytest.mark.parametrize(
-    ("name", "measure"),
-    [("CHECK_NAMES", len), ("CHECK_NAME_CHARACTERS", lambda names: len("".join(names)))],
-)
-def test_check_names(check, monkeypatch, name, measure):
-    document = evaluation()
-    monkeypatch.setattr(limits, name, measure(document["dimensions"]))
-    assert check({"evaluation.json": document}).ok
-    monkeypatch.setattr(limits, name, measure(document["dimensions"]) - 1)
-    assert_refused(check({"evaluation.json": document}), "check names")
-
-
 def test_brackets_and_commas_inside_strings_are_not_weighed(check):
     document = evaluation()
     document["seeds"] = [10**4000 + number for number in range(100)]
@@ -144,13 +132,13 @@ def test_toml(check, text, most, limit):
 
 @pytest.mark.parametrize(("kind", "folder"), [("suite", "jobs"), ("repetition", "attempts")])
 def test_folder_entries(check, monkeypatch, kind, folder):
-    monkeypatch.setattr(limits, "FOLDER_ENTRIES", 20)
+    monkeypatch.setattr("stream_verify._formats.evalarc.files.FOLDER_ENTRIES", 20)
     files = handoff(kind) | {f"{folder}/._{number}": "" for number in range(20)}
     assert assert_refused(check(files), "20 entries").file == folder
 
 
 def test_entries_of_all_attempts_folders_together(check, monkeypatch):
-    monkeypatch.setattr(limits, "FOLDER_ENTRIES", 20)
+    monkeypatch.setattr("stream_verify._formats.evalarc.attempts.FOLDER_ENTRIES", 20)
     strays = {f"jobs/{job}/attempts/x{number}": "" for job in ("lenient", "strict") for number in range(10)}
     assert_refused(check(handoff("suite") | strays), "20 entries")
 

@@ -1,29 +1,25 @@
-"""The paths that only large evidence takes, here with small pages and caches."""
+"""The paths that only large evidence takes, here with small batches."""
 
 import random
 
 import pytest
 
 from large_fixtures.documents import comparison_files, repetition_files, with_totals
-from stream_verify._core import memo
-from stream_verify._formats.evalarc.reducers import case_table
 from tests.evidence import change, evaluation, found, handoff, only_error, places
 
-# On both sides of the length at which a key holds a hash in place of the digits.
+# Of many sizes and both signs, and on both sides of where a seed needs one more byte.
 SEEDS = [
     0,
     -1,
     7,
     70,
-    *(sign * (10**digits + step) for sign in (1, -1) for digits in (42, 43, 44, 900) for step in (-1, 0, 1)),
+    *(sign * (2**bits + step) for sign in (1, -1) for bits in (7, 8, 15, 64) for step in (-1, 0, 1)),
+    *(sign * (10**digits + step) for sign in (1, -1) for digits in (43, 900) for step in (-1, 0, 1)),
 ]
 
 
 @pytest.fixture(autouse=True)
-def cramped(monkeypatch):
-    monkeypatch.setattr(case_table, "_PAGE", 7)
-    monkeypatch.setattr(case_table, "_RUN", 21)
-    monkeypatch.setattr(memo, "_CAPACITY", 300)
+def small_chunks(monkeypatch):
     monkeypatch.setattr("stream_verify._io.reader.CHUNK_BYTES", 4096)
 
 

@@ -1,7 +1,7 @@
 """EvalArc's handoffs: an evaluation, a repetition, a comparison or a suite."""
 
-from stream_verify._core.limits import JSON_BYTES
 from stream_verify._formats.evalarc import kinds
+from stream_verify._formats.evalarc.limits import JSON_BYTES
 from stream_verify._formats.interface import Format, Kind
 
 _JOB = "jobs/[a-z0-9][a-z0-9_-]*/"

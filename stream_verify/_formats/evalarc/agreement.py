@@ -2,80 +2,94 @@
 
 from __future__ import annotations
 
-from itertools import compress, count, zip_longest
-from operator import ne
+from itertools import zip_longest
+from typing import Any
 
-from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._formats.evalarc.case_index import CaseIndex
+from stream_verify._formats.evalarc.dimensions import NO_WEIGHT
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.exact import differences
-from stream_verify._formats.evalarc.identity import SHARED_MEMBERS, WEIGHTS, Identity
-from stream_verify._formats.evalarc.reducers.case_keys import describe
-from stream_verify._formats.evalarc.reducers.case_table import CaseTable
+from stream_verify._formats.evalarc.identity import SHARED_MEMBERS, Identity
+from stream_verify._scan.table import Groups, first_rows_not_in
 
 
 class Agreement:
-    """Holds each evaluation against the first, and keeps what they agree on."""
+    """Compares each evaluation with the first. A member is disputed only once: when the first
+    evaluation is the odd one, all the others differ from it."""
 
     def __init__(self, *, may_differ: tuple[str, ...] = ()) -> None:
-        self.identity = Identity()
-        self.cases: CaseTable | None = None
+        self.identity = Identity()  # what they all agree on
+        self.index = CaseIndex()  # for reading the next evaluation
         self.cases_agree = True
-        self._names = [name for name in (*SHARED_MEMBERS, WEIGHTS) if name not in may_differ]
+        self._first: Evaluation | None = None
+        self._undisputed = [name for name in SHARED_MEMBERS if name not in may_differ]
         self._origins: dict[str, str] = {}
-        self._disputed: set[str] = set()
 
     def add(self, evaluation: Evaluation, findings: Findings) -> None:
-        """Each member is disputed once: when the first is the odd one, all the others differ."""
-        for name in self._names:
-            packed = evaluation.identity.packed.get(name)
-            if packed is None or name in self._disputed:
-                continue
-            origin = self._origins.setdefault(name, evaluation.file)
-            if self.identity.packed.setdefault(name, packed) != packed:
-                self._compare(name, evaluation, origin, findings)
+        self._undisputed = [name for name in self._undisputed if self._same(name, evaluation, findings)]
+        first = self._first = self._first or evaluation
+        self.cases_agree = (
+            self.cases_agree
+            and _same_weights(self.index, first, evaluation, findings)
+            and "seeds" in self._undisputed  # Other seeds, already reported, mean other cases.
+            and _same_cases(first, evaluation, findings)
+        )
+        if not self.cases_agree:  # Otherwise the index could grow with every evaluation.
+            self.index, self._first = CaseIndex(), None
 
-        # Other seeds or dimensions, already reported, mean other cases.
-        if evaluation.cases is None or not self._disputed.isdisjoint(("seeds", WEIGHTS)):
-            self.cases_agree = False
-        elif "cases" not in self._disputed:
-            self.cases = self.cases or evaluation.cases
-            origin = self._origins.setdefault("cases", evaluation.file)
-            if not _same_cases(self.cases, origin, evaluation.cases, findings):
-                self._disputed.add("cases")
-                self.cases_agree = False
-
-    def _compare(self, name: str, evaluation: Evaluation, origin: str, findings: Findings) -> None:
+    def _same(self, name: str, evaluation: Evaluation, findings: Findings) -> bool:
+        """E27: They have the same task, runtime, seeds and digests."""
+        packed = evaluation.identity.packed.get(name)
+        if packed is None:
+            return True
+        origin = self._origins.setdefault(name, evaluation.file)
+        if self.identity.packed.setdefault(name, packed) == packed:
+            return True
+        before = findings.error_count
         for path, recorded, expected in differences(evaluation.identity[name], self.identity[name], (name,)):
-            findings.error(
-                "RUNS_DISAGREE", path, f"differs from {origin}", recorded=recorded, expected=expected
-            )
-            self._disputed.add(name)
-        if name in self._disputed:
+            message = f"differs from {origin}"
+            findings.error("RUNS_DISAGREE", path, message, recorded=recorded, expected=expected)
+        if findings.error_count > before:
             self.identity[name] = UNKNOWN
+        return name in self.identity
 
 
-def _same_cases(first: CaseTable, origin: str, other: CaseTable, findings: Findings) -> bool:
-    if other.key_pages != first.key_pages:
-        _report_other_cases(first, origin, other, findings)
+def _same_weights(index: CaseIndex, first: Evaluation, other: Evaluation, findings: Findings) -> bool:
+    """E28: They have the same dimensions, with the same weights."""
+    if first.weights is None or other.weights is None or first.weights == other.weights:
+        return True
+    for code, pair in enumerate(zip_longest(other.weights, first.weights, fillvalue=NO_WEIGHT)):
+        claims: list[Any] = [MISSING if weight == NO_WEIGHT else {"weight": weight} for weight in pair]
+        for path, recorded, expected in differences(claims[0], claims[1], ("dimensions", index.name(code))):
+            message = f"differs from {first.file}"
+            findings.error("RUNS_DISAGREE", path, message, recorded=recorded, expected=expected)
+    return False
+
+
+def _same_cases(first: Evaluation, other: Evaluation, findings: Findings) -> bool:
+    """E29: They have the same cases, in any order, and each case has the same checks in all."""
+    if first.cases is None or other.cases is None:
         return False
-    if other.check_names != first.check_names:
-        place = next(compress(count(), map(ne, other.check_names, first.check_names)))
+    index, order = first.cases.index, other.case_order
+    # The first's cases are numbered from 0 with no gap, and neither evaluation repeats a case.
+    if order.bound() > len(first.cases):
+        row = first_rows_not_in(order, first.case_order)[0]
+        message = f"{index.describe(order[row])} is not in {first.file}"
+        findings.error("RUNS_DISAGREE", ("cases", row, "case_id"), message)
+    elif len(order) < len(first.cases):
+        case = first_rows_not_in(first.case_order, order)[0]
+        findings.error("RUNS_DISAGREE", ("cases",), f"lacks {index.describe(case)}, which is in {first.file}")
+    elif other.cases.name_sets != first.cases.name_sets:
+        recorded, expected = other.cases.name_sets.take(order), first.cases.name_sets.take(order)
+        row = Groups(recorded, expected).rows_where(int.__ne__)[0]
         findings.error(
             "RUNS_DISAGREE",
-            ("cases", other.file_order[place], "checks"),
-            f"has other checks than the same case in {origin}",
-            recorded=list(other.check_names[place]),
-            expected=list(first.check_names[place]),
+            ("cases", row, "checks"),
+            f"has other checks than the same case in {first.file}",
+            recorded=index.names_in(recorded[row]),
+            expected=index.names_in(expected[row]),
         )
-        return False
-    return True
-
-
-def _report_other_cases(first: CaseTable, origin: str, other: CaseTable, findings: Findings) -> None:
-    pairs = enumerate(zip_longest(first.each_key(), other.each_key()))
-    place, (expected, recorded) = next((place, pair) for place, pair in pairs if pair[0] != pair[1])
-    if expected is None or (recorded is not None and recorded < expected):
-        path = ("cases", other.file_order[place], "case_id")
-        findings.error("RUNS_DISAGREE", path, f"{describe(recorded)} is not in {origin}")
     else:
-        findings.error("RUNS_DISAGREE", ("cases",), f"lacks {describe(expected)}, which is in {origin}")
+        return True
+    return False

@@ -1,59 +1,111 @@
-"""Add up a repetition's attempts, one at a time."""
+"""Find a repetition's attempts, verify each, and add them up."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from heapq import nsmallest
+from typing import Any, NamedTuple
 
 from stream_verify._core.facts import FileHashes
-from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._core.findings import MISSING, UNKNOWN, EvidenceError, Findings
+from stream_verify._core.limits import FOLDER_ENTRIES
+from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.agreement import Agreement
-from stream_verify._formats.evalarc.evaluation import Evaluation
+from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.evaluation import Evaluation, read_evaluation
+from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.oddities import Versions
-from stream_verify._formats.evalarc.reducers.case_table import CaseTable
+from stream_verify._io.interface import EntryType, File, join
+
+
+class AttemptFile(NamedTuple):
+    file: File | None
+    findings: Findings  # a view for this attempt alone
+
+
+class AttemptsFolder(NamedTuple):
+    path: str
+    attempts: dict[int, AttemptFile]  # by number
+    other_names: list[str]
+
+
+def list_attempts(files: Files, repetition_folder: str, findings: Findings) -> AttemptsFolder | None:
+    folder = AttemptsFolder(join(repetition_folder, kinds.ATTEMPTS), {}, [])
+    names = files.names(folder.path, findings)
+    if names is None:
+        return None
+    files.attempt_entries += len(names)
+    if files.attempt_entries > FOLDER_ENTRIES:
+        limit = f"{FOLDER_ENTRIES:,} entries in all `attempts` folders"
+        raise EvidenceError(
+            "LIMIT_EXCEEDED", repetition_folder, f"takes the handoff past the limit of {limit}"
+        )
+    for name in names:
+        if kinds.is_attempt(name) and 1 <= int(name) <= limits.ATTEMPTS:
+            view = findings.about(f"{folder.path}/{name}/{kinds.REPORT_NAMES[kinds.EVALUATION]}")
+            is_folder = files.entry(f"{folder.path}/{name}", EntryType.FOLDER, view)
+            folder.attempts[int(name)] = AttemptFile(files.file(view.file, view) if is_folder else None, view)
+        else:
+            folder.other_names.append(name)
+    return folder
+
+
+def check_folder(folder: AttemptsFolder, completed: Any, findings: Findings) -> bool:
+    """E30: `attempts` holds the completed attempts and nothing else. False if one is missing or extra."""
+    for name in folder.other_names:
+        message = "is not an attempt; nothing else may be in `attempts`"
+        findings.error("FILE_UNEXPECTED", (), message, file=f"{folder.path}/{name}")
+    if completed is UNKNOWN:
+        return False
+    expected = set(range(1, completed + 1))
+    for number in sorted(expected ^ folder.attempts.keys()):
+        code, state = ("FILE_MISSING", "missing") if number in expected else ("FILE_UNEXPECTED", "extra")
+        message = f"is {state}: the summary's completed_attempts is {completed}"
+        findings.error(code, (), message, file=f"{folder.path}/{number:04}")
+        if number not in expected:
+            folder.attempts[number].findings.withdraw()
+    return expected == folder.attempts.keys()
 
 
 class Attempts:
-    def __init__(self) -> None:
-        self.agreement = Agreement()
+    """Reads them one at a time, and keeps only their sum."""
+
+    def __init__(self, files: Files, attempts: list[AttemptFile]) -> None:
         self.versions = Versions()
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
-        self.findings_of_each: list[Findings] = []
-        self.unpassed_checks: Counter[str] = Counter()
-        self.distinct_assessed = 0
-        self._total: CaseTable | None = None
-        self._files: list[str] = []
+        self.cases: CaseTable | None = None  # None if any is in doubt
+        self.first_errors: dict[tuple[int, str], str] = {}  # from each case's earliest attempt with one
+        agreement = Agreement()
+        for file, findings in attempts:
+            self._add(read_evaluation(files, file, agreement.index, findings), agreement, findings)
+            self.first_errors = dict(nsmallest(files.max_cases, self.first_errors.items()))
+        self.identity = agreement.identity
+        self.distinct_assessed = self._count_distinct(attempts, files.reader.hashes)
 
-    @property
-    def total(self) -> CaseTable | None:
-        """The counts of all attempts together, unless any is in doubt."""
-        return self._total if self.agreement.cases_agree else None
-
-    def add(self, evaluation: Evaluation, findings: Findings) -> None:
-        self.agreement.add(evaluation, findings)
+    def _add(self, evaluation: Evaluation, agreement: Agreement, findings: Findings) -> None:
+        agreement.add(evaluation, findings)
         self.versions.see(evaluation.version, evaluation.file, findings)
-        if evaluation.cases and evaluation.tally and self.agreement.cases_agree:
-            self._total = self._total.plus(evaluation.cases) if self._total else evaluation.cases
-            self.unpassed_checks.update(evaluation.tally.unpassed)
+        if agreement.cases_agree and evaluation.cases:
+            self.cases = self.cases.plus(evaluation.cases) if self.cases else evaluation.cases
+            self.first_errors = dict(evaluation.first_errors) | self.first_errors
+        else:
+            self.cases = None
 
-        score, flags = evaluation.score, evaluation.flags
-        if score is MISSING:
+        score = evaluation.score
+        if score is MISSING:  # E31: An attempt records its score, even when it is not valid.
             findings.error("MEMBER_MISSING", ("score",), "is missing; an attempt must have one, if only null")
             score = UNKNOWN
         if self.rows and self.rows[-1]["valid"] is False:
             findings.warn("ATTEMPT_AFTER_INVALID", (), "follows an invalid attempt, at which EvalArc stops")
-        self._files.append(evaluation.file)
-        self.findings_of_each.append(findings)
-        self.rows.append(
-            {"attempt": len(self.rows) + 1, **flags, "score": score, "created_at": evaluation.created_at}
-        )
+        number, created_at = len(self.rows) + 1, evaluation.created_at
+        self.rows.append({"attempt": number, **evaluation.flags, "score": score, "created_at": created_at})
 
-    def count_distinct(self, hashes: Mapping[str, FileHashes]) -> None:
-        """Once all are added, and so hashed."""
+    def _count_distinct(self, attempts: list[AttemptFile], hashes: dict[str, FileHashes]) -> int:
+        count = 0
         first_with: dict[FileHashes, str] = {}
-        for file, row, findings in zip(self._files, self.rows, self.findings_of_each, strict=True):
-            if file in hashes and (twin := first_with.setdefault(hashes[file], file)) != file:
-                findings.warn("IDENTICAL_ATTEMPTS", (), f"is byte for byte the same as {twin}")
+        for (_, findings), row in zip(attempts, self.rows, strict=True):
+            path = findings.file
+            if path in hashes and (original := first_with.setdefault(hashes[path], path)) != path:
+                findings.warn("IDENTICAL_ATTEMPTS", (), f"is byte for byte the same as {original}")
             else:
-                self.distinct_assessed += row["valid"] is True
+                count += row["valid"] is True
+        return count

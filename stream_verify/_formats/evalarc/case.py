@@ -1,124 +1,54 @@
-"""The rules for each case of an evaluation, applied as the cases stream by."""
+"""The rules for one case of an evaluation."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable
-from math import inf
+from typing import Any
 
-from stream_verify._core import limits
-from stream_verify._core.findings import Findings
-from stream_verify._core.memo import Memo
-from stream_verify._core.types import DURATION, INT, OBJECT, TEXT, require
-from stream_verify._formats.evalarc.case_outcome import Oddity, Outcome, judge_outcome, sound_outcomes
-from stream_verify._formats.evalarc.patience import Patience
-from stream_verify._formats.evalarc.reducers.case_keys import column_keys
-from stream_verify._formats.evalarc.reducers.case_table import CaseTableBuilder
-from stream_verify._formats.evalarc.reducers.tally import TallyBuilder
-from stream_verify._scan.json_file import Rows
+from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.text import SHOWN_CHARACTERS, Pointer
+from stream_verify._core.types import BOOLEAN, DURATION, FILLED_OBJECT, INT, NULL, TEXT, member, one_of
 from stream_verify._scan.shape import DROP, KEEP, clip, table
-from stream_verify._scan.values import decode, decode_column
 
-# Of `error`, only "null, empty or something" matters.
+# E14: These differ from case to case, so each is a column of its own.
+COLUMN_TYPES = {"seed": INT, "case_id": TEXT, "duration_seconds": DURATION}
+
+# The rest of a case is its *outcome*. Real cases repeat a handful of them.
 CASES = table(
-    ("seed", "case_id", "duration_seconds"),
-    {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(len("null"))},
+    dict.fromkeys(COLUMN_TYPES, KEEP),
+    {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(SHOWN_CHARACTERS)},
     others=DROP,
 )
-
-_KEY_PAGES = Memo[tuple[bytes, bytes], bytes](
-    lambda columns: b"\n".join(column_keys(*columns) or ()), lambda columns: 2 * sum(map(len, columns))
-)
+_STATUS = one_of("passed", "failed", "agent_error", "environment_error")
 
 
-class CaseStream:
-    def __init__(
-        self,
-        findings: Findings,
-        file_size: int,
-        on_new_outcomes: Callable[[int], None],
-        on_new_check_names: Callable[[int], None],
-    ) -> None:
-        self.findings = findings
-        self.tally = TallyBuilder(findings.file, on_new_check_names)
-        self.table = CaseTableBuilder()
-        self.patience = Patience(file_size)
-        self.length = 0
-        self._on_new_outcomes = on_new_outcomes
-        self._outcome_hashes: set[int] = set()
-        self._outcome_count = 0
+def check_outcome(case: dict[str, Any], path: Pointer, findings: Findings) -> None:
+    # E15: It has checks, a status and `passed`.
+    checks = member(case, "checks", FILLED_OBJECT, path, findings)
+    status = member(case, "status", _STATUS, path, findings)
+    passed = member(case, "passed", BOOLEAN, path, findings)
+    if checks is UNKNOWN or status is UNKNOWN:
+        return
 
-    def take(self, rows: Rows) -> None:
-        if self.patience.is_spent:
-            return
-        seeds, case_ids, durations, rests = rows.columns
-        keys, seconds, texts = _KEY_PAGES[seeds, case_ids], _total_seconds(durations), rests.split(b"\n")
-        times = Counter(texts)
-        self._announce(times, self.length + len(texts))
-        outcomes = sound_outcomes(times)
+    # E16: The checks are null after an environment error, and otherwise Booleans.
+    wanted, opposite = (NULL, BOOLEAN) if status == "environment_error" else (BOOLEAN, NULL)
+    if not all(map(wanted.holds, checks.values())):
+        if all(map(opposite.holds, checks.values())):
+            rule = 'checks are null when the status is "environment_error", and only then'
+            findings.error("CASE_CONTRADICTS", (*path, "status"), rule, recorded=status)
+        else:
+            for name in checks:
+                member(checks, name, wanted, (*path, "checks"), findings)
+        return
 
-        if not keys or seconds is None or len(outcomes) < len(times):
-            self._report_faults(rows.columns[:-1], texts, outcomes)
-            assert self.findings.error_count
-        elif self.findings.error_count == 0:  # Once a case is at fault, no total means anything.
-            self._count(keys, texts, times, outcomes)
-            self.tally.seconds += seconds
-        self.length += len(texts)
-
-    def _announce(self, texts: Iterable[bytes], cases_so_far: int) -> None:
-        """How many outcomes there are to judge. Unlike a cache's misses, it does not depend on chance."""
-        hashes = self._outcome_hashes
-        if len(hashes) <= limits.OUTCOMES_TOLD_APART:
-            hashes.update(map(hash, texts))
-        count = len(hashes) if len(hashes) <= limits.OUTCOMES_TOLD_APART else cases_so_far
-        self._on_new_outcomes(count - self._outcome_count)
-        self._outcome_count = count
-
-    def _report_faults(
-        self, columns: tuple[bytes, ...], texts: list[bytes], sound: dict[bytes, Outcome]
-    ) -> None:
-        findings = self.findings
-        rows = zip(*map(decode_column, columns), texts, strict=True)
-        for index, (seed, case_id, duration, text) in enumerate(rows, self.length):
-            path, before = ("cases", index), findings.error_count
-            if text.startswith(b"{"):
-                require(seed, INT, (*path, "seed"), findings)
-                require(case_id, TEXT, (*path, "case_id"), findings)
-                if text not in sound:
-                    judge_outcome(decode(text), path, findings)
-                require(duration, DURATION, (*path, "duration_seconds"), findings)
-            else:
-                require(decode(text), OBJECT, path, findings)
-            if not self.patience.spend(findings.error_count - before, findings):
-                return
-
-    def _count(
-        self, keys: bytes, texts: list[bytes], times: Counter[bytes], outcomes: dict[bytes, Outcome]
-    ) -> None:
-        first = 0
-        names_of, counts_of = {}, {}
-        oddities: dict[Oddity, list[bytes]] = {}
-        for text, count in times.items():  # in the order of their first cases
-            names, counts, counts_of[text], oddity = outcomes[text]
-            if not (group := self.tally.groups.get(names)):
-                first = texts.index(text, first)
-                group = self.tally.new_group(names, self.length + first)
-            names_of[text], group_counts = group
-            group_counts += counts * count
-            if oddity:
-                oddities.setdefault(oddity, []).append(text)
-        self.table.add(keys, map(names_of.__getitem__, texts), map(counts_of.__getitem__, texts))
-        for (code, message), odd in oddities.items():
-            path = ("cases", self.length + texts.index(odd[0]), "error")
-            self.findings.warn(code, path, message, count=sum(map(times.__getitem__, odd)))
+    # E17: The case passed exactly when every check did.
+    all_true = all(checks.values())
+    reason = "every check is true" if all_true else "not every check is true"
+    if passed is (not all_true):
+        findings.error("CASE_CONTRADICTS", (*path, "passed"), reason, recorded=passed, expected=all_true)
+    elif passed is not UNKNOWN and (status == "passed") != all_true:
+        findings.error("CASE_CONTRADICTS", (*path, "status"), reason, recorded=status)
 
 
-def _total_seconds(column: bytes) -> float | None:
-    """None unless each cell is a duration. Of all strict JSON, `float` reads only the numbers."""
-    try:
-        seconds = list(map(float, column.split(b"\n")))
-    except ValueError:
-        return None
-    total = sum(seconds)
-    is_negative = b"-" in column and min(seconds) < 0
-    return None if is_negative or (total == inf and inf in seconds) else total
+def error_of(case: dict[str, Any]) -> str | None:
+    error = case.get("error")
+    return None if error in (None, "") else str(error)

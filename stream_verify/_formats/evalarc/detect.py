@@ -14,8 +14,8 @@ from stream_verify._formats.evalarc import FORMAT, kinds
 from stream_verify._formats.interface import Detected, Listing, Preview
 from stream_verify._io.interface import EntryType, Source, has, join
 from stream_verify._io.reader import HashingReader
-from stream_verify._scan.selection import Selection
 from stream_verify._scan.json_file import read_json
+from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import DROP, clip, members
 
 _SCHEMA = r'"schema_version"\s*:\s*"evalarc\.(?!verification)'
@@ -36,6 +36,7 @@ def detect(listing: Listing) -> Iterator[Detected]:
         if _is_evalarc(listing.preview(listing.chosen)):
             yield Detected(listing.chosen, _owned(listing.source, kinds.KINDS))
         return
+    # E1: A folder holds exactly one report.
     # A report whose name has changed case is still a handoff: a broken one.
     named = [name for name in listing.names if name.lower() in kinds.KIND_OF_REPORT]
     present = {kinds.KIND_OF_REPORT[name.lower()] for name in named}

@@ -1,26 +1,40 @@
-"""The rules for an evaluation as a whole, applied once its cases have been counted."""
+"""Verify one evaluation file: its cases as they stream by, and then its claims about them."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from typing import Any, NamedTuple
+from array import array
+from dataclasses import dataclass, field
+from typing import Any
 
-from stream_verify._core import limits
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
-from stream_verify._core.types import ARRAY, TEXT, member
-from stream_verify._formats.evalarc import kinds, oddities
-from stream_verify._formats.evalarc.case import CASES, CaseStream
-from stream_verify._formats.evalarc.identity import DIGESTS, WEIGHTS, Identity, check_identity
-from stream_verify._formats.evalarc.patience import Patience
-from stream_verify._formats.evalarc.reducers.case_keys import describe, prefix_rank, seed_of, seed_rank
-from stream_verify._formats.evalarc.reducers.case_table import CaseTable
-from stream_verify._formats.evalarc.reducers.tally import Tally
-from stream_verify._formats.evalarc.schema import REPORT_HEADING, check_schema
-from stream_verify._formats.evalarc.totals import check_flags, check_scores, check_weights
+from stream_verify._core.runs import RunFacts
+from stream_verify._core.types import FILLED_ARRAY, TEXT, member
+from stream_verify._formats.evalarc import kinds, limits, oddities
+from stream_verify._formats.evalarc.case import CASES
+from stream_verify._formats.evalarc.case_index import CaseIndex
+from stream_verify._formats.evalarc.case_stream import CaseError, CaseStream
+from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.dimensions import (
+    DIMENSIONS,
+    Dimensions,
+    check_counts,
+    check_names,
+    check_score,
+    check_weights,
+)
+from stream_verify._formats.evalarc.exact import compare
+from stream_verify._formats.evalarc.files import Files
+from stream_verify._formats.evalarc.identity import DIGESTS, Identity, check_identity
+from stream_verify._formats.evalarc.runs import run_facts
+from stream_verify._formats.evalarc.schema import REPORT_HEADING
+from stream_verify._io.interface import File
+from stream_verify._scan.json_file import Rows
 from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import DROP, KEEP, clip, keep, members
+from stream_verify._scan.table import Column, first_rows_not_in, repeated_rows
 
-_CLAIMS = ("passed", "total", "assessed", "score", "weight")
+_FLAGS = ("valid", "status", "resolved")
 SELECTION = Selection(
     members(
         {
@@ -28,8 +42,8 @@ SELECTION = Selection(
             "created_at": keep(limits.TIMESTAMP_BYTES),
             "task": keep(limits.SETTING_BYTES),
             "runtime": keep(limits.SETTING_BYTES),
-            **dict.fromkeys((*DIGESTS, "seeds", "valid", "resolved", "status", "score"), KEEP),
-            "dimensions": members({}, others=members(dict.fromkeys(_CLAIMS, KEEP), others=DROP)),
+            **dict.fromkeys((*DIGESTS, *_FLAGS, "seeds", "score"), KEEP),
+            "dimensions": DIMENSIONS,
             "cases": CASES,
             "evaluation_seconds": clip(64),
         },
@@ -38,94 +52,127 @@ SELECTION = Selection(
 )
 
 
-class Evaluation(NamedTuple):
-    """Whatever a fault has put in doubt is UNKNOWN or None, so that nothing else is blamed for it."""
+@dataclass
+class Evaluation:
+    """Whatever a fault has put in doubt stays UNKNOWN or None, so that nothing else is blamed for it."""
 
     file: str
-    identity: Identity
+    identity: Identity = field(default_factory=Identity)
     created_at: Any = UNKNOWN
     version: Any = None
+    weights: array[float] | None = None
+    flags: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_FLAGS, UNKNOWN))
     score: Any = UNKNOWN  # as recorded; MISSING when an invalid evaluation leaves it out
-    tally: Tally | None = None
     cases: CaseTable | None = None
+    case_order: Column = field(default_factory=Column)  # the number of each case in the file
+    first_errors: list[CaseError] = field(default_factory=list)
 
-    @property
-    def flags(self) -> dict[str, Any]:
-        if self.tally is None:
-            return dict.fromkeys(("valid", "status", "resolved"), UNKNOWN)
-        return flags_of(self.tally)
+    def as_run(self, name: str | None = None) -> RunFacts:
+        assert self.cases is not None
+        valid, resolved = self.flags["valid"], self.flags["resolved"]
+        return run_facts(
+            self.identity,
+            self.cases,
+            name,
+            created_at=self.created_at,
+            score=self.score if valid else None,
+            valid=valid,
+            resolved=resolved,
+            distinct_assessed_attempts=int(valid),
+            resolution_rate=float(resolved) if valid else None,
+            errors=dict(self.first_errors),
+        )
 
 
-def status_word(valid: bool, good: bool) -> str:
-    return "environment_error" if not valid else "passed" if good else "failed"
+def verify_evaluation(files: Files, report: File, findings: Findings) -> Facts | None:
+    evaluation = read_evaluation(files, report, CaseIndex(), findings.about(report.path))
+    return None if findings.error_count else Facts(kinds.EVALUATION, (evaluation.as_run(),))
 
 
-def flags_of(tally: Tally) -> dict[str, Any]:
-    valid, resolved = tally.assessed_cases == tally.cases, tally.passed_cases == tally.cases
-    return {"valid": valid, "status": status_word(valid, resolved), "resolved": resolved}
+def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings: Findings) -> Evaluation:
+    """`findings` is a view for this file alone."""
+    cases, dimensions = CaseStream(index, files.max_cases, findings.about(findings.file)), Dimensions(index)
 
+    def take_rows(rows: Rows) -> None:
+        (cases if rows.table == ("cases",) else dimensions).take(rows)
 
-def check_evaluation(head: dict[str, Any], stream: CaseStream, findings: Findings) -> Evaluation:
-    if not check_schema(head, kinds.EVALUATION, findings):
-        return Evaluation(findings.file, Identity())
-    created_at = member(head, "created_at", TEXT, (), findings)
-    identity = check_identity(head, findings)
-    weights = check_weights(head, findings)
-    if weights is not UNKNOWN:
-        identity[WEIGHTS] = {name: {"weight": weight} for name, weight in weights.items()}
-    oddities.warn_of_timestamp(created_at, findings)
-    evaluation = Evaluation(findings.file, identity, created_at, head.get("evalarc_version"))
-
-    findings.absorb(stream.findings)
-    if member(head, "cases", ARRAY, (), findings) is UNKNOWN or stream.findings.error_count:
+    evaluation = Evaluation(findings.file)
+    head = files.read_report(file, kinds.EVALUATION, SELECTION, take_rows, findings)
+    if head is None:
+        cases.findings.withdraw()
         return evaluation
-    if stream.length == 0:
-        findings.error("VALUE_INVALID", ("cases",), "must be a non-empty array", recorded=[])
+
+    evaluation.version = head.get("evalarc_version")
+    evaluation.created_at = member(head, "created_at", TEXT, (), findings)  # E7: It is text.
+    evaluation.identity = identity = check_identity(head, findings)
+    evaluation.weights = weights = check_weights(head, dimensions, findings)
+    oddities.warn_of_timestamp(evaluation.created_at, findings)
+    cases.findings.move_last()
+    if (
+        cases.findings.error_count
+        or not _has_cases(head, cases, findings)
+        or not _are_unique(cases, findings)
+    ):
         return evaluation
 
-    tally, cases = stream.tally.finish(), stream.table.finish()
-    before = findings.error_count
-    _check_unique(cases, stream.patience, findings)
-    if findings.error_count > before:  # A repeated case spoils every count too.
-        return evaluation
-    if "seeds" in identity.packed and not _seeds_match(head["seeds"], cases, stream.patience, findings):
+    if "seeds" in identity and not _seeds_match(head["seeds"], cases, findings):
         identity["seeds"] = UNKNOWN
-    counts_hold, score_holds = check_scores(head, weights, tally, findings)
-    flags_hold = check_flags(head, flags_of(tally), findings)
-    oddities.warn_of_durations(head.get("evaluation_seconds"), tally, findings)
-    if not (counts_hold and flags_hold and "seeds" in identity.packed):
-        return evaluation
-    return evaluation._replace(
-        score=head.get("score", MISSING) if score_holds else UNKNOWN, tally=tally, cases=cases
-    )
+    names_match = bool(dimensions.name_codes) and check_names(dimensions, cases, findings)
+    counts_hold = names_match and check_counts(dimensions, cases, findings)
+    score = head.get("score", MISSING)
+    score_holds = names_match and weights and check_score(score, dimensions, weights, cases, findings)
+    flags = _check_flags(head, cases.statuses, findings)
+    oddities.warn_of_durations(head.get("evaluation_seconds"), cases.seconds, len(cases.numbers), findings)
+    if counts_hold and flags and "seeds" in identity:
+        evaluation.flags, evaluation.score = flags, score if score_holds else UNKNOWN
+        evaluation.cases, evaluation.case_order = cases.table(), cases.numbers
+        evaluation.first_errors = cases.first_errors
+    return evaluation
 
 
-def _check_unique(cases: CaseTable, patience: Patience, findings: Findings) -> None:
-    for place, key in cases.repeats():
-        first, second = sorted(cases.file_order[place - 1 : place + 1])
-        message = f"{describe(key)} is also at /cases/{first}"
-        findings.error("DUPLICATE_VALUE", ("cases", second, "case_id"), message)
-        if not patience.spend(1, findings):
-            return
+def _has_cases(head: dict[str, Any], cases: CaseStream, findings: Findings) -> bool:
+    """E13: There is at least one. The head has `[]` in the place of those that streamed by."""
+    if not cases.numbers:
+        member(head, "cases", FILLED_ARRAY, (), findings)
+    return bool(cases.numbers)
 
 
-def _seeds_match(seeds: list[int], cases: CaseTable, patience: Patience, findings: Findings) -> bool:
+def _are_unique(cases: CaseStream, findings: Findings) -> bool:
+    """E18: No two cases have the same seed and ID."""
     before = findings.error_count
-    declared = sorted(map(seed_rank, seeds))
-    is_used = bytearray(len(declared))
-    for place, prefix in cases.first_of_each_seed():
-        at = bisect_left(declared, rank := prefix_rank(prefix))
-        if declared[at : at + 1] == [rank]:
-            is_used[at] = True
-        else:
-            path = ("cases", cases.file_order[place], "seed")
-            findings.error("SEED_UNDECLARED", path, "is not one of `seeds`", recorded=seed_of(prefix))
-            if not patience.spend(1, findings):
-                break
-    if findings.error_count == before and not all(is_used):  # One mistyped seed is reported once.
-        for index, seed in enumerate(seeds):
-            if not is_used[bisect_left(declared, seed_rank(seed))]:
-                findings.error("SEED_UNUSED", ("seeds", index), "is not used by any case", recorded=seed)
-                if not patience.spend(1, findings):
-                    break
+    for row, first_row in repeated_rows(cases.numbers):
+        message = f"{cases.index.describe(cases.numbers[row])} is also at /cases/{first_row}"
+        findings.error("DUPLICATE_VALUE", ("cases", row, "case_id"), message)
     return findings.error_count == before
+
+
+def _seeds_match(seeds: list[int], cases: CaseStream, findings: Findings) -> bool:
+    """E19: Each case's seed is one of `seeds`, and each of those is used."""
+    declared, used = cases.index.seed_codes(seeds), cases.index.seed_of.take(cases.numbers)
+    undeclared = first_rows_not_in(used, declared)
+    for row in undeclared:
+        seed = cases.index.seed(used[row])
+        findings.error("SEED_UNDECLARED", ("cases", row, "seed"), "is not one of `seeds`", recorded=seed)
+    if undeclared:  # Stop at these, or one mistyped seed would be reported twice.
+        return False
+    unused = first_rows_not_in(declared, used)
+    for place in unused:
+        findings.error("SEED_UNUSED", ("seeds", place), "is not used by any case", recorded=seeds[place])
+    return not unused
+
+
+def _check_flags(head: dict[str, Any], statuses: set[str], findings: Findings) -> dict[str, Any] | None:
+    """E24: `valid`, `resolved` and `status` follow from the cases. Returns them, if they do."""
+    valid, resolved = "environment_error" not in statuses, statuses == {"passed"}
+    flags = {"valid": valid, "status": status_word(valid, resolved), "resolved": resolved}
+    before = findings.error_count
+    for name in ("valid", "resolved"):
+        compare(head.get(name, MISSING), flags[name], findings, (name,))
+    follows_the_others = head.get("status") == status_word(head.get("valid"), head.get("resolved"))
+    if findings.error_count == before or not follows_the_others:
+        compare(head.get("status", MISSING), flags["status"], findings, ("status",))
+    return flags if findings.error_count == before else None
+
+
+def status_word(valid: object, good: object) -> str:
+    return "environment_error" if not valid else "passed" if good else "failed"

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer
 
-EXEMPT_MEMBERS = ("created_at", "evalarc_version")
+ANY: Any = object()  # In an expected document: a member that must be there, and has a rule of its own.
+_EXEMPT_MEMBERS = ("created_at", "evalarc_version")
 _CONTAINERS = (dict, list)
 
 
@@ -17,7 +18,7 @@ class Streamed(ABC):
     """Stands in an expected document for a long list, which was judged while it streamed by."""
 
     @abstractmethod
-    def conclude(self) -> Findings: ...
+    def conclude(self) -> None: ...
 
 
 class Difference(NamedTuple):
@@ -37,7 +38,7 @@ def differences(recorded: Any, expected: Any, path: Pointer = ()) -> Iterator[Di
             if type(expected) is list and type(recorded) is list and len(recorded) == len(expected):
                 stack.append(_items(path, recorded, expected))
                 break
-            if expected is UNKNOWN and recorded is not MISSING:
+            if (expected is UNKNOWN or expected is ANY) and recorded is not MISSING:
                 continue
             if recorded != expected or (type(recorded) is bool) != (type(expected) is bool):
                 yield Difference(path, recorded, expected)
@@ -68,14 +69,16 @@ def _items(path: Pointer, recorded: list[Any], expected: list[Any]) -> Iterator[
 def report(difference: Difference, findings: Findings) -> None:
     path, recorded, expected = difference
     if isinstance(expected, Streamed):
-        if recorded == []:  # what the sieve leaves in the place of a table
-            findings.absorb(expected.conclude())
+        if recorded == []:  # what the scanner leaves in the place of a table
+            expected.conclude()
         elif recorded is MISSING:
             findings.error("MEMBER_MISSING", path, "is missing")
         else:
             findings.error("VALUE_INVALID", path, "must be an array", recorded=recorded)
     elif recorded is MISSING:
-        findings.error("MEMBER_MISSING", path, "is missing", expected=expected)
+        findings.error(
+            "MEMBER_MISSING", path, "is missing", expected=MISSING if expected is ANY else expected
+        )
     elif expected is MISSING:
         findings.error("MEMBER_UNEXPECTED", path, "does not belong here", recorded=recorded)
     else:
@@ -90,6 +93,6 @@ def compare(recorded: Any, expected: Any, findings: Findings, path: Pointer = ()
 
 
 def compare_summary(recorded: dict[str, Any], expected: dict[str, Any], findings: Findings) -> None:
-    compare(
-        {name: value for name, value in recorded.items() if name not in EXEMPT_MEMBERS}, expected, findings
-    )
+    """E25: A summary equals the recomputed one, apart from when and by which version it was written."""
+    claims = {name: value for name, value in recorded.items() if name not in _EXEMPT_MEMBERS}
+    compare(claims, expected, findings)

@@ -1,8 +1,9 @@
-"""What was run, and how: the members that an evaluation shares with its fellows and its summary."""
+"""What was run, and how: the members that an evaluation shares with other attempts and a summary."""
 
 from __future__ import annotations
 
 import marshal
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -23,7 +24,6 @@ from stream_verify._core.types import (
 
 DIGESTS = ("candidate_sha256", "grader_sha256", "cases_sha256")
 SHARED_MEMBERS = ("task", *DIGESTS, "runtime", "seeds")
-WEIGHTS = "dimensions"
 
 BACKEND = one_of("local", "docker")
 _IMAGE_ID = Type(
@@ -50,6 +50,9 @@ class Identity:
     def __getitem__(self, name: str) -> Any:
         return marshal.loads(self.packed[name]) if name in self.packed else UNKNOWN
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.packed
+
     def shared_with(self, document: dict[str, Any], name: str) -> Any:
         """`self[name]`; but the document's own value if that is the very same, to save a large copy."""
         is_same = name in document and _pack(document[name]) == self.packed.get(name)
@@ -60,31 +63,25 @@ class Identity:
 
 
 def check_identity(head: dict[str, Any], findings: Findings) -> Identity:
+    """It holds the members that keep their rules."""
     identity = Identity()
-    for name, check in (("task", _check_task), ("runtime", _check_runtime)):
+    for name, (wanted, check_content) in _MEMBERS.items():
         before = findings.error_count
-        if member(head, name, OBJECT, (), findings) is not UNKNOWN:
-            check(head[name], findings)
+        if member(head, name, wanted, (), findings) is not UNKNOWN and check_content:
+            check_content(head[name], findings)
         if findings.error_count == before:
             identity[name] = head[name]
-    for name in DIGESTS:
-        identity[name] = member(head, name, DIGEST, (), findings)
-    seeds = member(head, "seeds", FILLED_ARRAY, (), findings)
-    if (
-        seeds is not UNKNOWN
-        and each_item(seeds, INT, ("seeds",), findings)
-        and _are_distinct(seeds, findings)
-    ):
-        identity["seeds"] = seeds
     return identity
 
 
 def _check_task(task: dict[str, Any], findings: Findings) -> None:
+    """E8: The task is named."""
     for name in ("id", "version", "domain", "split"):
         member(task, name, TEXT, ("task",), findings)
 
 
 def _check_runtime(runtime: dict[str, Any], findings: Findings) -> None:
+    """E9: The runtime says where and how the candidate ran."""
     path = ("runtime",)
     backend = member(runtime, "backend", BACKEND, path, findings)
     if backend is not UNKNOWN:
@@ -100,10 +97,19 @@ def _check_runtime(runtime: dict[str, Any], findings: Findings) -> None:
         member(runtime, "case_timeout_seconds", POSITIVE, path, findings)
 
 
-def _are_distinct(seeds: list[int], findings: Findings) -> bool:
-    # Sorted, not put in a set: the sender can choose integers whose hashes all collide.
-    repeated = next((seed for seed, following in pairwise(sorted(seeds)) if seed == following), None)
-    if repeated is not None:
-        second = seeds.index(repeated, seeds.index(repeated) + 1)
-        findings.error("DUPLICATE_VALUE", ("seeds", second), "repeats an earlier seed", recorded=repeated)
-    return repeated is None
+def _check_seeds(seeds: list[Any], findings: Findings) -> None:
+    """E10: The seeds are distinct integers."""
+    if each_item(seeds, INT, ("seeds",), findings):
+        # Sorted, not put in a set: the sender can choose integers whose hashes all collide.
+        repeated = next((seed for seed, following in pairwise(sorted(seeds)) if seed == following), None)
+        if repeated is not None:
+            second = seeds.index(repeated, seeds.index(repeated) + 1)
+            findings.error("DUPLICATE_VALUE", ("seeds", second), "repeats an earlier seed", recorded=repeated)
+
+
+_MEMBERS: dict[str, tuple[Type, Callable[[Any, Findings], None] | None]] = {
+    "task": (OBJECT, _check_task),
+    "runtime": (OBJECT, _check_runtime),
+    "seeds": (FILLED_ARRAY, _check_seeds),
+    **dict.fromkeys(DIGESTS, (DIGEST, None)),  # E11: The three digests are digests.
+}

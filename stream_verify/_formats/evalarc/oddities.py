@@ -5,9 +5,17 @@ from typing import Any
 from stream_verify._core.findings import Blank, Findings
 from stream_verify._core.timestamps import match_timestamp
 from stream_verify._core.types import is_number
-from stream_verify._formats.evalarc.reducers.tally import Tally
+from stream_verify._formats.evalarc.case import error_of
+from stream_verify._scan.table import Cells
 
 _ROUNDING_SECONDS = 1e-6  # Durations are recorded to six places.
+_ODD_ERRORS = {  # by a case's status, and whether it records an error
+    ("passed", True): ("PASSED_WITH_ERROR", "the case passed, yet it records an error"),
+    ("agent_error", False): (
+        "AGENT_ERROR_UNEXPLAINED",
+        "the case is an agent error, yet it records no error",
+    ),
+}
 
 
 def warn_of_timestamp(created_at: Any, findings: Findings) -> None:
@@ -17,10 +25,17 @@ def warn_of_timestamp(created_at: Any, findings: Findings) -> None:
         )
 
 
-def warn_of_durations(whole: Any, tally: Tally, findings: Findings) -> None:
-    if is_number(whole) and tally.seconds > whole + _ROUNDING_SECONDS * (tally.cases + 1):
-        message = f"is less than the {tally.seconds:.6g} seconds that its cases add up to"
+def warn_of_durations(whole: Any, seconds: float, case_count: int, findings: Findings) -> None:
+    if is_number(whole) and seconds > whole + _ROUNDING_SECONDS * (case_count + 1):
+        message = f"is less than the {seconds:.6g} seconds that its cases add up to"
         findings.warn("DURATIONS_EXCEED_WHOLE", ("evaluation_seconds",), message, recorded=whole)
+
+
+def warn_of_errors(outcomes: Cells, start: int, findings: Findings) -> None:
+    """For a batch of cases, of which the first has the index `start`."""
+    for outcome, row, count in outcomes.each_distinct():
+        if warning := _ODD_ERRORS.get((outcome["status"], error_of(outcome) is not None)):
+            findings.warn(warning[0], ("cases", start + row, "error"), warning[1], count=count)
 
 
 class Versions:

@@ -1,63 +1,102 @@
-"""What a repetition's summary must say."""
+"""Verify a repetition: first its attempts, then its summary against them."""
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
-from stream_verify._core import limits
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._core.runs import RunFacts
 from stream_verify._core.types import int_between, member
-from stream_verify._formats.evalarc import kinds, oddities
-from stream_verify._formats.evalarc.attempts import Attempts
+from stream_verify._formats.evalarc import kinds, limits, oddities
+from stream_verify._formats.evalarc.attempts import Attempts, AttemptsFolder, check_folder, list_attempts
+from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.evaluation import status_word
-from stream_verify._formats.evalarc.exact import compare_summary
-from stream_verify._formats.evalarc.identity import SHARED_MEMBERS
-from stream_verify._formats.evalarc.reducers.case_table import CaseTable, distinct
-from stream_verify._formats.evalarc.reducers.outcome import CheckNames, unpack
-from stream_verify._formats.evalarc.rows import ROWS, Expectation
+from stream_verify._formats.evalarc.exact import ANY, compare_summary
+from stream_verify._formats.evalarc.files import Files
+from stream_verify._formats.evalarc.identity import SHARED_MEMBERS, Identity
+from stream_verify._formats.evalarc.rows import ROWS, ExpectedRows, RowLists
+from stream_verify._formats.evalarc.runs import run_facts
 from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
+from stream_verify._io.interface import File
 from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import KEEP, members
 
 SELECTION = Selection(members({**SUMMARY_HEADING, "cases": ROWS}, others=KEEP))
 
-INTERPRETATION = (
+_INTERPRETATION = (
     "Descriptive outcomes on the same public cases. Invalid attempts are explicit; "
     "mean scores and resolution rates use assessed attempts only. "
     "No independence assumption, confidence interval, or population success rate is claimed."
 )
 _ATTEMPT_COUNT = int_between(1, limits.ATTEMPTS)
-_TOTALS = (
-    *("complete", "valid", "status", "all_attempts_resolved"),
-    *("assessed_attempts", "invalid_attempts", "resolved_attempts", "assessed_resolution_rate"),
-    *("mean_score", "min_score", "max_score", "variable_cases", "variable_checks"),
+UNKNOWN_TOTALS = dict.fromkeys(
+    (
+        *("requested_attempts", "completed_attempts", "complete", "valid", "status", "all_attempts_resolved"),
+        *("assessed_attempts", "invalid_attempts", "resolved_attempts", "assessed_resolution_rate"),
+        *("mean_score", "min_score", "max_score", "variable_cases", "variable_checks"),
+    ),
+    UNKNOWN,
 )
 
 
-def rates(passed: int, assessed: int) -> dict[str, Any]:
-    return {
-        "passed": passed,
-        "assessed": assessed,
-        "pass_rate": passed / assessed if assessed else None,
-        "variable": 0 < passed < assessed,
-    }
+class Repetition(NamedTuple):
+    attempts: Attempts | None  # None when some are missing or extra
+    totals: dict[str, Any]
+    requested: Any  # as recorded
+    created_at: str | None
+
+    def as_run(self, name: str | None = None) -> RunFacts:
+        assert self.attempts is not None and self.attempts.cases is not None
+        return run_facts(
+            self.attempts.identity,
+            self.attempts.cases,
+            name,
+            created_at=self.created_at,
+            score=self.totals["mean_score"],
+            valid=self.totals["valid"],
+            resolved=self.totals["all_attempts_resolved"],
+            distinct_assessed_attempts=self.attempts.distinct_assessed,
+            resolution_rate=self.totals["assessed_resolution_rate"],
+            errors=self.attempts.first_errors,
+        )
 
 
-def _case_row(attempt_count: int, names: CheckNames, packed: int) -> dict[str, Any]:
-    assessed, passed, _, checks_passed = unpack(packed, len(names))
-    checks = {name: rates(count, assessed) for name, count in zip(names, checks_passed, strict=True)}
-    counts = {"failed": assessed - passed, "unassessed": attempt_count - assessed}
-    return {**rates(passed, assessed), **counts, "checks": checks}
+def verify_repetition(files: Files, report: File, findings: Findings) -> Facts | None:
+    repetition = read_repetition(files, report, list_attempts(files, "", findings), findings)
+    return None if findings.error_count else Facts(kinds.REPETITION, (repetition.as_run(),))
 
 
-def expected_rows(total: CaseTable, attempt_count: int) -> Expectation:
-    names, counts = total.check_names, total.counts
-    return Expectation(total, len(counts), lambda at: [(attempt_count, names[at], counts[at])], _case_row)
+def read_repetition(
+    files: Files,
+    summary: File | None,
+    folder: AttemptsFolder | None,
+    findings: Findings,
+    planned_attempts: int | None = None,
+) -> Repetition:
+    attempts = Attempts(files, list(folder.attempts.values()) if folder else [])
+
+    in_summary = findings.about(summary.path if summary else "")
+    lists = RowLists(in_summary)
+    rows = lists.expect(("cases",), _expected_rows(attempts.cases)) if attempts.cases else UNKNOWN
+    head = files.read_report(summary, kinds.REPETITION, SELECTION, lists.take, in_summary) or {}
+    requested, completed = _check_counts(head, len(attempts.rows), in_summary) if head else (UNKNOWN, UNKNOWN)
+
+    whole = attempts if folder and check_folder(folder, completed, findings) else None
+    is_as_planned = planned_attempts in (None, requested)
+    totals = _recompute(whole, requested if is_as_planned else UNKNOWN, head.get("complete"))
+    if head:
+        _check_summary(head, whole, totals, rows, in_summary)
+        attempts.versions.see(head.get("evalarc_version"), in_summary.file, in_summary)
+    lists.withdraw_unconcluded()
+    in_summary.move_last()
+    created_at = head.get("created_at")
+    return Repetition(whole, totals, requested, created_at if isinstance(created_at, str) else None)
 
 
-def check_attempt_counts(head: dict[str, Any], folder_count: int, findings: Findings) -> tuple[Any, Any]:
-    """The requested and the completed count, each UNKNOWN if it is at fault."""
+def _check_counts(head: dict[str, Any], folder_count: int, findings: Findings) -> tuple[Any, Any]:
+    """E32: No more attempts are completed than requested. Returns both, each UNKNOWN if it is at fault."""
     requested = member(head, "requested_attempts", _ATTEMPT_COUNT, (), findings)
     completed = member(head, "completed_attempts", _ATTEMPT_COUNT, (), findings)
     if UNKNOWN in (requested, completed) or completed <= requested:
@@ -70,10 +109,10 @@ def check_attempt_counts(head: dict[str, Any], folder_count: int, findings: Find
     return requested, UNKNOWN
 
 
-def recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) -> dict[str, Any]:
-    """The summary's counts and rates. `attempts` is None when some are missing or extra."""
-    totals = dict.fromkeys(("completed_attempts", *_TOTALS), UNKNOWN) | {"requested_attempts": requested}
-    if attempts is None or attempts.total is None:
+def _recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) -> dict[str, Any]:
+    """E33: The summary's counts, rates and flags follow from the attempts."""
+    totals = UNKNOWN_TOTALS | {"requested_attempts": requested}
+    if attempts is None or attempts.cases is None:
         return totals
     completed = len(attempts.rows)
     scores = [row["score"] for row in attempts.rows if row["valid"]]
@@ -84,8 +123,14 @@ def recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) -
         "invalid_attempts": completed - len(scores),
         "resolved_attempts": resolved,
         "assessed_resolution_rate": resolved / len(scores) if scores else None,
-        **_variability(attempts.total),
+        "variable_cases": 0,
+        "variable_checks": 0,
     }
+    for counts, cases in attempts.cases.each_distinct():
+        totals["variable_cases"] += cases * _varies(counts.passed, counts.assessed)
+        totals["variable_checks"] += cases * sum(
+            _varies(each, counts.assessed) for each in counts.checks_passed
+        )
     if UNKNOWN not in scores:
         totals["mean_score"] = math.fsum(scores) / len(scores) if scores else None
         totals["min_score"] = min(scores, default=None)
@@ -101,32 +146,43 @@ def recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) -
     return totals
 
 
-def _variability(total: CaseTable) -> dict[str, int]:
-    cases = checks = 0
-    for (names, packed), times in distinct(total.check_names, total.counts):
-        assessed, passed, _, checks_passed = unpack(packed, len(names))
-        cases += times * (0 < passed < assessed)
-        checks += times * len(checks_passed.translate(None, bytes((0, assessed))))
-    return {"variable_cases": cases, "variable_checks": checks}
+def _expected_rows(cases: CaseTable) -> ExpectedRows:
+    """E34: Each case has one row, with its counts over all attempts."""
+
+    def rows_of(name_set: int, code: int) -> list[dict[str, Any]]:
+        assessed, passed, _, checks_passed = cases.unpack(code)
+        names = cases.index.names_in(name_set)
+        checks = {name: rates(count, assessed) for name, count in zip(names, checks_passed, strict=True)}
+        counts = {"failed": assessed - passed, "unassessed": cases.attempts - assessed}
+        return [{**rates(passed, assessed), **counts, "checks": checks}]
+
+    return ExpectedRows(cases.index, (cases.name_sets, cases.counts), rows_of, len(cases))
 
 
-def check_summary(
+def rates(passed: int, assessed: int) -> dict[str, Any]:
+    rate = passed / assessed if assessed else None
+    return {"passed": passed, "assessed": assessed, "pass_rate": rate, "variable": _varies(passed, assessed)}
+
+
+def _varies(passed: int, assessed: int) -> bool:
+    return 0 < passed < assessed
+
+
+def _check_summary(
     head: dict[str, Any], attempts: Attempts | None, totals: dict[str, Any], rows: Any, findings: Findings
 ) -> None:
+    """E35: The summary repeats what the attempts share, and lists them."""
+    counts = dict.fromkeys(("requested_attempts", "completed_attempts"), ANY)
     expected = {
-        "schema_version": kinds.SCHEMA_VERSIONS[kinds.REPETITION],
-        **(
-            attempts.agreement.identity.pick(*SHARED_MEMBERS)
-            if attempts
-            else dict.fromkeys(SHARED_MEMBERS, UNKNOWN)
-        ),
+        "schema_version": ANY,
+        **(attempts.identity if attempts else Identity()).pick(*SHARED_MEMBERS),
         **totals,
+        **counts,
         "cases": rows if attempts else UNKNOWN,
         "attempts": attempts.rows if attempts else UNKNOWN,
-        "interpretation": INTERPRETATION,
+        "interpretation": _INTERPRETATION,
     }
-    checked_already = dict.fromkeys(("requested_attempts", "completed_attempts"), UNKNOWN)
-    compare_summary(dict.fromkeys(checked_already) | head, expected | checked_already, findings)
+    compare_summary(counts | head, expected, findings)  # A missing count has been reported.
 
     oddities.warn_of_timestamp(head.get("created_at", MISSING), findings)
     if totals["valid"] is False and totals["invalid_attempts"] == 0:

@@ -19,6 +19,7 @@ def kind_of(head: dict[str, Any]) -> str | None:
 
 
 def check_schema(head: dict[str, Any], kind: str, findings: Findings) -> bool:
+    """E2: Each file says which kind it is."""
     if kind_of(head) == kind:
         return True
     recorded, path = head.get("schema_version", MISSING), ("schema_version",)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._core import limits
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer, nearest_hint
 from stream_verify._core.types import (
@@ -21,6 +20,7 @@ from stream_verify._core.types import (
     require,
     text_up_to,
 )
+from stream_verify._formats.evalarc import limits
 from stream_verify._formats.evalarc.identity import BACKEND
 
 CANDIDATE_PATH = text_up_to(4096)
@@ -54,6 +54,7 @@ def _distinct_array(description: str, item: Type, sizes: range) -> Type:
     return Type(description, holds)
 
 
+# E39: suite.toml has these keys and no others.
 _NAME = _printable(120)
 _SUITE = {
     "schema_version": _Key(one_of("evalarc.suite-config.v1")),
@@ -113,6 +114,7 @@ def check_config(document: dict[str, Any], findings: Findings) -> Config | None:
         job = _table(require(item, OBJECT, path, findings), _JOB, path, findings)
         job["runtime"] = _table(job["runtime"], _RUNTIME, (*path, "runtime"), findings)
         job["gate"] = _table(job["gate"], _GATE, (*path, "gate"), findings)
+        # E40: The jobs have distinct IDs, and keep the limit on attempts.
         if job["id"] is not UNKNOWN and any(job["id"] == earlier["id"] for earlier in jobs):
             findings.error(
                 "DUPLICATE_VALUE", (*path, "id"), "is the id of an earlier job", recorded=job["id"]

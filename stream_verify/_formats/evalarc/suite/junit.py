@@ -11,7 +11,7 @@ from typing import Any
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer
-from stream_verify._formats.evalarc.suite.job import Job
+from stream_verify._formats.evalarc.suite.jobs import Job
 from stream_verify._formats.evalarc.suite.summary import observed, totals_of
 from stream_verify._scan.xml_file import Element
 
@@ -19,6 +19,7 @@ _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def check_junit(root: Element, name: str, jobs: list[Job], durations: list[Any], findings: Findings) -> None:
+    """E52: The report has one test case for each job, and says of it what the records do."""
     cases = [_testcase(job, duration) for job, duration in zip(jobs, durations, strict=True)]
     totals = totals_of(jobs)
     invalid, accepted = totals["invalid_jobs"], totals["accepted_jobs"]

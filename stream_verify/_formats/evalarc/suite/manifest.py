@@ -7,8 +7,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._core.findings import MISSING, EvidenceError, Findings
 from stream_verify._core.types import DIGEST
+from stream_verify._formats.evalarc.exact import compare
 
 
 def decode_manifest(content: bytes, file: str) -> str:
@@ -19,26 +20,27 @@ def decode_manifest(content: bytes, file: str) -> str:
         raise EvidenceError("ENCODING", file, f"is not valid UTF-8 (at byte {error.start})") from None
 
 
-def check_manifest(content: bytes, claims: list[Any], findings: Findings) -> bool:
-    """False when the file is at fault; the hashes that the plan and the summary claim are then not."""
+def check_manifest(content: bytes, claims: dict[str, Any], findings: Findings) -> None:
+    """E41: It is UTF-8, and has the hash that the plan and the summary record: `claims`, by file."""
     actual = hashlib.sha256(content).hexdigest()
-    digests = set(filter(DIGEST.holds, claims))
-    if len(digests) == 1 and actual not in digests:
-        (claimed,) = digests
-        values = {"recorded": claimed, "expected": actual}
-        if cause := next(
-            (cause for cause, data in _originals(content) if hashlib.sha256(data).hexdigest() == claimed),
-            None,
-        ):
-            findings.error("MANIFEST_RESAVED", (), f"would match its recorded hash, but {cause}", **values)
-            return False
-        if claims.count(claimed) > 1:
+    digests = list(filter(DIGEST.holds, claims.values()))
+    if len(set(digests)) == 1 and actual not in digests:
+        values = {"recorded": digests[0], "expected": actual}
+        for cause, original in _originals(content):
+            if hashlib.sha256(original).hexdigest() == digests[0]:
+                findings.error(
+                    "MANIFEST_RESAVED", (), f"would match its recorded hash, but {cause}", **values
+                )
+                return
+        if len(digests) > 1:  # Two files agree, so the fault is in this one.
             message = f"does not have its recorded hash: it was edited, or is cut off at byte {len(content)}"
             findings.error("MANIFEST_CHANGED", (), message, **values)
-            return False
+            return
     if json.detect_encoding(content) != "utf-8":
         findings.error("ENCODING", (), "must be UTF-8 without a BOM")
-    return True
+    for file, claim in claims.items():
+        if claim is not MISSING:  # The rule for that file's members reports it.
+            compare(claim, actual, findings.about(file), ("manifest_sha256",))
 
 
 def _originals(content: bytes) -> Iterator[tuple[str, bytes]]:

@@ -7,13 +7,13 @@ from typing import Any
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer
 from stream_verify._core.types import ARRAY, DURATION, OBJECT, each_item, require
-from stream_verify._formats.evalarc import kinds, oddities
+from stream_verify._formats.evalarc import oddities
 from stream_verify._formats.evalarc.evaluation import status_word
-from stream_verify._formats.evalarc.exact import Difference, compare, compare_summary, report
+from stream_verify._formats.evalarc.exact import ANY, Difference, compare, compare_summary, report
 from stream_verify._formats.evalarc.identity import SHARED_MEMBERS
 from stream_verify._formats.evalarc.rows import ROWS
 from stream_verify._formats.evalarc.schema import SUMMARY_HEADING
-from stream_verify._formats.evalarc.suite.job import Job
+from stream_verify._formats.evalarc.suite.jobs import Job
 from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import KEEP, items, members
 
@@ -21,7 +21,7 @@ _CHECK = members({"violations": ROWS}, others=KEEP)
 _JOB = members({"decision": members({"checks": items(_CHECK)}, others=KEEP)}, others=KEEP)
 SELECTION = Selection(members({**SUMMARY_HEADING, "jobs": items(_JOB)}, others=KEEP))
 
-INTERPRETATION = (
+_INTERPRETATION = (
     "Acceptance follows each job's declared gate. No score is averaged across jobs or domains. "
     "Gate acceptance does not imply full task resolution. "
     "Repeated observations use fixed public cases and are descriptive only."
@@ -37,10 +37,6 @@ _OBSERVED = (
     *("mean_score", "assessed_resolution_rate", "variable_cases", "variable_checks"),
 )
 _TOTALS = ("valid", "accepted", "status", "accepted_jobs", "invalid_jobs", "fully_resolved_jobs")
-
-
-def violations_path(job_index: int, check_index: int) -> Pointer:
-    return ("jobs", job_index, "decision", "checks", check_index, "violations")
 
 
 def observed(job: Job) -> dict[str, Any]:
@@ -63,19 +59,17 @@ def rows_in_order(
     return None
 
 
-def check_summary(
-    head: dict[str, Any], heading: dict[str, Any], jobs: list[Job], findings: Findings
-) -> list[Any]:
-    """Returns the jobs' recorded durations, which the JUnit report repeats."""
+def check_summary(head: dict[str, Any], name: str, jobs: list[Job], findings: Findings) -> list[Any]:
+    """E51: The summary has a row for each job, and their totals. Returns the jobs' recorded durations."""
     rows = rows_in_order(head, jobs, findings)
     expected = {
-        "schema_version": kinds.SCHEMA_VERSIONS[kinds.SUITE],
-        **heading,
+        "schema_version": ANY,
+        "name": name,
+        "manifest_sha256": ANY,
         **totals_of(jobs),
-        "total_jobs": len(jobs),
-        "duration_seconds": UNKNOWN,
-        "jobs": UNKNOWN,  # One at a time, below, so that only one job's identity is unpacked at once.
-        "interpretation": INTERPRETATION,
+        "duration_seconds": ANY,
+        "jobs": ANY,  # One at a time, below, so that only one job's identity is unpacked at once.
+        "interpretation": _INTERPRETATION,
     }
     compare_summary(head, expected, findings)
     _duration(head, (), findings)
@@ -89,7 +83,7 @@ def check_summary(
 
 def totals_of(jobs: list[Job]) -> dict[str, Any]:
     if any(job.decision is UNKNOWN for job in jobs):
-        return dict.fromkeys(_TOTALS, UNKNOWN)
+        return dict.fromkeys(_TOTALS, UNKNOWN) | {"total_jobs": len(jobs)}
     invalid = sum(not job.decision["valid"] for job in jobs)
     accepted = sum(job.decision["accepted"] for job in jobs)
     return {
@@ -99,6 +93,7 @@ def totals_of(jobs: list[Job]) -> dict[str, Any]:
         "accepted_jobs": accepted,
         "invalid_jobs": invalid,
         "fully_resolved_jobs": sum(job.totals["all_attempts_resolved"] for job in jobs),
+        "total_jobs": len(jobs),
     }
 
 
@@ -112,7 +107,7 @@ def _row(job: Job) -> dict[str, Any]:
         "status": UNKNOWN if decision is UNKNOWN else status_word(decision["valid"], decision["accepted"]),
         "fully_resolved": job.totals["all_attempts_resolved"],
         "observed": observed(job),
-        "duration_seconds": UNKNOWN,
+        "duration_seconds": ANY,
     }
 
 

@@ -1,0 +1,93 @@
+"""Give each case, check name and set of check names a number.
+
+Evaluations that are summed up together share one index. The same case then has the same number in all
+of them, however each file orders and spells its cases.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from stream_verify._core.text import quote, shorten
+from stream_verify._scan.table import Column, Dictionary, Groups, ranks
+
+_PAGE = 4096
+_NO_BYTES = 0x8000
+
+
+class CaseIndex:
+    def __init__(self) -> None:
+        self._seeds, self._ids, self._cases = Dictionary(), Dictionary(), Dictionary()
+        self.seed_of, self._id_of = Column(), Column()  # the codes, by case number
+        self.names = Dictionary()
+        self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
+
+    def seed_codes(self, seeds: Iterable[int]) -> Column:
+        return self._seeds.add(map(_sortable, seeds))
+
+    def id_codes(self, case_ids: Iterable[str]) -> Column:
+        return self._ids.add(map(str.encode, case_ids))
+
+    def name_codes(self, names: Iterable[str]) -> Column:
+        return self.names.add(map(str.encode, names))
+
+    def case_numbers(self, seed_codes: Column, id_codes: Column) -> Column:
+        """Cases are numbered from 0, in the order in which they are first seen."""
+        known = len(self._cases)
+        numbers = self._cases.add_rows(seed_codes, id_codes)
+        if len(self._cases) > known:
+            rows = numbers.first_rows().slice(known, len(self._cases))
+            self.seed_of.extend(seed_codes.take(rows))
+            self._id_of.extend(id_codes.take(rows))
+        return numbers
+
+    def seed(self, code: int) -> int:
+        return int.from_bytes(self._seeds[code][2:], "big", signed=True)
+
+    def case_id(self, code: int) -> str:
+        return self._ids[code].decode()
+
+    def name(self, code: int) -> str:
+        return self.names[code].decode()
+
+    def codes_in(self, name_set: int) -> Sequence[int]:
+        return array("I", self.name_sets[name_set])
+
+    def names_in(self, name_set: int) -> list[str]:
+        return list(map(self.name, self.codes_in(name_set)))
+
+    def describe(self, case: int) -> str:
+        return describe_case(self.seed(self.seed_of[case]), self.case_id(self._id_of[case]))
+
+    @cached_property
+    def sorted_cases(self) -> Column:
+        """The numbers so far, by seed and then by ID. UTF-8 sorts as code points do."""
+        by_id = ranks(self._ids).take(self._id_of).sorted_rows()
+        return by_id.take(ranks(self._seeds).take(self.seed_of.take(by_id)).sorted_rows())
+
+    @cached_property
+    def sorted_places(self) -> Column:
+        """For each case, its place in `sorted_cases`."""
+        return self.sorted_cases.sorted_rows()
+
+    def pages(self) -> Iterator[Column]:
+        """`sorted_cases`, some thousands at a time."""
+        for start in range(0, len(self.sorted_cases), _PAGE):
+            yield self.sorted_cases.slice(start, start + _PAGE)
+
+    def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
+        seeds, case_ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
+        return seeds.map_rows(self.seed), case_ids.map_rows(self.case_id)
+
+
+def describe_case(seed: int, case_id: str) -> str:
+    return f"case {quote(case_id)} of seed {shorten(str(seed))}"
+
+
+def _sortable(seed: int) -> bytes:
+    """Bytes that sort as the integers do: first the sign and size, then the value."""
+    size = seed.bit_length() // 8 + 1
+    prefix = _NO_BYTES - size if seed < 0 else _NO_BYTES + size
+    return prefix.to_bytes(2, "big") + seed.to_bytes(size, "big", signed=True)

@@ -1,0 +1,65 @@
+"""How each case went, in one attempt or added up over several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from stream_verify._formats.evalarc.case_index import CaseIndex
+from stream_verify._scan.table import Column, Dictionary, Groups
+
+
+class Counts(NamedTuple):
+    """Numbers of attempts. There are at most 100, so each is stored in one byte."""
+
+    assessed: int
+    passed: int
+    agent_errors: int
+    checks_passed: bytes  # in the order of the case's check names
+
+    def status(self, attempts: int = 1) -> str:
+        """The worst of its attempts."""
+        if self.assessed < attempts:
+            return "environment_error"
+        return "agent_error" if self.agent_errors else "passed" if self.passed == attempts else "failed"
+
+
+def pack_counts(status: str, checks: Iterable[bool | None]) -> bytes:
+    """The stored `Counts` of a single attempt."""
+    counts = (status != "environment_error", status == "passed", status == "agent_error")
+    return bytes((*counts, *map(bool, checks)))
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """The columns have one row for each case, by its number in `index`."""
+
+    index: CaseIndex
+    name_sets: Column  # codes of `index.name_sets`
+    counts: Column  # codes of `distinct_counts`
+    distinct_counts: Dictionary
+    attempts: int = 1
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def unpack(self, code: int) -> Counts:
+        packed = self.distinct_counts[code]
+        return Counts(packed[0], packed[1], packed[2], packed[3:])
+
+    def each_distinct(self) -> Iterator[tuple[Counts, int]]:
+        """With the number of cases that have them."""
+        return zip(map(self.unpack, range(len(self.distinct_counts))), self.counts.counts(), strict=True)
+
+    def plus(self, other: CaseTable) -> CaseTable:
+        """With more attempts at the same cases."""
+        pairs, sums = Groups(self.counts, other.counts), Dictionary()
+        codes = sums.add(_add(self.distinct_counts[own], other.distinct_counts[more]) for own, more in pairs)
+        attempts = self.attempts + other.attempts
+        return replace(self, counts=codes.take(pairs.codes), distinct_counts=sums, attempts=attempts)
+
+
+def _add(first: bytes, second: bytes) -> bytes:
+    """No byte overflows, so adding them as two long integers adds each count to its fellow."""
+    return (int.from_bytes(first, "big") + int.from_bytes(second, "big")).to_bytes(len(first), "big")

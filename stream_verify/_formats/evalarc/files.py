@@ -1,0 +1,128 @@
+"""Find a handoff's files, and read them. All are found, and their sizes checked, before any is read."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from stream_verify._core.findings import EvidenceError, Findings, read_failure
+from stream_verify._core.limits import FOLDER_ENTRIES, describe_bytes
+from stream_verify._formats.evalarc import kinds, limits
+from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, kind_of
+from stream_verify._formats.interface import Handoff
+from stream_verify._io.interface import Entry, EntryType, File, has, join
+from stream_verify._io.names import is_litter
+from stream_verify._scan.json_file import TakeRows, read_json
+from stream_verify._scan.selection import Selection
+
+_SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
+
+
+class Files:
+    """Where a method returns None, it has added an error that says why."""
+
+    def __init__(self, handoff: Handoff) -> None:
+        self.reader = handoff.reader
+        self.max_cases = handoff.max_cases
+        self.attempt_entries = 0
+        self._source = handoff.reader.source
+        self._kinds: dict[str, str | None] = {}  # what each file that was read says it is
+
+    def entry(self, path: str, wanted: EntryType, findings: Findings) -> Entry | None:
+        """E3: It is there, and is a real file or folder."""
+        try:
+            entry = self._source.entry(path)
+            if entry is not None and entry.type is wanted:
+                return entry
+            code, message = self._absence(path) if entry is None else self._wrong_type(path, entry, wanted)
+            findings.error(code, (), message, file=path)
+        except OSError as error:
+            findings.add(read_failure(path, error).finding)
+        return None
+
+    def file(self, path: str, findings: Findings) -> File | None:
+        """E4: Each file, and all of them together, keep the limits on size."""
+        entry = self.entry(path, EntryType.FILE, findings)
+        if entry is None:
+            return None
+        limit = _SIZE_LIMITS.get(path, limits.JSON_BYTES)
+        if entry.size > limit:
+            message = f"is larger than the limit of {describe_bytes(limit)}"
+            findings.error("LIMIT_EXCEEDED", (), message, file=path)
+            return None
+        self.reader.expected_bytes += entry.size
+        if self.reader.expected_bytes > limits.HANDOFF_BYTES:
+            message = (
+                f"takes the handoff's files past the limit of {describe_bytes(limits.HANDOFF_BYTES)} in all"
+            )
+            raise EvidenceError("LIMIT_EXCEEDED", path, message)
+        return File(path, entry)
+
+    def names(self, folder: str, findings: Findings) -> list[str] | None:
+        """What is in `jobs` or `attempts`, without desktop litter."""
+        if self.entry(folder, EntryType.FOLDER, findings) is None:
+            return None
+        try:
+            names = sorted(islice(self._source.names(folder), FOLDER_ENTRIES + 1))
+        except OSError as error:
+            findings.add(read_failure(folder, error).finding)
+            return None
+        if len(names) > FOLDER_ENTRIES:
+            raise EvidenceError(
+                "LIMIT_EXCEEDED", folder, f"holds more than the limit of {FOLDER_ENTRIES:,} entries"
+            )
+        litter = {
+            name
+            for name in names
+            if is_litter(name) and has(self._source, join(folder, name), EntryType.FILE)
+        }
+        for name in sorted(litter):
+            findings.note("LITTER_IGNORED", join(folder, name), "ignored what a desktop left here")
+        return [name for name in names if name not in litter]
+
+    def read(
+        self, file: File | None, selection: Selection, take_rows: TakeRows, findings: Findings
+    ) -> dict[str, Any] | None:
+        """E5: The file is strict JSON, also where no rule reads it. Returns its head."""
+        if file is not None:
+            with findings.catching():
+                head: dict[str, Any] = read_json(self.reader, file, selection, take_rows)
+                self._kinds[file.path] = kind_of(head)
+                return head
+        return None
+
+    def read_report(
+        self, file: File | None, kind: str, selection: Selection, take_rows: TakeRows, findings: Findings
+    ) -> dict[str, Any] | None:
+        head = self.read(file, selection, take_rows, findings)
+        return head if head is not None and check_schema(head, kind, findings) else None
+
+    def declared_kind(self, file: File) -> str | None:
+        """The kind that a report says it is, even if it could not be read as the one expected."""
+        if file.path not in self._kinds:
+            with suppress(EvidenceError):
+                return kind_of(read_json(self.reader, file, HEADING_ONLY))
+        return self._kinds.get(file.path)
+
+    def forget_all_but(self, report: File) -> None:
+        """Start again. The report's hash is kept, because its second read must match it."""
+        for path in self.reader.hashes.keys() - {report.path}:
+            del self.reader.hashes[path]
+        self.reader.expected_bytes, self.attempt_entries = report.entry.size, 0
+
+    def _absence(self, path: str) -> tuple[str, str]:
+        folder, _, name = path.rpartition("/")
+        for other in islice(self._source.names(folder), FOLDER_ENTRIES):
+            if other.lower() == name.lower():
+                return "NAME_CASE", f"is missing, but {other} differs from it only in letter case"
+        return "FILE_MISSING", "is missing"
+
+    def _wrong_type(self, path: str, entry: Entry, wanted: EntryType) -> tuple[str, str]:
+        if entry.type is EntryType.LINK:
+            return (
+                "SYMLINK",
+                f"is a symlink; its real path is {os.path.realpath(join(self._source.location, path))}",
+            )
+        return "NOT_REGULAR", f"is {entry.type.value}, not {wanted.value}"

@@ -1,1 +1,0 @@
-"""Keep counters and compact keys in place of cases."""
