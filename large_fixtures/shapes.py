@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from large_fixtures.cases import BRIEF, NUMERIC, SMALL, SMALL_WITH_LOG, TRACED, Json, Style
-from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files
+from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files, with_totals
 from large_fixtures.suites import Job, suite_files
 
 _LENIENT = {"min_mean_score": 0.9, "min_resolution_rate": 0.0}
@@ -54,6 +54,61 @@ def _suite_dense(rng: random.Random, scale: float) -> Files:
 def _comparison_large(rng: random.Random, scale: float) -> Files:
     sides = (("before", 0), ("after", 1 / 3))
     return comparison_files(*(_run(rng, SMALL_WITH_LOG, 98_000 * scale, bad, name) for name, bad in sides))
+
+
+def _with_checks(attempt: Json, names_of: Callable[[int], list[str]], rng: random.Random) -> Json:
+    """Give each case the checks that `names_of` has for its place, one in twenty of them false."""
+    for place, case in enumerate(attempt["cases"]):
+        case["checks"] = {name: rng.random() >= 0.05 for name in names_of(place)}
+        case["passed"] = all(case["checks"].values())
+        case["status"] = "passed" if case["passed"] else "failed"
+    names = dict.fromkeys(name for case in attempt["cases"] for name in case["checks"])
+    attempt["dimensions"] = {name: {"weight": 1 / len(names)} for name in names}
+    return with_totals(attempt)
+
+
+def _own_names(rng: random.Random, cases: float, names: int) -> Json:
+    """Each case has checks of its own, as test IDs are."""
+    attempt = make_evaluation(rng, SMALL, cases_per_seed=max(1, round(cases)))
+    return _with_checks(attempt, lambda case: [f"test_{case}.py::test_{n}" for n in range(names)], rng)
+
+
+def _own_names_suite(rng: random.Random, scale: float) -> Files:
+    jobs = range(max(1, round(100 * scale)))
+    return suite_files("Tests", [Job(f"j{n}", [_own_names(rng, 30, 10) for _ in range(10)]) for n in jobs])
+
+
+def _rubric(rng: random.Random, scale: float) -> Files:
+    rubric = [f"criterion-{number}" for number in range(40)]
+    checks = [rng.sample(rubric, 5) for _ in range(max(1, round(2_000 * scale)))]
+    attempts = (make_evaluation(rng, SMALL, cases_per_seed=len(checks)) for _ in range(64))
+    return repetition_files([_with_checks(attempt, checks.__getitem__, rng) for attempt in attempts])
+
+
+def _long_runtime(rng: random.Random, scale: float) -> Files:
+    def attempt() -> Json:
+        document = _four_cases(rng, 1)
+        document["runtime"]["command"] += [f"--option-{number}={'x' * 210}" for number in range(60)]
+        return document
+
+    jobs = range(max(1, round(100 * scale)))
+    return suite_files("Long", [Job(f"job-{number}", [attempt() for _ in range(10)]) for number in jobs])
+
+
+def _wide_seeds(rng: random.Random, scale: float) -> Files:
+    seeds = [rng.getrandbits(64) for _ in range(max(1, round(800 * scale)))]
+    return repetition_files([make_evaluation(rng, SMALL, seeds=seeds, cases_per_seed=5) for _ in range(100)])
+
+
+def _repetition_minified(rng: random.Random, scale: float) -> Files:
+    def attempt() -> Json:
+        document = _run(rng, SMALL._replace(details=lambda *_: {}), 10_000 * scale, 0.1)
+        for case in document["cases"]:
+            del case["transcript_sha256"]
+        return document
+
+    files = repetition_files([attempt() for _ in range(100)])
+    return {path: json.dumps(document, separators=(",", ":")) for path, document in files.items()}
 
 
 def _four_cases(rng: random.Random, *failing: int, style: Style = TRACED, candidate: str = "agent") -> Json:
@@ -103,6 +158,16 @@ SHAPES: dict[str, Callable[[random.Random, float], Files]] = {
     "suite-wide": _suite_wide,
     "suite-dense": _suite_dense,
     "comparison-large": _comparison_large,
+    # In these, few values repeat.
+    "suite-long-runtime": _long_runtime,
+    "evaluation-own-names": lambda rng, scale: {"evaluation.json": _own_names(rng, 5_000 * scale, 10)},
+    "repetition-own-names": lambda rng, scale: repetition_files(
+        [_own_names(rng, 500 * scale, 10) for _ in range(40)]
+    ),
+    "suite-own-names": _own_names_suite,
+    "repetition-rubric": _rubric,
+    "repetition-64-bit-seeds": _wide_seeds,
+    "repetition-minified": _repetition_minified,
     "suite-small": lambda rng, _: small_suite(rng),
     "small-handoffs": _many_small,
     "examples": lambda rng, _: _in_folders(small_handoffs(rng, BRIEF)),

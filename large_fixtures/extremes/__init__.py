@@ -117,7 +117,7 @@ VALID: dict[str, Callable[[], Files]] = {
 
 # Each with the code of its first finding.
 REFUSED: dict[str, tuple[str, Callable[[], Files]]] = {
-    "empty-cases": ("LIMIT_EXCEEDED", lambda: spliced(_array("{}"), "cases")),
+    "empty-cases": ("MEMBER_MISSING", lambda: spliced(_array("{}"), "cases")),
     "long-integer": ("LIMIT_EXCEEDED", lambda: with_trace("9" * _FILL)),
     "deepest-trace": ("LIMIT_EXCEEDED", lambda: with_trace("[" * _FILL)),
     "most-keys": ("LIMIT_EXCEEDED", lambda: with_trace(_object(5_000_000))),

@@ -67,6 +67,7 @@ def test_json(check, build, most, limit):
 @pytest.mark.parametrize(
     ("name", "most"), [("plan.json", 64), ("suite.toml", 1), ("junit.xml", 4), ("suite.json", 64)]
 )
+@pytest.mark.rule("E4")
 def test_a_file_that_is_too_large_is_refused_unread(save, name, most):
     folder = save("suite")
     os.truncate(folder / name, most * MIB)
@@ -89,6 +90,7 @@ def test_all_files_together(save):
     assert_refused(verify(folder), "256 MiB")
 
 
+@pytest.mark.rule("E44")
 def test_case_executions(check, monkeypatch):
     monkeypatch.setattr(limits, "PLANNED_CASE_EXECUTIONS", 20)
     assert check("suite").ok

@@ -1,6 +1,7 @@
 import pytest
 
 from large_fixtures.documents import comparison_files, with_totals
+from stream_verify import verify
 from tests.evidence import DIGEST, change, copied, evaluation, found, handoff, only_error
 
 pytestmark = pytest.mark.usefixtures("each_scanner")
@@ -16,6 +17,7 @@ def test_the_sides_are_runs_of_one_thing(check, pointer):
 
 
 @pytest.mark.parametrize("side", ["baseline.json", "current.json"])
+@pytest.mark.rule("E36")
 def test_both_sides_are_valid(check, side):
     files = handoff("comparison") | {side: evaluation("environment_error")}
     files[SUMMARY][side.removesuffix(".json")] |= {
@@ -60,6 +62,7 @@ def test_a_cases_regressions_are_sorted_by_check(check, all_checks_regressed):
     ]
 
 
+@pytest.mark.rule("E37")
 def test_a_regression_cannot_be_hidden(check, all_checks_regressed):
     all_checks_regressed[SUMMARY] |= {"regressions": [], "has_regressions": False}
     assert ("ROW_MISSING", SUMMARY, "/regressions") in found(check(all_checks_regressed))
@@ -84,3 +87,10 @@ def test_the_missing_row_that_is_named_is_one_that_belongs(check):
     (row,) = files["comparison.json"]["case_transitions"]
     files["comparison.json"]["case_transitions"] = []
     assert row["case_id"] in only_error(check(files)).message
+
+
+@pytest.mark.parametrize("name", ["baseline.json", "current.json"])
+def test_a_summary_saved_over_one_of_its_sides(save, name):
+    folder = save("comparison")
+    report = (folder / "comparison.json").replace(folder / name)
+    assert found(verify(report)) == [("SCHEMA_UNKNOWN", name, "/schema_version")]

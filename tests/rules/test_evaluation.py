@@ -48,6 +48,7 @@ def changed(pointer, value):
 
 
 @pytest.mark.parametrize("pointer", WRONG_VALUES)
+@pytest.mark.rule("E7", "E8", "E9", "E11", "E13", "E14", "E15")
 def test_a_member_of_the_wrong_type_or_none_at_all(check, pointer):
     for value in WRONG_VALUES[pointer]:
         assert found(check(changed(pointer, value))) == [(INVALID, FILE, pointer)], value
@@ -112,6 +113,7 @@ def test_a_member_of_the_wrong_type_or_none_at_all(check, pointer):
         ("/score", GONE, MISSING, None),
     ],
 )
+@pytest.mark.rule("E2", "E10", "E12", "E16", "E17", "E18", "E19", "E20", "E21", "E22", "E23", "E24")
 def test_one_broken_rule_gives_one_finding(check, pointer, value, code, place):
     assert found(check(changed(pointer, value))) == [(code, FILE, place or pointer)]
 

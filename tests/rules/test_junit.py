@@ -43,6 +43,7 @@ def edited(old, new):
         ("<testcase.*?</testcase>", "", SUITE),
     ],
 )
+@pytest.mark.rule("E52")
 def test_one_difference_is_one_finding_with_a_line(check, old, new, pointer):
     result = check(edited(old, new))
     assert found(result) == [("JUNIT_MISMATCH", FILE, pointer)]
@@ -84,6 +85,7 @@ def test_what_does_not_matter(check, old, new):
         ("^", "\ufeff\ufeff", "ENCODING"),
     ],
 )
+@pytest.mark.rule("E6")
 def test_what_is_refused_before_any_comparison(check, old, new, code):
     assert codes(check(edited(old, new))) == [code]
 

@@ -105,15 +105,19 @@ def test_two_different_wrong_claims_to_the_manifests_hash(check):
     assert pointers(check(files)) == ["/manifest_sha256"] * 2
 
 
-@pytest.mark.parametrize(("kind", "row"), [("evaluation", {}), ("repetition", {"seed": 1, "case_id": "a"})])
-def test_the_search_stops_only_after_a_thousand_faults(check, kind, row):
-    files = handoff(kind)
-    files[f"{kind}.json"]["cases"] += [row] * 150
-    assert codes(check(files), "note") == []
-    files[f"{kind}.json"]["cases"] += [row] * 50_000
-    data = check(files, max_findings=10**6).to_dict()
-    assert [item["code"] for item in data["findings"] if item["severity"] == "note"] == ["SEARCH_STOPPED"]
-    assert 1_000 < len(data["findings"]) < 10_000
+@pytest.mark.parametrize("file", ["attempts/0001/evaluation.json", "repetition.json"])
+@pytest.mark.parametrize(("faults", "reported", "notes"), [(499, 499, []), (5_000, 500, ["SEARCH_STOPPED"])])
+def test_the_search_in_one_list_stops_after_500_faults(check, file, faults, reported, notes):
+    files = repetition_files([bare.with_ids("{}", 5_000)])
+    files[file]["cases"][:faults] = [row | {"passed": None} for row in files[file]["cases"][:faults]]
+    result = check(files, max_findings=10**6)
+    assert (len(codes(result)), codes(result, "note")) == (reported, notes)
+
+
+def test_a_missing_attempt_is_not_hidden_by_the_rows_that_it_spoils(check):
+    files = repetition_files([bare.with_ids("{}", 5_000)] * 2)
+    del files["attempts/0002/evaluation.json"]
+    assert codes(check(files)) == ["FILE_MISSING"]
 
 
 @pytest.mark.parametrize(

@@ -15,23 +15,24 @@ def repeated(*attempts, requested=None):
 
 
 @pytest.mark.parametrize(
-    ("pointer", "value", "place"),
+    ("pointer", "value"),
     [
-        ("/task/split", "private", None),
-        ("/task/extra", 1, None),
-        ("/runtime/request_limit_bytes", 1, None),
-        ("/runtime/startup_timeout_seconds", GONE, None),
-        ("/candidate_sha256", DIGEST, None),
-        ("/grader_sha256", DIGEST, None),
-        ("/cases_sha256", DIGEST, None),
-        ("/cases/2/case_id", "a-new-case", None),
-        ("/cases/2/case_id", "the-last-case", "/cases"),
+        ("/task/split", "private"),
+        ("/task/extra", 1),
+        ("/runtime/request_limit_bytes", 1),
+        ("/runtime/startup_timeout_seconds", GONE),
+        ("/candidate_sha256", DIGEST),
+        ("/grader_sha256", DIGEST),
+        ("/cases_sha256", DIGEST),
+        ("/cases/2/case_id", "a-new-case"),
+        ("/cases/2/case_id", "the-last-case"),
     ],
 )
-def test_attempts_are_runs_of_one_thing(check, pointer, value, place):
+@pytest.mark.rule("E27")
+def test_attempts_are_runs_of_one_thing(check, pointer, value):
     files = handoff("repetition")
     change(files[SECOND], pointer, value)
-    assert found(check(files)) == [("RUNS_DISAGREE", SECOND, place or pointer)]
+    assert found(check(files)) == [("RUNS_DISAGREE", SECOND, pointer)]
 
 
 def test_attempts_have_the_same_seeds_in_order(check):
@@ -40,6 +41,7 @@ def test_attempts_have_the_same_seeds_in_order(check):
     assert found(check(files)) == [("RUNS_DISAGREE", SECOND, f"/seeds/{index}") for index in (0, 1)]
 
 
+@pytest.mark.rule("E28")
 def test_attempts_have_the_same_weights(check):
     files = handoff("repetition")
     files[SECOND]["dimensions"]["routing"]["weight"] += 1e-9
@@ -58,6 +60,7 @@ def test_attempts_have_the_same_weights(check):
         ),
     ],
 )
+@pytest.mark.rule("E29")
 def test_attempts_have_the_same_cases_and_checks(check, pointer, value, place):
     files = handoff("repetition")
     with_totals(change(files[SECOND], pointer, value))
@@ -117,12 +120,14 @@ def test_an_attempt_swapped_for_a_better_one(check):
         ("/cases", lambda rows: [rows[0], rows[0], *rows[2:]], ("ROW_UNEXPECTED", SUMMARY, "/cases/1")),
     ],
 )
+@pytest.mark.rule("E32")
 def test_the_summary(check, pointer, value, fault):
     files = handoff("repetition")
     change(files[SUMMARY], pointer, value)
     assert found(check(files)) == [fault]
 
 
+@pytest.mark.rule("E26")
 def test_a_missing_row_is_named(check):
     files = handoff("repetition")
     del files[SUMMARY]["cases"][2]
@@ -170,6 +175,7 @@ def test_outcomes(check, statuses, requested, valid, resolved):
     assert (result["exit_code"], result["records_valid"], result["fully_resolved"]) == (0, valid, resolved)
 
 
+@pytest.mark.rule("E31")
 def test_an_attempt_must_have_a_score_if_only_null(check):
     files = repeated(evaluation("environment_error"))
     del files[FIRST]["score"]

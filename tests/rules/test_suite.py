@@ -78,6 +78,7 @@ def test_a_wrong_value_in_the_configuration(check, old, wrong_values, pointer):
         ("name =", 'a = "\\e"\nname =', "TOML_SYNTAX", ""),
     ],
 )
+@pytest.mark.rule("E39")
 def test_the_keys_of_the_configuration(check, old, new, code, pointer):
     faults = [fault for fault in found(check(with_toml(old, new))) if fault[1] == TOML]
     assert faults == [(code, TOML, pointer)]
@@ -86,6 +87,7 @@ def test_the_keys_of_the_configuration(check, old, new, code, pointer):
 @pytest.mark.parametrize(
     ("count", "attempts", "code"), [(0, 1, INVALID), (101, 1, INVALID), (11, 91, "LIMIT_EXCEEDED")]
 )
+@pytest.mark.rule("E40")
 def test_the_counts_of_jobs_and_attempts(check, count, attempts, code):
     jobs = ", ".join(
         f'{{id = "j{n}", task = "t", candidate = "c", attempts = {attempts}}}' for n in range(count)
@@ -114,6 +116,7 @@ def test_defaults_are_filled_in(check):
         ("1048576", "1", "/runtime/session_output_limit_bytes"),
     ],
 )
+@pytest.mark.rule("E43")
 def test_a_job_ran_as_configured(check, old, new, pointer):
     faults = [fault for fault in found(check(with_toml(old, new))) if fault[1] == REPETITION]
     assert faults == [("CONFIG_MISMATCH", REPETITION, pointer)]
@@ -156,6 +159,7 @@ def test_jobs_are_checked_even_without_a_configuration(check):
     assert codes(check(files)) == ["TOML_SYNTAX", "CLAIM_MISMATCH"]
 
 
+@pytest.mark.rule("E50")
 def test_one_candidate_path_has_one_digest(check):
     files = handoff("suite")
     jobs = files["plan.json"]["jobs"]
@@ -165,6 +169,7 @@ def test_one_candidate_path_has_one_digest(check):
     assert found(check(files)) == [("CANDIDATE_CONFLICT", "plan.json", "/jobs/2/candidate")]
 
 
+@pytest.mark.rule("E41")
 def test_a_lowered_gate_is_one_fault_and_is_located(check):
     files = handoff("suite")
     files[TOML] = files[TOML].replace("0.99", "0.5")
@@ -230,6 +235,7 @@ def test_a_manifest_that_is_not_text(check):
     assert found(check(files | {TOML: files[TOML].encode() + b"# \xe9\n"})) == [("ENCODING", TOML, "")]
 
 
+@pytest.mark.rule("E48")
 def test_a_violation_cannot_be_swapped_for_a_case_that_passed(check):
     attempt = evaluation("agent_error")
     name = next(name for name, passed in attempt["cases"][0]["checks"].items() if not passed)
@@ -246,3 +252,16 @@ def test_a_manifest_with_crlf_that_lost_its_final_newline(check):
     assert only_error(check(files | {TOML: files[TOML].rstrip()})).message.endswith(
         "but its final newline was removed"
     )
+
+
+@pytest.mark.rule("E45")
+def test_a_required_dimension_is_a_check_of_the_job(check):
+    files = suite_files("One", [Job("only", [evaluation()], {"required_dimensions": ["scope", "style"]})])
+    assert found(check(files)) == [("CHECK_UNKNOWN", "suite.toml", "/jobs/0/gate/required_dimensions/1")]
+
+
+@pytest.mark.rule("E46")
+def test_an_invalid_job_cannot_be_accepted(check):
+    files = suite_files("One", [Job("only", [evaluation("environment_error")])])
+    files["suite.json"]["jobs"][0]["decision"]["accepted"] = True
+    assert found(check(files)) == [("CLAIM_MISMATCH", "suite.json", "/jobs/0/decision/accepted")]

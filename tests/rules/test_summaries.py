@@ -50,6 +50,7 @@ def faults_after(save):
 
 
 @pytest.mark.parametrize(("kind", "file"), SUMMARIES)
+@pytest.mark.rule("E25", "E33", "E34", "E35", "E38", "E47", "E49", "E51")
 def test_any_other_value_is_one_finding_at_its_place(faults_after, kind, file):
     faults, each_place = faults_after(kind, file)
     for pointer, value in each_place:

@@ -45,6 +45,7 @@ def test_other_files_are_neither_read_nor_listed(save):
         *(("comparison", f"{name}.json") for name in ("comparison", "baseline", "current")),
     ],
 )
+@pytest.mark.rule("E3")
 def test_each_part_must_be_there_under_its_own_name_and_type(save, tmp_path, kind, path):
     folder = save(kind)
     place, moved = folder / path, (folder / path).rename(tmp_path / "moved")
@@ -76,6 +77,7 @@ def test_each_part_must_be_there_under_its_own_name_and_type(save, tmp_path, kin
         ("jobs/strict/attempts/2/evaluation.json", "jobs/strict/attempts/2"),
     ],
 )
+@pytest.mark.rule("E30", "E42")
 def test_nothing_else_is_in_jobs_or_attempts(check, extra, named):
     assert found(check(handoff("suite") | {extra: "{}"})) == [("FILE_UNEXPECTED", named, "")]
 
@@ -107,6 +109,7 @@ def test_a_part_verifies_as_its_own_kind_with_a_note(save, path, kind):
     assert (result.to_dict()["kind"], codes(result, "note")) == (kind, ["PART_OF_HANDOFF"])
 
 
+@pytest.mark.rule("E1")
 def test_several_reports_or_none(check, save):
     assert codes(check({"notes.txt": "x"})) == ["NO_REPORT"]
     folder = save(handoff("evaluation") | handoff("comparison"))

@@ -116,6 +116,7 @@ def test_a_file_that_is_cut_off_gives_the_byte(save, file):
         (b"[1,]", "JSON_SYNTAX", "/1"),
     ],
 )
+@pytest.mark.rule("E5")
 def test_members_that_no_rule_reads_are_strict_json_too(check, trace, code, pointer):
     text = json.dumps(handoff("evaluation")["evaluation.json"], indent=1).encode()
     start = text.index(b'"trace"')

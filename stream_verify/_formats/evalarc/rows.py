@@ -24,6 +24,7 @@ ROWS = table({"seed": KEEP, "case_id": KEEP}, {}, others=KEEP)
 _WHOLE_NUMBER = Type(
     "an integer", lambda value: type(value) is int or (type(value) is float and value.is_integer())
 )
+_STOPPED = "; later rows were not checked"
 _MOST_CASES_LOOKED_FOR = 10  # To name the case that lacks a row takes a pass over all cases.
 
 
@@ -68,7 +69,7 @@ class RowList(Streamed):
         self._is_stopped = True
         if in_order < len(cases):
             self.findings.error(
-                "ROW_ORDER", path, "is out of order: rows are sorted by seed, then by case_id"
+                "ROW_ORDER", path, f"is out of order: rows go by seed, then by case_id{_STOPPED}"
             )
         else:
             self._report_unknown_case(path, seeds[in_order], case_ids[in_order], contents[in_order])
@@ -119,7 +120,7 @@ class RowList(Streamed):
         seed = require(seed, _WHOLE_NUMBER, (*path, "seed"), self.findings)
         case_id = require(case_id, TEXT, (*path, "case_id"), self.findings)
         if UNKNOWN not in (seed, case_id):
-            message = f"the evaluations have no {describe_case(int(seed), case_id)}"
+            message = f"the evaluations have no {describe_case(int(seed), case_id)}{_STOPPED}"
             self.findings.error("ROW_UNEXPECTED", path, message)
 
     def _first_case_without_one(self) -> str:
