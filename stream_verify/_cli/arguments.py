@@ -11,6 +11,7 @@ from stream_verify._core.version import VERSION
 from stream_verify._policy.conditions import CONDITIONS, NAMES, SWITCH
 from stream_verify._scan.choice import scanner_name
 
+_FOLLOW_LINKS = "follow symlinks, in a store of your own"
 _EXIT_CODES = "Exit 0: verified, and every condition met. 1: verified, but not good enough. 2: anything else."
 
 
@@ -80,8 +81,9 @@ def condition_values(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _verify(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a folder, report, zip, tar, tar.gz or URL; - for stdin")
+    parser.add_argument("path", metavar="PATH", help="a folder, report, archive or URL; - for stdin")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument("--follow-links", action="store_true", help=_FOLLOW_LINKS)
     expectations = _conditions(parser)
     expectations.add_argument(
         "--against", metavar="RECEIPT", action=_Once, help="the files of an earlier --json result"
@@ -97,6 +99,7 @@ def _batch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--exclude", metavar="GLOB", action="append", default=[], help="skip a name or path (repeatable)"
     )
+    parser.add_argument("--follow-links", action="store_true", help=_FOLLOW_LINKS)
     _conditions(parser)
     tuning = _reports_and_tuning(parser, "processes (default: the usable CPUs)")
     tuning.add_argument("--scheduler", metavar="ADDRESS", action=_Once, help="run on this Dask cluster")

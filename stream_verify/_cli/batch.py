@@ -20,8 +20,8 @@ from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.names import is_url
-from stream_verify._io.opening import STDIN
+from stream_verify._core.urls import is_url
+from stream_verify._io.opening import is_stream
 from stream_verify._io.threads import usable_cpus
 from stream_verify._reports import github, junit, text
 from stream_verify._reports.totals import Totals
@@ -58,9 +58,9 @@ class _Batch:
         self.cases: list[junit.Case] = []
         self._options = options
         self._settings = settings_from(
-            condition_values(options), options.policy, None, 1, options.max_findings
+            condition_values(options), options.policy, None, 1, options.max_findings, options.follow_links
         )
-        self._search = Search(options.exclude)
+        self._search = Search(options.exclude, options.follow_links)
         self._journal: Journal | None = None
         self._seen: set[str] = set()
         self._task_count = 0
@@ -72,7 +72,7 @@ class _Batch:
         if options.output:
             self._journal = resources.enter_context(closing(Journal(options.output, options.resume)))
         resources.callback(self._bar.clear)
-        roots = list({key_of(label_of(root)): root for root in options.roots}.values())
+        roots = list({root.rstrip("/") if is_url(root) else key_of(label_of(root)): root for root in options.roots}.values())
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
@@ -89,7 +89,7 @@ class _Batch:
 
     def _count_ahead(self, roots: list[str]) -> int:
         """For the progress bar. Only local folders are cheap enough to search twice."""
-        local = [root for root in roots if root != STDIN and not is_url(root)]
+        local = [root for root in roots if not is_stream(root) and not is_url(root)]
         return sum(1 for _ in self._search.roots(local)) if is_terminal(sys.stderr) else 0
 
     def _prepare(self, task: Task) -> Task | None:

@@ -31,7 +31,9 @@ def main(arguments: Sequence[str]) -> int:
         exit_code = _PIPE_CLOSED
     except Exception as error:  # The failure could not even be reported in the usual way.
         with suppress(Exception):
-            print(f"stream-verify: {type(error).__name__}: {error}", file=sys.stderr, flush=True)
+            from stream_verify._core.urls import hide_secrets
+
+            print(hide_secrets(f"stream-verify: {type(error).__name__}: {error}"), file=sys.stderr, flush=True)
         exit_code = 2
     with suppress(Exception, KeyboardInterrupt):
         _withdraw_passes(arguments)

@@ -11,7 +11,7 @@ from stream_verify._core.limits import MIB
 from stream_verify._core.result import Result
 from stream_verify._engine.api import settings_from, verify_with
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.names import without_password
+from stream_verify._core.urls import without_secrets
 from stream_verify._io.threads import usable_cpus
 
 
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
         if report_files:
             report_files.write_result(result)
     except Exception as error:
-        result = result_of_error(without_password(options.path), crash_finding(error))
+        result = result_of_error(without_secrets(options.path), crash_finding(error))
         if report_files:
             report_files.write_failure(result)
     show_result(result, as_json=options.json, annotate=options.github, path=options.path)
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
 def _verify(options: Namespace) -> Result:
     threads = options.jobs or usable_cpus()
     values = condition_values(options)
-    settings = settings_from(values, options.policy, options.against, threads, options.max_findings)
+    settings = settings_from(values, options.policy, options.against, threads, options.max_findings, options.follow_links)
     bar = ProgressBar("MiB")
     try:
         watched = settings._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))

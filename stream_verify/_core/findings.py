@@ -11,6 +11,7 @@ from typing import Any
 
 from stream_verify._core import limits
 from stream_verify._core.text import Pointer, brief_json, json_pointer, printable
+from stream_verify._core.urls import hide_secrets, without_secrets
 
 DEFAULT_MAX_FINDINGS = 50
 
@@ -79,7 +80,8 @@ def make_finding(
     count: int = 1,
 ) -> Finding:
     values = (None if isinstance(value, Blank) else brief_json(value) for value in (recorded, expected))
-    return Finding(code, severity, file, json_pointer(path), printable(message), line, count, *values)
+    file, message = hide_secrets(without_secrets(file)), printable(hide_secrets(message))
+    return Finding(code, severity, file, json_pointer(path), message, line, count, *values)
 
 
 def place_of(finding: dict[str, Any]) -> str:

@@ -68,7 +68,12 @@ class ArchiveLimits(NamedTuple):
 ARCHIVE = ArchiveLimits(members=100_000, directory_bytes=6 * MIB, unpacked_bytes=2 * GIB)
 BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpacked_bytes=16 * GIB)
 WINDOW_BYTES = 128 * MIB  # a zstd window or xz dictionary: what `zstd --long` and `--ultra -22` need
+COMPRESSION_LAYERS = 3  # the sender's, a store's and a web server's
+SPARE_BYTES = 256 * MIB  # kept from a streamed tar, of members that do not look like evidence
 FRAMES = 1_000_000  # of one compressed stream
+PREVIEW_BYTES = 4 * KIB  # of a file, to tell its format by
+DOWNLOAD_BYTES = 16 * GIB
+SILENT_SECONDS = 120  # of a web server
 TAR_HEADER_BYTES = 64 * KIB
 PATH_CHARACTERS = 4_096  # of an archive's member, or in a sealed-evaluation record
 ARCHIVE_NESTING = 2  # in a batch

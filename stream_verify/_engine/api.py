@@ -11,7 +11,8 @@ from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
 from stream_verify._engine.handoff import Settings, verify_handoff
 from stream_verify._engine.recognise import Formats
-from stream_verify._io.names import path_text, without_password
+from stream_verify._core.urls import without_secrets
+from stream_verify._io.names import path_text
 from stream_verify._io.opening import open_path, open_stream
 from stream_verify._io.threads import usable_cpus
 from stream_verify._policy.conditions import checked_values
@@ -51,6 +52,7 @@ def verify(
     against: Result | Mapping[str, Any] | PathLike | None = None,
     jobs: int | None = None,
     max_findings: int = DEFAULT_MAX_FINDINGS,
+    follow_links: bool = False,
     **conditions: Unpack[Conditions],
 ) -> Result:
     """Verify one handoff: a folder, a report, an archive, a URL, "-" or an open binary file.
@@ -59,14 +61,14 @@ def verify(
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     threads = usable_cpus() if jobs is None else jobs
-    return verify_with(path, settings_from(values, policy, against, threads, max_findings))
+    return verify_with(path, settings_from(values, policy, against, threads, max_findings, follow_links))
 
 
 def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
     if isinstance(path, str | os.PathLike):
         text = path_text(path, "path")
         return verify_handoff(
-            without_password(text), lambda resources: open_path(text, resources, Formats()), settings
+            without_secrets(text), lambda resources: open_path(text, resources, Formats(), follow_links=settings.follow_links), settings
         )
     if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
         raise UsageError("path must be a path, or a file that is open in binary mode")
@@ -79,7 +81,10 @@ def settings_from(
     against: Result | Mapping[str, Any] | PathLike | None,
     threads: int,
     max_findings: int,
+    follow_links: bool = False,
 ) -> Settings:
+    if not isinstance(follow_links, bool):
+        raise UsageError(f"follow_links must be True or False, not {follow_links!r}")
     for name, count in (("jobs", threads), ("max_findings", max_findings)):
         if type(count) is not int or count < 1:
             raise UsageError(f"{name} must be an integer, 1 or more, not {count!r}")
@@ -99,4 +104,4 @@ def settings_from(
             if isinstance(earlier, Mapping)
             else load_receipt(path_text(earlier, "against"))
         )
-    return Settings(requirements, threads, max_findings)
+    return Settings(requirements, threads, max_findings, follow_links=follow_links)

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from stream_verify import _formats
-from stream_verify._core.findings import Finding, make_finding, read_failure
+from stream_verify._core.findings import Finding, read_failure
 from stream_verify._engine.recognise import is_packed_name
 from stream_verify._formats.interface import Listing
 from stream_verify._io.interface import EntryType, Source, join
 from stream_verify._io.names import MAC_FOLDER, has_unsupported_suffix, is_litter, without_compression
 from stream_verify._io.opening import Place
+from stream_verify._io.placeholders import DVC_SUFFIX, link_refusal, not_pulled
 
 
 class Found(NamedTuple):
@@ -82,8 +83,9 @@ def _walk(
             is_one_file = not is_packed_name(without_compression(name)) and without_compression(name) != name
             yield Found(inner, Place(source, name), True, may_be_unrelated=bool(handoffs) or is_one_file)
         elif entry and entry.type is EntryType.LINK and _may_hide_evidence(source, name, is_inside_handoff):
-            message = "is a link, which is never followed: pass what it leads to, or --exclude it"
-            yield Found(inner, Place(source), failure=make_finding("SYMLINK", name, message))
+            yield Found(inner, Place(source), failure=link_refusal(source, name).finding)
+        elif not is_inside_handoff and name.endswith(DVC_SUFFIX) and (refusal := not_pulled(source, name.removesuffix(DVC_SUFFIX))):
+            yield Found(inner, Place(source), failure=refusal.finding)
         else:
             pass_over(name)
 

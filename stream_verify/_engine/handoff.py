@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     threads: int = 1
     max_findings: int = DEFAULT_MAX_FINDINGS
     progress: Progress | None = None
+    follow_links: bool = False
 
 
 def result_of_error(path: str, error: Finding) -> Result:
@@ -39,7 +40,8 @@ def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], setting
         with ExitStack() as resources:
             place = open_place(resources)
             location = place.source.location
-            place.source.refuse_unsafe_content()
+            for note in place.source.refuse_unsafe_content():
+                findings.add(note)
             located = locate_handoff(place, findings)
             format, location = located.format, located.source.location
             result = _verify(label, located, settings, findings)

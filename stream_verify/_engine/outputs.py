@@ -12,7 +12,8 @@ from stream_verify._engine.recognise import format_by_name, is_packed_name
 from stream_verify._formats import FORMATS, detect_file
 from stream_verify._formats.interface import Detected, Listing
 from stream_verify._io.folder import Folder
-from stream_verify._io.names import has_archive_suffix, is_url
+from stream_verify._core.urls import is_url
+from stream_verify._io.names import has_archive_suffix
 from stream_verify._io.opening import STDIN, split_archive_path
 from stream_verify._io.output import is_same_file
 

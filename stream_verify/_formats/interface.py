@@ -33,6 +33,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._io.interface import EntryType, File, Source
 
 if TYPE_CHECKING:
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
     from stream_verify._core.findings import EvidenceError, Findings
     from stream_verify._io.reader import HashingReader
 
-PREVIEW_BYTES = 4096
 _STRING_OR_BRACKET = r'(?s)"((?:[^"\\]|\\.)*)(?:"(\s*:)?|\\?\Z)|[][{}]'
 
 Codes = dict[str, dict[str, tuple[str, str]]]

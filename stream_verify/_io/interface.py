@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple, Protocol
+
+from stream_verify._core.findings import Finding
 
 
 class EntryType(Enum):
@@ -17,7 +19,9 @@ class EntryType(Enum):
 class Entry(NamedTuple):
     type: EntryType
     size: int = 0
-    stamp: tuple[object, ...] = ()  # differs once the content may have changed
+    # Differs once the content may have changed. Empty where the sender could keep it the same.
+    stamp: tuple[object, ...] = ()
+    identity: tuple[int, ...] = ()  # of a local file; equal for two names of it
 
 
 class File(NamedTuple):
@@ -53,8 +57,11 @@ class Source(Protocol):
 
     def below(self, folder: str) -> Source: ...
 
-    def refuse_unsafe_content(self) -> None:
-        """Raise if anything in here, read or not, could mislead whoever unpacks it."""
+    def refuse_unsafe_content(self) -> Sequence[Finding]:
+        """Raise if anything in here, read or not, could mislead whoever unpacks it.
+
+        Return notes on what is odd but harmless.
+        """
 
 
 class Recogniser(Protocol):
@@ -77,3 +84,12 @@ def join(folder: str, name: str) -> str:
 def has(source: Source, path: str, type: EntryType) -> bool:
     entry = source.entry(path)
     return entry is not None and entry.type is type
+
+
+def read_fully(stream: Stream, size: int) -> bytes:
+    """Pipes and sockets give short reads before their end."""
+    parts = []
+    while size > 0 and (part := stream.read(size)):
+        parts.append(part)
+        size -= len(part)
+    return b"".join(parts)

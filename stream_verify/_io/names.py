@@ -12,7 +12,6 @@ _UNSUPPORTED = (
     r"\.(7z|rar|zipx|tlz4?|tzo|taz|tz)\Z"
     rf"|({_ARCHIVE}|\.json|\.7z)({_COMPRESSED})?\.(lz4|lz|lzma|lzo|br|sz|z|gpg|age|enc|001)\Z"
 )
-_URL = re.compile(r"[A-Za-z][A-Za-z0-9+._-]+(::|://)")
 
 
 def path_text(value: object, argument: str) -> str:
@@ -44,12 +43,3 @@ def without_compression(name: str) -> str:
 def has_unsupported_suffix(name: str) -> bool:
     """An archive or a report that is packed, encrypted or split in a way that cannot be read."""
     return re.search(_UNSUPPORTED, name.lower()) is not None
-
-
-def is_url(path: str) -> bool:
-    return "://" in path and _URL.match(path) is not None
-
-
-def without_password(path: str) -> str:
-    """A path as it may be shown in results and logs."""
-    return re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", path) if is_url(path) else path

@@ -2,50 +2,52 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._core.limits import MIB
-from stream_verify._io.interface import Entry, EntryType, File, join
-from stream_verify._io.names import without_password
+from stream_verify._core.urls import hide_secrets, without_secrets
+from stream_verify._io.folder import locate_local
+from stream_verify._io.interface import Entry, EntryType, File, Source, join
 
-_STAMP_FIELDS = (
-    "ETag",
-    "etag",
-    "generation",
-    "VersionId",
-    "LastModified",
-    "mtime",
-    "updated",
-    "created",
-    "ino",
-)
+# These stores set the fields below themselves. Elsewhere, as in a tar or over SFTP, the sender can.
+_STAMPING_STORES = {"s3", "gs", "abfs"}
+_STAMP_FIELDS = ("ETag", "etag", "generation", "VersionId", "LastModified")
 _TYPES = {"file": EntryType.FILE, "directory": EntryType.FOLDER, "link": EntryType.LINK}
+_HADOOP_MARKER = "_$folder$"
+# A bucket may hold keys that no path leads to. They are listed as a folder that cannot be read.
+_OUT_OF_REACH = " (out of reach)"
 
 
 @contextmanager
-def _as_os_errors() -> Iterator[None]:
-    """Each back end has exceptions of its own."""
+def _as_os_errors(url: str) -> Iterator[None]:
+    """Each back end has exceptions of its own, and may put the URL's secrets in them."""
     try:
         yield
-    except (OSError, MemoryError):
+    except MemoryError:
         raise
     except Exception as error:
-        raise OSError(f"{type(error).__name__}: {error}") from error
+        # Under a chained URL, fsspec takes every refusal by a web server for a missing file.
+        cause = error.__cause__ if getattr(error.__cause__, "status", 404) != 404 else error
+        text = cause.strerror or str(cause) if isinstance(cause, OSError) else f"{type(cause).__name__}: {cause}"
+        is_missing = isinstance(cause, FileNotFoundError | NotADirectoryError)
+        raise (FileNotFoundError if is_missing else OSError)(hide_secrets(text, url)) from None
 
 
 class _RemoteStream:
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Any, url: str) -> None:
         self._file = file
+        self._url = url
 
     def read(self, size: int, /) -> bytes:
-        with _as_os_errors():
+        with _as_os_errors(self._url):
             return bytes(self._file.read(size))
 
     def seek(self, offset: int, whence: int = 0, /) -> int:
-        with _as_os_errors():
+        with _as_os_errors(self._url):
             return int(self._file.seek(offset, whence))
 
     def close(self) -> None:
@@ -53,60 +55,116 @@ class _RemoteStream:
 
 
 class Remote:
-    def __init__(self, file_system: Any, root: str, location: str) -> None:
+    def __init__(
+        self, file_system: Any, url: str, root: str, location: str, known: dict[str, Entry] | None = None
+    ) -> None:
+        """`known` is a file that was named directly. It is read even where listing is denied."""
         self.location = location
         self._file_system = file_system
+        self._url = url
         self._root = root
+        self._known = known or {}
         self._listings: dict[str, dict[str, Entry]] = {}
 
     def entry(self, path: str) -> Entry | None:
         folder, _, name = path.rpartition("/")
-        return self._listing(folder).get(name)
+        return self._known.get(path) or self._listing(folder).get(name)
 
     def names(self, folder: str) -> Iterator[str]:
         return iter(self._listing(folder))
 
     def open(self, file: File) -> _RemoteStream:
-        with _as_os_errors():
-            return _RemoteStream(self._file_system.open(join(self._root, file.path), "rb", block_size=MIB))
+        with _as_os_errors(self._url):
+            opened = self._file_system.open(join(self._root, file.path), "rb", block_size=MIB)
+        return _RemoteStream(opened, self._url)
 
     def below(self, folder: str) -> Remote:
-        return Remote(self._file_system, join(self._root, folder), join(self.location, folder))
+        return Remote(self._file_system, self._url, join(self._root, folder), join(self.location, folder))
 
-    def refuse_unsafe_content(self) -> None:
-        pass
+    def refuse_unsafe_content(self) -> tuple[()]:
+        return ()
 
-    def __reduce__(self) -> tuple[type[Remote], tuple[Any, str, str]]:
-        return Remote, (self._file_system, self._root, self.location)  # without the listings
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the listings."""
+        return Remote, (self._file_system, self._url, self._root, self.location, self._known)
 
     def _listing(self, folder: str) -> dict[str, Entry]:
         if folder not in self._listings:
             path = join(self._root, folder)
+            if path.endswith(_OUT_OF_REACH):
+                raise OSError(
+                    "its name is empty (as in a//b), is . or .., holds ?versionId= or is also that of a file;"
+                    " rename the keys below it"
+                )
             try:
-                with _as_os_errors():
-                    found = self._file_system.ls(path, detail=True)
-            except (FileNotFoundError, NotADirectoryError):
-                found = []
-            # Object stores list a folder's own marker among its content.
-            inside = (info for info in found if info["name"].strip("/") != path.strip("/"))
-            self._listings[folder] = {_name_of(info): _entry_of(info) for info in inside}
+                with _as_os_errors(self._url):
+                    self._listings[folder] = self._list(path)
+            except FileNotFoundError:
+                self._listings[folder] = {}
         return self._listings[folder]
 
+    def _list(self, path: str) -> dict[str, Entry]:
+        files, folders = {}, {}
+        for info in self._file_system.ls(path, detail=True):
+            name, entry = info["name"].rstrip("/").rpartition("/")[2], _entry_of(self._file_system, info)
+            if info["name"].strip("/") == path.strip("/"):
+                # The folder's own marker; or the folder without a name in `a//b`, which is listed alike.
+                if entry.type is EntryType.FOLDER and self._has_nameless_folder(path):
+                    folders[""] = entry
+            elif entry.type is EntryType.FOLDER:
+                folders[name] = entry
+            elif entry.size or not name.endswith(_HADOOP_MARKER):
+                files[name] = entry
+        entries = {name: entry for name, entry in files.items() if entry.size or name not in folders}
+        for name, entry in folders.items():
+            if name in entries or name in ("", ".", "..") or "?versionId=" in name:
+                name += _OUT_OF_REACH
+            while name in entries:
+                name += _OUT_OF_REACH
+            entries[name] = entry
+        return entries
 
-def _name_of(info: dict[str, Any]) -> str:
-    return str(info["name"]).rstrip("/").rpartition("/")[2]
+    def _has_nameless_folder(self, path: str) -> bool:
+        return any(key.startswith(f"{path}//") for key in self._file_system.find(path))
 
 
-def _entry_of(info: dict[str, Any]) -> Entry:
+def _entry_of(file_system: Any, info: dict[str, Any]) -> Entry:
     kind = EntryType.LINK if info.get("islink") else _TYPES.get(info["type"], EntryType.SPECIAL)
-    return Entry(
-        kind, info.get("size") or 0, tuple(str(info[name]) for name in _STAMP_FIELDS if info.get(name))
-    )
+    fields = () if _protocols(file_system).isdisjoint(_STAMPING_STORES) else _STAMP_FIELDS
+    return Entry(kind, info.get("size") or 0, tuple(str(info[name]) for name in fields if info.get(name)))
 
 
-def locate_remote(url: str) -> tuple[Remote, str]:
+def _protocols(file_system: Any) -> set[str]:
+    protocol = type(file_system).protocol  # A cache's instance may pass for the store behind it.
+    return {protocol} if isinstance(protocol, str) else set(protocol)
+
+
+def locate_remote(url: str, follow_links: bool) -> tuple[Source, str]:
     """The folder at `url` and ""; or, for a file, its folder and its name."""
-    shown = without_password(url).rstrip("/")
+    shown = without_secrets(url).rstrip("/")
+    try:
+        file_system, path = _connect(url, shown)
+        if "file" in _protocols(file_system):
+            folder, name = (path, "") if os.path.isdir(path) else os.path.split(path)
+            if not os.path.lexists(path):
+                raise FileNotFoundError
+            return locate_local(os.path.join(os.path.realpath(folder), name), follow_links)
+        with _as_os_errors(url):
+            entry = _entry_of(file_system, file_system.info(path))
+            is_marker = entry.type is EntryType.FILE and not entry.size and _has_content(file_system, path)
+    except FileNotFoundError:
+        raise EvidenceError("FILE_MISSING", shown, "does not exist") from None
+    except OSError as error:
+        raise read_failure(shown, error) from None
+    if entry.type is EntryType.FOLDER or is_marker:
+        return Remote(file_system, url, path, shown), ""
+    root, _, name = path.rpartition("/")
+    if name not in shown:  # The back end has taken the query for a part of the name.
+        raise EvidenceError("FILE_MISSING", shown, "has a query, which this store does not take")
+    return Remote(file_system, url, root, shown.rpartition("/")[0], {name: entry}), name
+
+
+def _connect(url: str, shown: str) -> tuple[Any, str]:
     try:
         import fsspec
     except ImportError:
@@ -116,25 +174,13 @@ def locate_remote(url: str) -> tuple[Remote, str]:
         # A cached listing would hide a file that has changed since the last call.
         file_system, path = fsspec.core.url_to_fs(url, use_listings_cache=False)
     except (ImportError, ValueError) as error:
-        raise EvidenceError("EXTRA_MISSING", shown, f"fsspec cannot open this URL: {error}") from None
-    path = path.rstrip("/")
-    try:
-        with _as_os_errors():
-            info = file_system.info(path)
-    except FileNotFoundError:
-        raise EvidenceError("FILE_MISSING", shown, "does not exist") from None
-    if info["type"] == "directory":
-        return Remote(file_system, path, shown), ""
-    root, _, name = path.rpartition("/")
-    return _BesideFile(file_system, root, shown.rpartition("/")[0], name, _entry_of(info)), name
+        message = f"fsspec cannot open this URL: {hide_secrets(str(error), url)}"
+        raise EvidenceError("EXTRA_MISSING", shown, message) from None
+    except Exception:  # Some back ends connect or read at once.
+        with _as_os_errors(url):
+            raise
+    return file_system, path.rstrip("/") or path
 
 
-class _BesideFile(Remote):
-    """The folder of a file that was named directly. The file is read even where listing is denied."""
-
-    def __init__(self, file_system: Any, root: str, location: str, name: str, entry: Entry) -> None:
-        super().__init__(file_system, root, location)
-        self._known = {name: entry}
-
-    def entry(self, path: str) -> Entry | None:
-        return self._known.get(path) or super().entry(path)
+def _has_content(file_system: Any, path: str) -> bool:
+    return any(name.strip("/") != path.strip("/") for name in file_system.ls(path, detail=False))

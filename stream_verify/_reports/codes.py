@@ -34,6 +34,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "FILE_EMPTY": ("A file has no bytes.", _FETCH),
         "FILE_CUT_OFF": ("A file ends before its content does.", _FETCH),
         "LFS_POINTER": ("A file is a Git LFS pointer.", "Run `git lfs pull`, or check out with `lfs: true`."),
+        "CONTENT_NOT_FETCHED": ("A git-annex or DVC placeholder stands where a file should be.", "Run `git annex get` or `dvc pull`."),
         "HTML_PAGE": ("A file is a web page, such as a login or an error page.", "Download the raw file, signed in if need be."),
         "FILE_CHANGED": ("A file changed while it was being verified.", "Wait until nothing writes to the handoff, then try again."),
         "READ_FAILED": ("The system could not list or read something.", "Check permissions and the storage, then try again."),
@@ -41,7 +42,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Archives": {
         "ARCHIVE_DAMAGED": ("The archive is cut off, or fails a checksum.", "Download the archive again."),
-        "ARCHIVE_UNSAFE": ("A member is a link or device, is there twice, or has an absolute or `..` name.", "Do not unpack it. Ask for an archive of plain files."),
+        "ARCHIVE_UNSAFE": ("A member is a link or device, is there twice, or has a drive or `..` in its name.", "Do not unpack it. Ask for an archive of plain files."),
         "ARCHIVE_UNSUPPORTED": ("The archive is encrypted, sparse, or packed by an unsupported method.", "Unpack it and verify the folder, or repack it as a plain zip or tar.gz."),
     },
     "Syntax": {
@@ -81,6 +82,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Notes": {
         "LITTER_IGNORED": ("Files that a desktop leaves behind were ignored.", _NOTHING),
+        "LEADING_SLASH": ("Names in the archive start with `/`, which was dropped.", _NOTHING),
         "STEPPED_IN": ("The path held one folder, and that was verified.", _NOTHING),
         "SEARCH_STOPPED": ("A file has so many faults that the rest were not counted.", _RESEND),
     },

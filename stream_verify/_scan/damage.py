@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from itertools import chain
 
 from stream_verify._core.findings import EvidenceError
+from stream_verify._core.text import quote
+from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
 from stream_verify._io.interface import File
-from stream_verify._io.names import has_archive_suffix
 from stream_verify._io.reader import HashingReader
 
-_START_BYTES = 256
 _IMPOSTORS = (
     (
         rb"version https://git-lfs\.github\.com/spec/",
@@ -22,7 +22,11 @@ _IMPOSTORS = (
         "HTML_PAGE",
         "is an HTML page, not the file itself",
     ),
-    (rb"\x1f\x8b|PK\x03\x04", "ENCODING", "is compressed, though its name does not say so"),
+    (
+        rb"(/|(\.\./)*\.git/)annex/objects/",
+        "CONTENT_NOT_FETCHED",
+        "is a git-annex pointer, not the file itself; run `git annex get`",
+    ),
 )
 
 
@@ -33,23 +37,33 @@ def reading(reader: HashingReader, file: File) -> Iterator[Iterator[bytes]]:
         start = b""
         for chunk in chunks:
             start += chunk
-            if len(start) >= _START_BYTES:
+            if len(start) >= SNIFFED_BYTES:
                 break
         if not start:
             raise EvidenceError("FILE_EMPTY", file.path, "is empty")
         try:
-            for pattern, code, message in () if start.startswith(b"{") else _IMPOSTORS:
-                if re.match(pattern, start[:_START_BYTES]):
-                    raise EvidenceError(code, file.path, message)
+            if not start.startswith(b"{"):
+                _refuse_impostor(file, start[:SNIFFED_BYTES])
             yield chain([start], chunks)
-        except EvidenceError as refusal:
+        except EvidenceError:
             for _ in chunks:  # A bad CRC shows only at the end, and a receipt needs the hash.
                 pass
-            if has_archive_suffix(file.path) and refusal.finding.code in ("JSON_SYNTAX", "ENCODING"):
-                raise EvidenceError(
-                    "ARCHIVE_DAMAGED", file.path, "does not start like a zip, tar or gzip file"
-                ) from None
             raise
+
+
+def _refuse_impostor(file: File, start: bytes) -> None:
+    for pattern, code, message in _IMPOSTORS:
+        if re.match(pattern, start):
+            raise EvidenceError(code, file.path, message)
+    if packing := packing_of(start):
+        advice = "unpack it, or pass the file itself"
+        raise EvidenceError("ENCODING", file.path, f"is a {packing} file, though its name does not say so; {advice}")
+
+
+def not_an_archive(name: str, start: bytes) -> EvidenceError:
+    """Of a file that is only named like an archive. A failed download leaves the server's reply there."""
+    shown = quote(start.decode(errors="replace").strip())
+    return EvidenceError("ARCHIVE_DAMAGED", name, f"is not a zip, a tar or a compressed file: it starts with {shown}")
 
 
 def cut_off(file: File, line: int | None = None, path: tuple[str | int, ...] = ()) -> EvidenceError:

@@ -33,6 +33,7 @@ def verify_many(
     executor: Executor | None = None,
     jobs: int | None = None,
     max_findings: int = DEFAULT_MAX_FINDINGS,
+    follow_links: bool = False,
     **conditions: Unpack[Conditions],
 ) -> Iterator[Result]:
     """Verify every handoff in or below `paths`, and yield the results as they finish.
@@ -42,9 +43,9 @@ def verify_many(
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     count = (usable_cpus() if executor else 1) if jobs is None else jobs
-    settings = settings_from(values, policy, None, count, max_findings)._replace(threads=1)
+    settings = settings_from(values, policy, None, count, max_findings, follow_links)._replace(threads=1)
     roots = (path_text(path, "paths") for path in _one_or_many(paths))
-    search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)])
+    search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)], follow_links)
     return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
 
 

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from stream_verify._core import limits
 from stream_verify._core.findings import UsageError
 from stream_verify._formats import FORMATS
-from stream_verify._io.names import is_url
+from stream_verify._core.urls import is_url
 from stream_verify._io.output import replace_files, writing
 
 Line = dict[str, Any]

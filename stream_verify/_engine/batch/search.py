@@ -13,10 +13,10 @@ from stream_verify._core.findings import EvidenceError, crash_finding, make_find
 from stream_verify._engine.batch.task import Outcome, Task, failure, is_single, is_unrelated
 from stream_verify._engine.discovery import discover
 from stream_verify._engine.recognise import Formats
-from stream_verify._io.names import is_url, without_password
+from stream_verify._core.urls import is_url, without_secrets
 from stream_verify._io.opening import (
     INSIDE_ARCHIVE,
-    STDIN,
+    is_stream,
     Place,
     locate,
     open_path,
@@ -28,13 +28,20 @@ Work = Iterator[Task | Outcome]  # An outcome is a place that failed before it b
 
 
 class Search:
-    def __init__(self, exclude: Sequence[str] = ()) -> None:
+    def __init__(self, exclude: Sequence[str] = (), follow_links: bool = False) -> None:
+        self._follow_links = follow_links
         self._exclude = [label_of(pattern) for pattern in exclude]
         self.passed_over: Counter[str] = Counter()  # files that are not evidence, by suffix
 
     def roots(self, roots: Iterable[str]) -> Work:
+        urls: dict[str, list[str]] = {}  # by label
         for root in roots:
             label = label_of(root)
+            if is_url(root):  # Two that differ only in their secrets must not pass for one.
+                alike = urls.setdefault(label, [])
+                alike += [] if root.rstrip("/") in alike else [root.rstrip("/")]
+                if index := alike.index(root.rstrip("/")):
+                    label += f"#{index + 1}"
             try:
                 yield from self._root(root, label)
             except Exception as error:
@@ -48,7 +55,7 @@ class Search:
                 raise EvidenceError("LIMIT_EXCEEDED", task.place.name, f"is past the limit of {limit}")
             with ExitStack() as resources:
                 resources.callback(_close, task.place)
-                inside = unpacked(task.place, resources, task.recogniser, limits.BATCH_ARCHIVE)
+                inside = unpacked(task.place, resources, task.recogniser, limits.BATCH_ARCHIVE, follow_links=self._follow_links)
                 if is_unrelated(task, inside.source):
                     self._pass_over(task.place.name)
                     return
@@ -61,14 +68,14 @@ class Search:
 
     def _root(self, root: str, label: str) -> Work:
         with ExitStack() as resources:
-            is_opened_here = root == STDIN or split_archive_path(root)[1] is not None
+            is_opened_here = is_stream(root) or split_archive_path(root)[1] is not None
             place = (
                 open_path(root, resources, Formats(), limits.BATCH_ARCHIVE)
                 if is_opened_here
-                else locate(root)
+                else locate(root, self._follow_links)
             )
             whole = Task(label, place, stays_here=is_opened_here)
-            if place.name or (root == STDIN and is_single(place.source)):
+            if place.name or (is_stream(root) and is_single(place.source)):
                 yield whole
             else:
                 is_archive = place.source.location.endswith("!") and is_opened_here
@@ -100,7 +107,7 @@ class Search:
 
 def label_of(root: str) -> str:
     if is_url(root):
-        return without_password(root).rstrip("/")
+        return without_secrets(root).rstrip("/")
     outer, inner = split_archive_path(root)
     root = outer if inner == "" else root
     return os.path.normpath(root).replace(os.sep, "/") if root else root

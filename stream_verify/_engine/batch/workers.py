@@ -23,7 +23,7 @@ from typing import Any, TypeVar
 
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
-from stream_verify._io.names import without_password
+from stream_verify._core.urls import without_secrets
 
 _Value = TypeVar("_Value")
 
@@ -93,7 +93,7 @@ def _follow_parent() -> None:
 
 @contextmanager
 def dask_workers(address: str, count: int | None) -> Iterator[Workers]:
-    shown = without_password(address)
+    shown = without_secrets(address)
     try:
         from distributed import Client
     except ImportError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from stream_verify._core.findings import EvidenceError, Findings, read_failure
 from stream_verify._core.limits import describe_bytes
 from stream_verify._formats.evalarc import kinds
 from stream_verify._io.interface import Entry, EntryType, File, Source, has, join
+from stream_verify._io.placeholders import link_refusal, not_pulled
 from stream_verify._io.names import is_litter
 
 _SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
@@ -128,14 +128,13 @@ class Inventory:
         for other in islice(self._source.names(folder), limits.FOLDER_ENTRIES):
             if other.lower() == name.lower():
                 return "NAME_CASE", f"is missing, but {other} differs from it only in letter case"
+        if refusal := not_pulled(self._source, path):
+            return refusal.finding.code, refusal.finding.message
         return "FILE_MISSING", "is missing"
 
     def _wrong_type(self, path: str, entry: Entry, wanted: EntryType) -> tuple[str, str]:
         if entry.type is EntryType.LINK:
-            return (
-                "SYMLINK",
-                f"is a symlink; its real path is {os.path.realpath(join(self._source.location, path))}",
-            )
+            return "SYMLINK", link_refusal(self._source, path).finding.message
         return "NOT_REGULAR", f"is {entry.type.value}, not {wanted.value}"
 
 

@@ -1,1 +1,1 @@
-"""Zip, tar and gzip, read in place. Nothing is ever extracted by name."""
+"""Zip, tar and compressed streams, read in place. Nothing is ever extracted by name."""

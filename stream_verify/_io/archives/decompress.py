@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -78,16 +77,7 @@ XZ = Method("xz", _xz)
 BZIP2 = Method("bzip2", _bzip2)
 
 ZIP_METHODS = {8: DEFLATE, 12: BZIP2, 93: ZSTD, 95: XZ}  # by the number in a member's header
-_SIGNATURES = {
-    GZIP: rb"\x1f\x8b",
-    ZSTD: rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # a frame, or a skippable one
-    XZ: rb"\xfd7zXZ",
-    BZIP2: rb"BZh[1-9]",
-}
-
-
-def method_of(first_bytes: bytes) -> Method | None:
-    return next((method for method, start in _SIGNATURES.items() if re.match(start, first_bytes)), None)
+STREAM_METHODS = {method.name: method for method in (GZIP, ZSTD, XZ, BZIP2)}
 
 
 class Decompressed:

@@ -6,12 +6,13 @@ import io
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
 from typing import IO, Any, NamedTuple, cast
 
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import KIB, describe_bytes
-from stream_verify._io.interface import File, SeekableStream, Source, Stream
+from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
+from stream_verify._io.interface import File, SeekableStream, Source, Stream, read_fully
 
 CHUNK_BYTES = 256 * KIB
 
@@ -73,9 +74,7 @@ class Spool(Storage):
         start = self._size
         while (most is None or self._size - start <= most) and (chunk := stream.read(CHUNK_BYTES)):
             if self._size + len(chunk) > self._limit:
-                raise EvidenceError(
-                    "LIMIT_EXCEEDED", name, f"unpacks past the limit of {describe_bytes(self._limit)}"
-                )
+                raise unpacks_past(self._limit, name)
             self._append(chunk, name)
         return Span(self, start, self._size - start)
 
@@ -92,6 +91,10 @@ class Spool(Storage):
             ) from None
         self._size += len(chunk)
 
+    def close(self) -> None:
+        with suppress(OSError):  # Closing tries again to write what a full disk has refused.
+            super().close()
+
 
 class Span(NamedTuple):
     storage: Storage
@@ -100,10 +103,6 @@ class Span(NamedTuple):
 
     def open(self) -> SpanReader:
         return SpanReader(self)
-
-    def first_bytes(self, count: int) -> bytes:
-        with closing(self.open()) as reader:
-            return reader.read(count)
 
 
 class SpanReader:
@@ -135,11 +134,12 @@ class SpanReader:
 
 
 class Peeked:
-    """A stream that cannot seek, with its first bytes known."""
+    """A stream that cannot seek, with its packing known."""
 
-    def __init__(self, stream: Stream, count: int) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self.first_bytes = self._unread = read_fully(stream, count)
+        self.first_bytes = self._unread = read_fully(stream, SNIFFED_BYTES)
+        self.packing = packing_of(self._unread)
 
     def read(self, size: int, /) -> bytes:
         data, self._unread = self._unread[:size], self._unread[size:]
@@ -149,10 +149,22 @@ class Peeked:
         pass
 
 
-def read_fully(stream: Stream, size: int) -> bytes:
-    """Pipes and sockets give short reads before their end."""
-    parts = []
-    while size > 0 and (part := stream.read(size)):
-        parts.append(part)
-        size -= len(part)
-    return b"".join(parts)
+class Limited:
+    def __init__(self, stream: Stream, limit: int, name: str) -> None:
+        self._stream = stream
+        self._limit = self._left = limit
+        self._name = name
+
+    def read(self, size: int, /) -> bytes:
+        data = self._stream.read(size)
+        self._left -= len(data)
+        if self._left < 0:
+            raise unpacks_past(self._limit, self._name)
+        return data
+
+    def close(self) -> None:
+        pass
+
+
+def unpacks_past(limit: int, name: str) -> EvidenceError:
+    return EvidenceError("LIMIT_EXCEEDED", name, f"unpacks past the limit of {describe_bytes(limit)}")

@@ -10,12 +10,13 @@ from typing import IO, Any, cast
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ArchiveLimits, describe_bytes
-from stream_verify._io.archives.storage import CHUNK_BYTES, SpanReader
-from stream_verify._io.archives.tree import Member, Tree, TreeBuilder, link_or_device
+from stream_verify._io.archives.storage import CHUNK_BYTES, SpanReader, unpacks_past
+from stream_verify._io.archives.tree import Listing, Member, TreeBuilder, link_or_device
 from stream_verify._io.interface import Stream
 
 _BLOCK = tarfile.BLOCKSIZE
 _HEADER_BYTES_PER_MEMBER = 4 * _BLOCK
+_GNU_LABEL, _GNU_FOLDER = b"V", b"D"  # from `tar --label` and `tar --listed-incremental`
 # Before Python 3.11.10, `tarfile` takes quadratic time over a run of digits in a pax header.
 _DIGIT_RUN = re.compile(rb"\d{300}")
 
@@ -23,7 +24,7 @@ _DIGIT_RUN = re.compile(rb"\d{300}")
 Keeper = Callable[[str, int, int, Stream], Member]
 
 
-class _Tape:
+class _Input:
     """What `tarfile` reads from. It only moves forward, so a compressed stream is unpacked once."""
 
     def __init__(self, stream: Stream, name: str, archive_limits: ArchiveLimits) -> None:
@@ -33,6 +34,7 @@ class _Tape:
         self._header_room = archive_limits.members * _HEADER_BYTES_PER_MEMBER
         self._position = 0
         self.last_header = b""
+        self.linked_bytes = 0  # Hard links count as the copies that they stand for.
 
     def read(self, size: int) -> bytes:
         self._header_room -= size
@@ -61,10 +63,8 @@ class _Tape:
         return self._position
 
     def check_room(self, name: str, size: int) -> None:
-        if self._position + size > self._most_bytes:
-            raise EvidenceError(
-                "LIMIT_EXCEEDED", name, f"unpacks past the limit of {describe_bytes(self._most_bytes)}"
-            )
+        if self._position + self.linked_bytes + size > self._most_bytes:
+            raise unpacks_past(self._most_bytes, name)
 
     def oversized_header(self) -> EvidenceError:
         limit = describe_bytes(limits.TAR_HEADER_BYTES)
@@ -74,12 +74,12 @@ class _Tape:
 
 
 class _Content:
-    def __init__(self, tape: _Tape, size: int) -> None:
-        self._tape = tape
+    def __init__(self, tar_input: _Input, size: int) -> None:
+        self._tar_input = tar_input
         self._left = size
 
     def read(self, size: int, /) -> bytes:
-        data = self._tape.take(min(size, self._left))
+        data = self._tar_input.take(min(size, self._left))
         self._left -= len(data)
         return data
 
@@ -87,59 +87,70 @@ class _Content:
         pass
 
 
-class _NeverSparse(tarfile.TarInfo):
-    """`tarfile` would load a sparse member's map, of any size, before we could refuse the member."""
+class _Header(tarfile.TarInfo):
+    def _proc_member(self, archive: Any) -> Any:
+        """`tarfile` takes the times in an incremental GNU header for the start of the name."""
+        block = archive.fileobj.last_header
+        if block[257:265] == tarfile.GNU_MAGIC:
+            self.name = block[:100].partition(b"\0")[0].decode(errors="surrogateescape")
+        return super()._proc_member(archive)  # type: ignore[misc]
 
     def _refuse(self, *_: Any) -> Any:
+        """`tarfile` would load a sparse member's map, of any size, before we could refuse the member."""
         raise EvidenceError("ARCHIVE_UNSUPPORTED", self.name, "is a sparse file")
 
     _proc_sparse = _proc_gnusparse_00 = _proc_gnusparse_01 = _proc_gnusparse_10 = _refuse
 
 
-def is_tar(first_block: bytes) -> bool:
-    try:
-        tarfile.TarInfo.frombuf(first_block, "utf-8", "surrogateescape")
-    except tarfile.HeaderError:
-        return False
-    return True
-
-
-def list_tar(stream: Stream, name: str, archive_limits: ArchiveLimits, keep: Keeper) -> Tree:
-    tape = _Tape(stream, name, archive_limits)
+def list_tar(
+    stream: Stream,
+    name: str,
+    archive_limits: ArchiveLimits,
+    keep: Keeper,
+    is_known_whole: Callable[[], bool] = lambda: False,
+) -> Listing:
+    """`is_known_whole` is asked at the end of a tar that has no closing block."""
+    tar_input = _Input(stream, name, archive_limits)
     builder = TreeBuilder(name, archive_limits.members)
     last = "its start"
     try:
         with tarfile.TarFile(
-            fileobj=cast(IO[bytes], tape), tarinfo=_NeverSparse, encoding="utf-8"
+            fileobj=cast(IO[bytes], tar_input), tarinfo=_Header, encoding="utf-8"
         ) as archive:
             while info := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
                 if len(archive.pax_headers) > 100:  # These are copied for every member.
-                    raise tape.oversized_header()
+                    raise tar_input.oversized_header()
                 last = info.name
-                _add(builder, info, tape, keep)
-        _check_end(tape)
+                _add(builder, info, tar_input, keep)
+        _check_end(tar_input, is_known_whole)
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise EvidenceError(
             "ARCHIVE_DAMAGED", name, f"is cut off or damaged at or after {last}: {error}"
         ) from None
-    return builder.root
+    return builder.listing
 
 
-def _add(builder: TreeBuilder, info: tarfile.TarInfo, tape: _Tape, keep: Keeper) -> None:
-    if info.isdir():
+def _add(builder: TreeBuilder, info: tarfile.TarInfo, tar_input: _Input, keep: Keeper) -> None:
+    if info.type == _GNU_LABEL and not info.size:
+        return
+    if info.isdir() or info.type == _GNU_FOLDER:
         builder.add_folder(info.name)
     elif info.isreg() and info.size >= 0:
-        tape.check_room(info.name, info.size)
-        builder.add_file(info.name, keep(info.name, info.offset_data, info.size, _Content(tape, info.size)))
+        tar_input.check_room(info.name, info.size)
+        builder.add_file(info.name, keep(info.name, info.offset_data, info.size, _Content(tar_input, info.size)))
+    elif info.islnk() and not info.size and (target := builder.regular_file(info.linkname)) is not None:
+        tar_input.check_room(info.name, target.size)
+        tar_input.linked_bytes += target.size
+        builder.add_file(info.name, target)
     else:
         builder.add_file(info.name, link_or_device(info.name))
 
 
-def _check_end(tape: _Tape) -> None:
+def _check_end(tar_input: _Input, is_known_whole: Callable[[], bool]) -> None:
     """`tarfile` stops without a word at any header that it cannot read."""
-    if tape.last_header != bytes(_BLOCK) or tape.take(_BLOCK) != bytes(_BLOCK):
+    if tar_input.last_header != bytes(_BLOCK) and (tar_input.last_header or not is_known_whole()):
         raise tarfile.ReadError("the closing blocks are missing")
-    while padding := tape.take(CHUNK_BYTES):
+    while padding := tar_input.take(CHUNK_BYTES):
         if padding.count(0) != len(padding):
             raise tarfile.ReadError("there is data after the closing blocks")

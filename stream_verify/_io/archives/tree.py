@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol, Union
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, Finding, make_finding
+from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import shorten
 from stream_verify._io.interface import Entry, EntryType, File, Stream, join
 
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_DRIVE = re.compile(r"/*[A-Za-z]:/")
 
 
 class Member(Protocol):
@@ -22,12 +23,29 @@ class Member(Protocol):
 
 
 class Unread(NamedTuple):
-    """A member of a stream that was passed over, because no rule may read it."""
+    """A member of a stream that does not look like evidence. Only its start was kept, for a preview."""
 
+    name: str
     size: int
+    start: Member
 
     def open(self) -> Stream:
-        raise OSError("it was not kept from the archive")
+        return _Start(self.name, self.start.open())
+
+
+class _Start(NamedTuple):
+    name: str
+    stream: Stream
+
+    def read(self, size: int, /) -> bytes:
+        if data := self.stream.read(size):
+            return data
+        limit = f"{describe_bytes(limits.SPARE_BYTES)} for members that do not look like evidence"
+        message = f"was not kept from the stream, being past the limit of {limit}; unpack the archive"
+        raise EvidenceError("LIMIT_EXCEEDED", self.name, message)
+
+    def close(self) -> None:
+        pass
 
 
 class Refused(NamedTuple):
@@ -50,6 +68,11 @@ def link_or_device(name: str) -> Refused:
 Tree = dict[str, Union["Tree", Member]]
 
 
+class Listing(NamedTuple):
+    tree: Tree
+    notes: tuple[Finding, ...] = ()
+
+
 class TooManyMembers(EvidenceError):
     def __init__(self, archive: str, what: str) -> None:
         advice = "for an archive of many handoffs, use `stream-verify batch`"
@@ -57,12 +80,12 @@ class TooManyMembers(EvidenceError):
 
 
 def split_name(name: str) -> list[str]:
-    """The steps of a member's name, whichever system wrote it."""
+    """The steps of a member's name, whichever system wrote it. Like tar and unzip, drop a leading /."""
     path = name.replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    if _ABSOLUTE.match(path) or ".." in parts or "\0" in path:
+    if _DRIVE.match(path) or ".." in parts or "\0" in path:
         raise EvidenceError(
-            "ARCHIVE_UNSAFE", shorten(name), "has a name that is absolute, or holds `..` or NUL"
+            "ARCHIVE_UNSAFE", shorten(name), "has a name that holds a drive, `..` or NUL"
         )
     if len(name) > limits.PATH_CHARACTERS:
         limit = f"{limits.PATH_CHARACTERS:,} characters"
@@ -72,7 +95,7 @@ def split_name(name: str) -> list[str]:
 
 class TreeBuilder:
     def __init__(self, archive: str, most_members: int) -> None:
-        self.root: Tree = {}
+        self.listing = Listing({})
         self._archive = archive
         self._most = most_members
         self._room = most_members
@@ -84,6 +107,10 @@ class TreeBuilder:
     def add_file(self, name: str, member: Member) -> None:
         *parents, last = split_name(name) or ["."]
         folder = self._folder(name, parents)
+        if name.startswith(("/", "\\")) and not self.listing.notes:
+            message = "names that start with / were read without it"
+            note = make_finding("LEADING_SLASH", shorten(name), message, severity="note")
+            self.listing = self.listing._replace(notes=(note,))
         self._spend(1 + len(last) // 256)  # A long name costs the memory of several members.
         if isinstance(folder.get(last), dict):
             raise _both_file_and_folder(name)
@@ -91,8 +118,12 @@ class TreeBuilder:
             Refused("ARCHIVE_UNSAFE", name, "is in the archive twice") if last in folder else member
         )
 
+    def regular_file(self, name: str) -> Member | None:
+        node = _find(self.listing.tree, split_name(name))
+        return None if isinstance(node, dict | Refused) else node
+
     def _folder(self, name: str, parts: list[str]) -> Tree:
-        folder = self.root
+        folder = self.listing.tree
         for part in parts:
             if part not in folder:
                 self._spend(1 + len(part) // 256)
@@ -112,14 +143,21 @@ def _both_file_and_folder(name: str) -> EvidenceError:
     return EvidenceError("ARCHIVE_UNSAFE", name, "is in the archive twice, as a file and as a folder")
 
 
+def _find(tree: Tree, parts: list[str]) -> Tree | Member | None:
+    node: Tree | Member | None = tree
+    for part in filter(None, parts):
+        node = node.get(part) if isinstance(node, dict) else None
+    return node
+
+
 class Archive:
-    def __init__(self, tree: Tree, location: str, stamp: tuple[object, ...]) -> None:
+    def __init__(self, listing: Listing, location: str, stamp: tuple[object, ...]) -> None:
         self.location = location
-        self._tree = tree
+        self._tree, self._notes = listing
         self._stamp = stamp  # the archive's own stands for every member's
 
     def entry(self, path: str) -> Entry | None:
-        node = self._find(path)
+        node = _find(self._tree, path.split("/"))
         if node is None:
             return None
         if isinstance(node, dict):
@@ -136,7 +174,7 @@ class Archive:
         return member.open()
 
     def below(self, folder: str) -> Archive:
-        return Archive(self._folder(folder), join(self.location, folder), self._stamp)
+        return Archive(Listing(self._folder(folder), self._notes), join(self.location, folder), self._stamp)
 
     def members(self) -> Iterator[tuple[str, Member]]:
         folders = [("", self._tree)]
@@ -148,19 +186,14 @@ class Archive:
                 else:
                     yield join(path, name), node
 
-    def refuse_unsafe_content(self) -> None:
+    def refuse_unsafe_content(self) -> tuple[Finding, ...]:
         for _, member in self.members():
             if isinstance(member, Refused):
                 member.open()
-
-    def _find(self, path: str) -> Tree | Member | None:
-        node: Tree | Member | None = self._tree
-        for part in filter(None, path.split("/")):
-            node = node.get(part) if isinstance(node, dict) else None
-        return node
+        return self._notes
 
     def _folder(self, path: str) -> Tree:
-        node = self._find(path)
+        node = _find(self._tree, path.split("/"))
         if not isinstance(node, dict):
             raise NotADirectoryError(f"{path} is not a folder in the archive")
         return node

@@ -17,10 +17,10 @@ from stream_verify._core.limits import ArchiveLimits, describe_bytes
 from stream_verify._io.archives.decompress import ZIP_METHODS, Decompressed
 from stream_verify._io.archives.storage import Span, SpanReader
 from stream_verify._io.archives.tree import (
+    Listing,
     Member,
     Refused,
     TooManyMembers,
-    Tree,
     TreeBuilder,
     link_or_device,
 )
@@ -85,7 +85,7 @@ class _MemberStream:
         raise _damaged(self._member.name, cause)
 
 
-def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Tree:
+def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Listing:
     """The members must fill the file. `zipfile` passes over what its directory does not list, such
     as an earlier archive, or entries that a damaged length has swallowed."""
     try:
@@ -107,7 +107,7 @@ def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Tree:
         else:
             builder.add_file(member_name, _member(member_name, data, info))
     _check_gap(name, end, directory_offset)
-    return builder.root
+    return builder.listing
 
 
 def _check_gap(archive: str, end: int, next_start: int) -> None:

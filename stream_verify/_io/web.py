@@ -1,0 +1,148 @@
+"""One file on a web server. It is fetched once, whole, so nothing depends on its length or on ranges."""
+
+from __future__ import annotations
+
+import base64
+import http.client
+import urllib.request
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NoReturn
+from urllib.error import HTTPError, URLError
+from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
+
+from blake3 import blake3
+
+from stream_verify._core import limits
+from stream_verify._core.findings import EvidenceError
+from stream_verify._core.urls import hide_secrets, without_secrets
+from stream_verify._core.version import VERSION
+from stream_verify._io.archives.decompress import GZIP, Decompressed
+from stream_verify._io.archives.storage import CHUNK_BYTES, Span, Spool
+from stream_verify._io.interface import Entry, EntryType, File, Stream
+
+_NO_FOLDERS = "a web server's folders cannot be listed, so pass the URL of an archive of the handoff"
+
+
+class Download:
+    """The folder of the file at a URL, with only that file in it. The first look at the file fetches it."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._shown = without_secrets(url)
+        self.location, _, name = self._shown.partition("?")[0].partition("#")[0].rpartition("/")
+        self.name = unquote(name).replace("/", "_") or "download"
+
+    def entry(self, path: str) -> Entry | None:
+        return self._fetched[1] if path == self.name else None
+
+    def names(self, folder: str) -> NoReturn:
+        raise OSError(_NO_FOLDERS)
+
+    def open(self, file: File) -> Stream:
+        return self._fetched[0].open()
+
+    def below(self, folder: str) -> NoReturn:
+        raise OSError(_NO_FOLDERS)
+
+    def refuse_unsafe_content(self) -> tuple[()]:
+        return ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Download, (self._url,)
+
+    @cached_property
+    def _fetched(self) -> tuple[Span, Entry]:
+        spool = Spool(limits.DOWNLOAD_BYTES)
+        weakref.finalize(self, spool.close)
+        with self._naming_failures(), _get(self._url) as reply:
+            if _is_folder(self._url, reply):
+                raise EvidenceError("NOT_REGULAR", self._shown, f"is a folder's URL: {_NO_FOLDERS}")
+            span = spool.add(self._content_of(reply), self._shown)
+            if reply.length:  # `read` takes a lost connection for the end.
+                raise http.client.IncompleteRead(b"")
+        # Many servers make their ETag of the size and the mtime, both of which the sender chooses.
+        digest, content = blake3(), span.open()
+        while chunk := content.read(CHUNK_BYTES):
+            digest.update(chunk)
+        return span, Entry(EntryType.FILE, span.size, (digest.hexdigest(),))
+
+    def _content_of(self, reply: http.client.HTTPResponse) -> Stream:
+        if reply.status != http.HTTPStatus.OK:
+            raise self._refusal(reply.status)
+        if (reply.length or 0) > limits.DOWNLOAD_BYTES:
+            limit = limits.describe_bytes(limits.DOWNLOAD_BYTES)
+            raise EvidenceError("LIMIT_EXCEEDED", self._shown, f"is past the limit of {limit} for a download")
+        # A store sends the encoding that was uploaded, whatever is asked for. Any other one than gzip is
+        # left to `unpacked`, which goes by the first bytes.
+        is_gzipped = reply.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+        return Decompressed(reply, GZIP, self._shown) if is_gzipped else reply
+
+    @contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        try:
+            yield
+        except HTTPError as reply:
+            reply.close()
+            raise self._refusal(reply.code) from None
+        except (ValueError, http.client.InvalidURL):
+            raise EvidenceError("FILE_MISSING", self._shown, "is not a valid URL") from None
+        except http.client.IncompleteRead:
+            raise self._failure("the connection closed before the end of the reply") from None
+        except (OSError, http.client.HTTPException) as error:
+            cause = error.reason if isinstance(error, URLError) else error
+            raise self._failure(hide_secrets(str(cause), self._url)) from None
+
+    def _refusal(self, status: int) -> EvidenceError:
+        answer = f"the server answered {status} {http.client.responses.get(status, '')}".strip()
+        if status in (403, 404) and urlsplit(self._url).path.endswith("/"):
+            answer += f". If this is a folder's URL: {_NO_FOLDERS}"
+        if status in (404, 410):
+            return EvidenceError("FILE_MISSING", self._shown, f"does not exist: {answer}")
+        return self._failure(answer)
+
+    def _failure(self, cause: str) -> EvidenceError:
+        return EvidenceError("READ_FAILED", self._shown, f"cannot be read: {cause}")
+
+
+class _Redirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, request: urllib.request.Request, *details: Any) -> Any:  # type: ignore[override]
+        """The credentials go on to the same server, and to no other."""
+        following = super().redirect_request(request, *details)
+        credentials = request.get_header("Authorization")
+        if following and credentials and (following.type, following.host) == (request.type, request.host):
+            following.add_unredirected_header("Authorization", credentials)
+        return following
+
+
+def _get(url: str) -> http.client.HTTPResponse:
+    parts = urlsplit(url)
+    user, _, host = parts.netloc.rpartition("@")
+    # What is already escaped stays as it is, because a signature covers the exact spelling.
+    path, query = (quote(part, safe="%/?:@[]!$&'()*+,;=") for part in (parts.path, parts.query))
+    address = parts._replace(netloc=host, path=path, query=query).geturl()
+    request = urllib.request.Request(address, headers={"User-Agent": f"stream-verify/{VERSION}"})
+    if user:
+        credentials = base64.b64encode(unquote_to_bytes(user if ":" in user else f"{user}:"))
+        request.add_unredirected_header("Authorization", f"Basic {credentials.decode()}")
+    opener = urllib.request.OpenerDirector()  # The usual one would follow a redirect to FTP.
+    for handler in (
+        urllib.request.ProxyHandler,
+        urllib.request.HTTPHandler,
+        urllib.request.HTTPSHandler,
+        urllib.request.UnknownHandler,
+        urllib.request.HTTPDefaultErrorHandler,
+        urllib.request.HTTPErrorProcessor,
+        _Redirects,
+    ):
+        opener.add_handler(handler())
+    reply: http.client.HTTPResponse = opener.open(request, timeout=limits.SILENT_SECONDS)
+    return reply
+
+
+def _is_folder(url: str, reply: http.client.HTTPResponse) -> bool:
+    """A server answers with an index page, after a redirect that adds the slash if it was missing."""
+    has_slash = urlsplit(reply.url).path == urlsplit(url).path.rstrip("/") + "/" or not urlsplit(url).path
+    return has_slash and reply.headers.get_content_type() == "text/html"
