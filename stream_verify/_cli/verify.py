@@ -9,9 +9,9 @@ from stream_verify._cli.terminal import ProgressBar, show_result
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.limits import MIB
 from stream_verify._core.result import Result
+from stream_verify._core.urls import without_secrets
 from stream_verify._engine.api import settings_from, verify_with
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._core.urls import without_secrets
 from stream_verify._io.threads import usable_cpus
 
 
@@ -29,14 +29,16 @@ def run(options: Namespace) -> int:
         result = result_of_error(without_secrets(options.path), crash_finding(error))
         if report_files:
             report_files.write_failure(result)
-    show_result(result, as_json=options.json, annotate=options.github, path=options.path)
+    show_result(result, as_json=options.json, annotate=options.github)
     return result.exit_code
 
 
 def _verify(options: Namespace) -> Result:
     threads = options.jobs or usable_cpus()
     values = condition_values(options)
-    settings = settings_from(values, options.policy, options.against, threads, options.max_findings, options.follow_links)
+    settings = settings_from(
+        values, options.policy, options.against, threads, options.max_findings, options.follow_links
+    )
     bar = ProgressBar("MiB")
     try:
         watched = settings._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))

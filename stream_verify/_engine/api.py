@@ -9,9 +9,9 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
+from stream_verify._core.urls import without_secrets
 from stream_verify._engine.handoff import Settings, verify_handoff
 from stream_verify._engine.recognise import Formats
-from stream_verify._core.urls import without_secrets
 from stream_verify._io.names import path_text
 from stream_verify._io.opening import open_path, open_stream
 from stream_verify._io.threads import usable_cpus
@@ -68,7 +68,9 @@ def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
     if isinstance(path, str | os.PathLike):
         text = path_text(path, "path")
         return verify_handoff(
-            without_secrets(text), lambda resources: open_path(text, resources, Formats(), follow_links=settings.follow_links), settings
+            without_secrets(text),
+            lambda resources: open_path(text, resources, Formats(), follow_links=settings.follow_links),
+            settings,
         )
     if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
         raise UsageError("path must be a path, or a file that is open in binary mode")

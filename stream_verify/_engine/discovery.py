@@ -84,7 +84,11 @@ def _walk(
             yield Found(inner, Place(source, name), True, may_be_unrelated=bool(handoffs) or is_one_file)
         elif entry and entry.type is EntryType.LINK and _may_hide_evidence(source, name, is_inside_handoff):
             yield Found(inner, Place(source), failure=link_refusal(source, name).finding)
-        elif not is_inside_handoff and name.endswith(DVC_SUFFIX) and (refusal := not_pulled(source, name.removesuffix(DVC_SUFFIX))):
+        elif (
+            not is_inside_handoff
+            and name.endswith(DVC_SUFFIX)
+            and (refusal := not_pulled(source, name.removesuffix(DVC_SUFFIX)))
+        ):
             yield Found(inner, Place(source), failure=refusal.finding)
         else:
             pass_over(name)

@@ -11,10 +11,10 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._core.limits import ArchiveLimits
+from stream_verify._core.urls import is_url, is_web_url
 from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
 from stream_verify._io.folder import locate_local
 from stream_verify._io.interface import EntryType, File, Recogniser, Source, has, join, read_fully
-from stream_verify._core.urls import is_url, is_web_url
 from stream_verify._io.names import has_archive_suffix
 
 if TYPE_CHECKING:
@@ -56,10 +56,17 @@ def split_archive_path(path: str) -> tuple[str, str | None]:
 
 
 def open_path(
-    path: str, resources: ExitStack, recogniser: Recogniser, archive_limits: ArchiveLimits = limits.ARCHIVE, *, follow_links: bool = False
+    path: str,
+    resources: ExitStack,
+    recogniser: Recogniser,
+    archive_limits: ArchiveLimits = limits.ARCHIVE,
+    *,
+    follow_links: bool = False,
 ) -> Place:
     if is_stream(path):
-        stream = standard_input() if path in (STDIN, "/dev/stdin") else resources.enter_context(open(path, "rb"))  # noqa: SIM115
+        stream = (
+            standard_input() if path in (STDIN, "/dev/stdin") else resources.enter_context(open(path, "rb"))
+        )  # noqa: SIM115
         return open_stream(stream, resources, recogniser, archive_limits)
     outer, inner = split_archive_path(path)
     if inner is None:

@@ -29,11 +29,15 @@ def link_refusal(source: Source, path: str) -> EvidenceError:
     if is_loop:
         return EvidenceError("SYMLINK", path, "is a symlink that makes a loop")
     advice = "if the store is your own, pass --follow-links"
-    return EvidenceError("SYMLINK", path, f"is a symlink ({advice}); its real path is {os.path.realpath(link)}")
+    return EvidenceError(
+        "SYMLINK", path, f"is a symlink ({advice}); its real path is {os.path.realpath(link)}"
+    )
 
 
 def not_pulled(source: Source, path: str) -> EvidenceError | None:
     """If `path` is missing, and DVC's pointer to it is there."""
     if source.entry(path) or not has(source, path + DVC_SUFFIX, EntryType.FILE):
         return None
-    return EvidenceError("CONTENT_NOT_FETCHED", path, "is missing, but DVC's pointer to it is here; run `dvc pull`")
+    return EvidenceError(
+        "CONTENT_NOT_FETCHED", path, "is missing, but DVC's pointer to it is here; run `dvc pull`"
+    )

@@ -32,7 +32,9 @@ def _as_os_errors(url: str) -> Iterator[None]:
     except Exception as error:
         # Under a chained URL, fsspec takes every refusal by a web server for a missing file.
         cause = error.__cause__ if getattr(error.__cause__, "status", 404) != 404 else error
-        text = cause.strerror or str(cause) if isinstance(cause, OSError) else f"{type(cause).__name__}: {cause}"
+        text = (
+            cause.strerror or str(cause) if isinstance(cause, OSError) else f"{type(cause).__name__}: {cause}"
+        )
         is_missing = isinstance(cause, FileNotFoundError | NotADirectoryError)
         raise (FileNotFoundError if is_missing else OSError)(hide_secrets(text, url)) from None
 

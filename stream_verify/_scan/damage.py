@@ -57,13 +57,17 @@ def _refuse_impostor(file: File, start: bytes) -> None:
             raise EvidenceError(code, file.path, message)
     if packing := packing_of(start):
         advice = "unpack it, or pass the file itself"
-        raise EvidenceError("ENCODING", file.path, f"is a {packing} file, though its name does not say so; {advice}")
+        raise EvidenceError(
+            "ENCODING", file.path, f"is a {packing} file, though its name does not say so; {advice}"
+        )
 
 
 def not_an_archive(name: str, start: bytes) -> EvidenceError:
     """Of a file that is only named like an archive. A failed download leaves the server's reply there."""
     shown = quote(start.decode(errors="replace").strip())
-    return EvidenceError("ARCHIVE_DAMAGED", name, f"is not a zip, a tar or a compressed file: it starts with {shown}")
+    return EvidenceError(
+        "ARCHIVE_DAMAGED", name, f"is not a zip, a tar or a compressed file: it starts with {shown}"
+    )
 
 
 def cut_off(file: File, line: int | None = None, path: tuple[str | int, ...] = ()) -> EvidenceError:

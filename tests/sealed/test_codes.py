@@ -162,9 +162,7 @@ def test_a_retired_source_never_serves_in_a_later_blind_test(folder, record):
 
 def test_every_code_has_a_test():
     tested = {code for _, expected in FAILURES + WARNINGS for code in expected.split()}
-    assert tested | {"CASE_LOAD", "REUSED_RETIRED"} == {
-        code for group in CODES.values() for code in group
-    }
+    assert tested | {"CASE_LOAD", "REUSED_RETIRED"} == {code for group in CODES.values() for code in group}
 
 
 WORDS = st.sampled_from([value for _, value in places(EXAMPLE)])

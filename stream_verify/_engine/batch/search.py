@@ -10,14 +10,14 @@ from fnmatch import fnmatchcase
 
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, crash_finding, make_finding
+from stream_verify._core.urls import is_url, without_secrets
 from stream_verify._engine.batch.task import Outcome, Task, failure, is_single, is_unrelated
 from stream_verify._engine.discovery import discover
 from stream_verify._engine.recognise import Formats
-from stream_verify._core.urls import is_url, without_secrets
 from stream_verify._io.opening import (
     INSIDE_ARCHIVE,
-    is_stream,
     Place,
+    is_stream,
     locate,
     open_path,
     split_archive_path,
@@ -55,7 +55,13 @@ class Search:
                 raise EvidenceError("LIMIT_EXCEEDED", task.place.name, f"is past the limit of {limit}")
             with ExitStack() as resources:
                 resources.callback(_close, task.place)
-                inside = unpacked(task.place, resources, task.recogniser, limits.BATCH_ARCHIVE, follow_links=self._follow_links)
+                inside = unpacked(
+                    task.place,
+                    resources,
+                    task.recogniser,
+                    limits.BATCH_ARCHIVE,
+                    follow_links=self._follow_links,
+                )
                 if is_unrelated(task, inside.source):
                     self._pass_over(task.place.name)
                     return

@@ -10,8 +10,8 @@ from stream_verify._core.findings import EvidenceError, Findings, read_failure
 from stream_verify._core.limits import describe_bytes
 from stream_verify._formats.evalarc import kinds
 from stream_verify._io.interface import Entry, EntryType, File, Source, has, join
-from stream_verify._io.placeholders import link_refusal, not_pulled
 from stream_verify._io.names import is_litter
+from stream_verify._io.placeholders import link_refusal, not_pulled
 
 _SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
 

@@ -138,7 +138,9 @@ def _add(builder: TreeBuilder, info: tarfile.TarInfo, tar_input: _Input, keep: K
         builder.add_folder(info.name)
     elif info.isreg() and info.size >= 0:
         tar_input.check_room(info.name, info.size)
-        builder.add_file(info.name, keep(info.name, info.offset_data, info.size, _Content(tar_input, info.size)))
+        builder.add_file(
+            info.name, keep(info.name, info.offset_data, info.size, _Content(tar_input, info.size))
+        )
     elif info.islnk() and not info.size and (target := builder.regular_file(info.linkname)) is not None:
         tar_input.check_room(info.name, target.size)
         tar_input.linked_bytes += target.size

@@ -84,9 +84,7 @@ def split_name(name: str) -> list[str]:
     path = name.replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     if _DRIVE.match(path) or ".." in parts or "\0" in path:
-        raise EvidenceError(
-            "ARCHIVE_UNSAFE", shorten(name), "has a name that holds a drive, `..` or NUL"
-        )
+        raise EvidenceError("ARCHIVE_UNSAFE", shorten(name), "has a name that holds a drive, `..` or NUL")
     if len(name) > limits.PATH_CHARACTERS:
         limit = f"{limits.PATH_CHARACTERS:,} characters"
         raise EvidenceError("LIMIT_EXCEEDED", shorten(name), f"has a name past the limit of {limit}")

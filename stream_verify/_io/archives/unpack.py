@@ -114,7 +114,9 @@ class Unpacker:
         most = self._recogniser.bytes_to_keep(_plain_name(name), stream.first_bytes)
         if size > max(most, limits.PREVIEW_BYTES) and not has_archive_suffix(name):
             if size > self._spare_bytes:
-                return Unread(name, size, self._spool.add(io.BytesIO(stream.read(limits.PREVIEW_BYTES)), name))
+                return Unread(
+                    name, size, self._spool.add(io.BytesIO(stream.read(limits.PREVIEW_BYTES)), name)
+                )
             self._spare_bytes -= size  # A hard link further on may yet give it the name of evidence.
         return self._spool.add(stream, name)
 
