@@ -61,5 +61,12 @@ def test_the_sdist(built, sieve_after_installing, compiler, sieve):
     assert sieve_after_installing(sdist, CC=compiler) == sieve
 
 
+def test_the_sdist_on_free_threaded_python(built, sieve_after_installing):
+    if not shutil.which("python3.14t"):
+        pytest.skip("needs python3.14t")
+    (sdist,) = built.glob("*.tar.gz")
+    assert sieve_after_installing(sdist, "python3.14t") == "portable"
+
+
 def test_from_git(sieve_after_installing):
     assert sieve_after_installing(f"git+{ROOT.as_uri()}") == "native"
