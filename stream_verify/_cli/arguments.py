@@ -124,13 +124,13 @@ def _conditions(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     gates = parser.add_argument_group("is it good enough? (exit 1 if not)")
     expectations = parser.add_argument_group("is it the evidence that you expected? (exit 2 if not)")
     for condition in CONDITIONS.values():
-        form = condition.form
+        syntax = condition.syntax
         how: dict[str, Any] = {"action": "store_true"}
-        if form is not SWITCH:
+        if syntax is not SWITCH:
             how = {
-                "action": "append" if form is NAMES else _Once,
-                "metavar": form.metavar,
-                "type": form.from_text,
+                "action": "append" if syntax is NAMES else _Once,
+                "metavar": syntax.metavar,
+                "type": syntax.from_text,
             }
         group = expectations if condition.is_expectation else gates
         group.add_argument(condition.flag, help=condition.help, **how)

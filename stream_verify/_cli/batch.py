@@ -52,6 +52,11 @@ def run(options: Namespace) -> int:
     return batch.totals.exit_code
 
 
+def _identity_of(root: str) -> str:
+    """Two URLs that differ only in a query value have one label, but may be two files."""
+    return root.rstrip("/") if is_url(root) else key_of(label_of(root))
+
+
 class _Batch:
     def __init__(self, options: Namespace) -> None:
         if options.resume and not options.output:
@@ -75,17 +80,14 @@ class _Batch:
         if options.output:
             self._journal = resources.enter_context(closing(Journal(options.output, options.resume)))
         resources.callback(self._bar.clear)
-        roots = list(
-            {
-                root.rstrip("/") if is_url(root) else key_of(label_of(root)): root for root in options.roots
-            }.values()
-        )
+        roots = list({_identity_of(root): root for root in options.roots}.values())
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
             if not self._is_repeated(outcome):
                 self._record(outcome)
             self._bar.show(done, max(expected, self._task_count))
+        self.totals.passed_over = self._search.passed_over
         if self._journal:
             self._journal.finish(map(label_of, roots))
 
@@ -104,7 +106,8 @@ class _Batch:
     def _count_ahead(self, roots: list[str]) -> int:
         """For the progress bar. Only local folders are cheap enough to search twice."""
         local = [root for root in roots if not is_stream(root) and not is_url(root)]
-        return sum(1 for _ in self._search.roots(local)) if is_terminal(sys.stderr) else 0
+        search = Search(self._options.exclude, self._options.follow_links)  # Its counts are not kept.
+        return sum(1 for _ in search.roots(local)) if is_terminal(sys.stderr) else 0
 
     def _prepare(self, task: Task) -> Task | None:
         if len(self._options.roots) > 1:  # They may overlap.

@@ -10,6 +10,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
+from stream_verify._core.urls import hide_secrets
+
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
@@ -54,17 +56,16 @@ def _run_command(arguments: Sequence[str]) -> int:
 
 
 def _show_failure(error: Exception, arguments: Sequence[str]) -> None:
-    from stream_verify._cli.terminal import say, show_result
+    from stream_verify._cli.terminal import show_result
     from stream_verify._core.findings import crash_finding
-    from stream_verify._core.result import json_of
     from stream_verify._engine.handoff import result_of_error
 
     finding, as_json = crash_finding(error), "--json" in arguments
     command = next((argument for argument in arguments if not argument.startswith("-")), None)
     if as_json and command == "sealed":
-        from stream_verify._formats.sealed.api import sealed_failure
+        from stream_verify._cli.sealed import show_failure
 
-        say([json_of(sealed_failure(finding))], sys.stdout)
+        show_failure(finding)
     else:
         show_result(result_of_error("", finding), as_json=as_json, annotate="--github" in arguments)
 
@@ -78,7 +79,7 @@ def _exit_code_after(error: BaseException) -> int:
     with suppress(Exception):
         # By attribute, since the failure may be that nothing more can be imported.
         cause = error.finding.code if hasattr(error, "finding") else type(error).__name__
-        print(f"stream-verify: {cause}: {error}", file=sys.stderr, flush=True)
+        print(hide_secrets(f"stream-verify: {cause}: {error}"), file=sys.stderr, flush=True)
     return 2
 
 

@@ -7,9 +7,9 @@ import sys
 from argparse import Namespace
 
 from stream_verify._cli.terminal import say
-from stream_verify._core.findings import UsageError
+from stream_verify._core.findings import Finding, UsageError
 from stream_verify._core.result import json_of
-from stream_verify._formats.sealed.api import check_sealed
+from stream_verify._formats.sealed.api import check_sealed, sealed_failure
 from stream_verify._reports.text import sealed_lines
 
 
@@ -27,6 +27,10 @@ def run(options: Namespace) -> int:
         for line in lines:
             say([line], sys.stderr if line.startswith("WARN") else sys.stdout)
     return max(result.exit_code for result in results)
+
+
+def show_failure(error: Finding) -> None:
+    say([json_of(sealed_failure(error))], sys.stdout)
 
 
 def _self_test() -> int:

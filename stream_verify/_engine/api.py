@@ -16,11 +16,12 @@ from stream_verify._io.names import path_text
 from stream_verify._io.opening import open_path, open_stream
 from stream_verify._io.threads import usable_cpus
 from stream_verify._policy.conditions import checked_values
-from stream_verify._policy.policy import Policy, sections_of
 from stream_verify._policy.requirements import Requirements
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from stream_verify._policy.policy import Policy
 
 PathLike = str | os.PathLike[str]
 
@@ -92,6 +93,8 @@ def settings_from(
             raise UsageError(f"{name} must be an integer, 1 or more, not {count!r}")
     requirements = Requirements(checked_values(values))
     if policy is not None:
+        from stream_verify._policy.policy import Policy, sections_of
+
         requirements = requirements._replace(
             sections=sections_of(
                 policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from stream_verify import _formats
 from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._engine.recognise import format_by_name
 from stream_verify._formats.interface import Detected, Format, Listing
 from stream_verify._io.interface import EntryType, Source, has, join
-from stream_verify._io.names import MAC_FOLDER, is_litter
+from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter
 from stream_verify._io.opening import Place
+from stream_verify._scan.damage import refuse_as_archive
 
 _NAMES_SEARCHED_FOR_A_HINT = 500
 _NAMES_SHOWN = 5
@@ -53,6 +55,11 @@ def _locate_file(source: Source, name: str) -> Located:
     format = format_by_name(name)
     if format is None and (found := _formats.detect_file(source, name)):
         return Located(found[0], source, name, found[1].refusal)
+    if has_archive_suffix(name):
+        start = Listing(source).preview(name).first_bytes
+        # A download may unpack a report and keep its name, and the keys that tell its format may come late.
+        if start and not (len(start) == PREVIEW_BYTES and start.startswith(b"{")):
+            refuse_as_archive(name, start)
     return Located(format or _formats.FORMATS[0], source, name)
 
 
@@ -94,11 +101,14 @@ def _no_report(source: Source) -> EvidenceError:
     from stream_verify._engine.discovery import discover
 
     allowed = iter(range(_NAMES_SEARCHED_FOR_A_HINT))
-    found = (item for item in discover(source, lambda _: next(allowed, None) is None) if not item.failure)
-    below = [join(source.location, item.path) for item in islice(found, 2)]
+    found = list(discover(source, lambda _: next(allowed, None) is None))
+    below = [join(source.location, item.path) for item in found if not item.failure]
     if below:
         what = "several handoffs" if len(below) > 1 else "a handoff further down"
         advice = f"pass one, such as {below[0]}, or use `stream-verify batch`"
         return EvidenceError("HANDOFFS_INSIDE", ".", f"has no report of its own, but holds {what}: {advice}")
+    for item in found:
+        if item.failure and item.failure.code in ("CONTENT_NOT_FETCHED", "SYMLINK"):
+            return EvidenceError(item.failure.code, item.path, item.failure.message)
     known = "; ".join(format.looks_like for format in _formats.FORMATS)
     return EvidenceError("NO_REPORT", ".", f"holds none of {known}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -12,10 +13,10 @@ from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._core.limits import ArchiveLimits
 from stream_verify._core.urls import is_url, is_web_url
-from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
 from stream_verify._io.folder import locate_local
 from stream_verify._io.interface import EntryType, File, Recogniser, Source, has, join, read_fully
 from stream_verify._io.names import has_archive_suffix
+from stream_verify._io.signatures import SNIFFED_BYTES, packing_of
 
 if TYPE_CHECKING:
     from stream_verify._io.archives.storage import StoredFile
@@ -64,9 +65,8 @@ def open_path(
     follow_links: bool = False,
 ) -> Place:
     if is_stream(path):
-        stream = (
-            standard_input() if path in (STDIN, "/dev/stdin") else resources.enter_context(open(path, "rb"))
-        )  # noqa: SIM115
+        is_stdin = path in (STDIN, "/dev/stdin")
+        stream = standard_input() if is_stdin else resources.enter_context(io.FileIO(path))
         return open_stream(stream, resources, recogniser, archive_limits)
     outer, inner = split_archive_path(path)
     if inner is None:

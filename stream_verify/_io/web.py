@@ -108,7 +108,7 @@ class Download:
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, request: urllib.request.Request, *details: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, request: urllib.request.Request, *details: Any) -> Any:
         """The credentials go on to the same server, and to no other."""
         following = super().redirect_request(request, *details)
         credentials = request.get_header("Authorization")

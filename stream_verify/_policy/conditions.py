@@ -57,16 +57,16 @@ Judge = Callable[[str, Any, Observed, tuple[RunFacts, ...]], Iterator[Gate]]
 
 class Condition(NamedTuple):
     name: str
-    form: Syntax
+    syntax: Syntax
     help: str
     judge: Judge
-    fits_a_job: bool = True
-    fits_every_kind: bool = True  # If not, each `Kind` that it fits names it.
+    applies_to_jobs: bool = True
+    applies_to_every_kind: bool = True  # If not, each `Kind` that it applies to names it.
 
     @property
     def kinds(self) -> list[str]:
         kinds = all_kinds().values()
-        return [kind.name for kind in kinds if self.fits_every_kind or self.name in kind.conditions]
+        return [kind.name for kind in kinds if self.applies_to_every_kind or self.name in kind.conditions]
 
     @property
     def flag(self) -> str:
@@ -78,7 +78,7 @@ class Condition(NamedTuple):
         return self.name.startswith("expect_")
 
 
-def _each_run(fact: str, *, at_least: bool = False) -> Judge:
+def _judge_each_run(fact: str, *, at_least: bool = False) -> Judge:
     def judge(name: str, required: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
         for run in runs:
             observed = getattr(run, fact)
@@ -88,7 +88,7 @@ def _each_run(fact: str, *, at_least: bool = False) -> Judge:
     return judge
 
 
-def _whole(fact: str, *, is_zero: bool = False) -> Judge:
+def _judge_handoff(fact: str, *, is_zero: bool = False) -> Judge:
     def judge(name: str, value: Any, handoff: Observed, _: tuple[RunFacts, ...]) -> Iterator[Gate]:
         required, observed = 0 if is_zero else value, attrgetter(fact)(handoff)
         yield Gate(name, None, required, observed, observed == required)
@@ -96,12 +96,12 @@ def _whole(fact: str, *, is_zero: bool = False) -> Judge:
     return judge
 
 
-def _dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
+def _judge_dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
     for dimension in dimensions:
-        having_it = [run for run in runs if dimension in run.unpassed_checks]
-        if not having_it:
+        runs_with_dimension = [run for run in runs if dimension in run.unpassed_checks]
+        if not runs_with_dimension:
             yield Gate(name, runs[0].job if len(runs) == 1 else None, dimension, None, False)
-        for run in having_it:
+        for run in runs_with_dimension:
             unpassed = run.unpassed_checks[dimension]
             yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
 
@@ -109,35 +109,36 @@ def _dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, .
 # fmt: off
 CONDITIONS = {condition.name: condition for condition in (
     Condition("require_accepted", SWITCH, "the suite's own gates accepted every job",
-              _each_run("accepted"), fits_every_kind=False),
+              _judge_each_run("accepted"), applies_to_every_kind=False),
     Condition("require_resolved", SWITCH, "every case passed in every attempt",
-              _each_run("resolved")),
+              _judge_each_run("resolved")),
     Condition("min_score", _SCORE, "the score, or mean score, is at least X",
-              _each_run("score", at_least=True)),
+              _judge_each_run("score", at_least=True)),
     Condition("min_cases", _COUNT, "an attempt has at least N cases",
-              _each_run("case_count", at_least=True)),
+              _judge_each_run("case_count", at_least=True)),
     Condition("min_attempts", _COUNT, "there are at least N distinct assessed attempts",
-              _each_run("distinct_assessed_attempts", at_least=True)),
+              _judge_each_run("distinct_assessed_attempts", at_least=True)),
     Condition("require_dimension", NAMES, "every check D passed in every attempt (repeatable)",
-              _dimensions),
+              _judge_dimensions),
     Condition("require_no_regressions", SWITCH, "the comparison has no regressions",
-              _whole("facts.regression_count", is_zero=True), fits_a_job=False, fits_every_kind=False),
+              _judge_handoff("facts.regression_count", is_zero=True),
+              applies_to_jobs=False, applies_to_every_kind=False),
     Condition("strict", SWITCH, "there is no warning",
-              _whole("warning_count", is_zero=True), fits_a_job=False),
+              _judge_handoff("warning_count", is_zero=True), applies_to_jobs=False),
     Condition("expect_kind", _KIND, ", ".join(all_kinds()),
-              _whole("facts.kind"), fits_a_job=False),
+              _judge_handoff("facts.kind"), applies_to_jobs=False),
     Condition("expect_candidate", _DIGEST, "candidate_sha256",
-              _each_run("candidate")),
+              _judge_each_run("candidate")),
     Condition("expect_baseline", _DIGEST, "the baseline's candidate_sha256",
-              _whole("facts.baseline_sha256"), fits_a_job=False, fits_every_kind=False),
+              _judge_handoff("facts.baseline_sha256"), applies_to_jobs=False, applies_to_every_kind=False),
     Condition("expect_grader", _DIGEST, "grader_sha256",
-              _each_run("grader")),
+              _judge_each_run("grader")),
     Condition("expect_cases", _DIGEST, "cases_sha256",
-              _each_run("dataset")),
+              _judge_each_run("dataset")),
     Condition("expect_manifest", _DIGEST, "the SHA-256 of the suite's manifest",
-              _whole("facts.manifest_sha256"), fits_a_job=False, fits_every_kind=False),
+              _judge_handoff("facts.manifest_sha256"), applies_to_jobs=False, applies_to_every_kind=False),
     Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",
-              _whole("fingerprint"), fits_a_job=False),
+              _judge_handoff("fingerprint"), applies_to_jobs=False),
 )}
 # fmt: on
 
@@ -150,14 +151,14 @@ def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]
             raise UsageError(
                 f"{where}{quote(str(name))} is not a condition{nearest_hint(str(name), CONDITIONS)}"
             )
-        form = CONDITIONS[name].form
-        if form is NAMES and isinstance(value, str):
+        syntax = CONDITIONS[name].syntax
+        if syntax is NAMES and isinstance(value, str):
             value = [value]
         if value is None:
             continue
-        if not form.type.holds(value):
-            raise UsageError(f"{where}{name} must be {form.type.description}, not {brief_json(value)}")
-        checked[name] = form.normalize(value)
+        if not syntax.type.holds(value):
+            raise UsageError(f"{where}{name} must be {syntax.type.description}, not {brief_json(value)}")
+        checked[name] = syntax.normalize(value)
     return {
         name: checked[name]
         for name in CONDITIONS

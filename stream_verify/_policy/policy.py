@@ -12,7 +12,7 @@ from stream_verify._core.findings import EvidenceError, UsageError
 from stream_verify._core.text import brief_json, nearest_hint, quote
 from stream_verify._formats import all_kinds
 from stream_verify._policy.conditions import CONDITIONS, checked_values
-from stream_verify._policy.own_files import read_own_file
+from stream_verify._policy.receiver_files import read_receiver_file
 
 FORMAT_VERSION = 1
 
@@ -46,7 +46,7 @@ class Policy:
         """Read a policy file."""
         from stream_verify._scan.toml_file import parse_toml
 
-        content = read_own_file(path, limits.POLICY_BYTES)
+        content = read_receiver_file(path, limits.POLICY_BYTES)
         try:
             return cls(parse_toml(content.decode(json.detect_encoding(content)), ""))
         except (EvidenceError, UsageError, UnicodeDecodeError) as error:
@@ -84,7 +84,7 @@ def _named_sections(table: Any, heading: str, kind: str, name: str) -> Iterator[
 def _section(table: Any, heading: str, kind: str, name: str | None = None, job: str | None = None) -> Section:
     values = checked_values(_table(table, heading), f"[{heading}] ")
     for key in values:
-        if kind not in CONDITIONS[key].kinds or (job is not None and not CONDITIONS[key].fits_a_job):
+        if kind not in CONDITIONS[key].kinds or (job is not None and not CONDITIONS[key].applies_to_jobs):
             raise UsageError(
                 f"[{heading}] {key} does not apply to {'the kind ' + kind if job is None else 'one job'}"
             )

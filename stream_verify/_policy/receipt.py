@@ -15,7 +15,7 @@ from stream_verify._core.types import DIGEST, INT, OBJECT
 from stream_verify._formats import FORMATS, all_kinds
 from stream_verify._io.interface import EntryType, File
 from stream_verify._io.reader import HashingReader
-from stream_verify._policy.own_files import read_own_file
+from stream_verify._policy.receiver_files import read_receiver_file
 from stream_verify._scan.json_file import parse_json
 
 
@@ -51,7 +51,7 @@ class Receipt(NamedTuple):
 def load_receipt(path: str | os.PathLike[str]) -> Receipt:
     try:
         return receipt_of(
-            parse_json(read_own_file(path, limits.RECEIPT_BYTES), os.fspath(path)), os.fspath(path)
+            parse_json(read_receiver_file(path, limits.RECEIPT_BYTES), os.fspath(path)), os.fspath(path)
         )
     except EvidenceError as refusal:
         raise UsageError(f"the receipt {refusal}") from None

@@ -12,9 +12,9 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats import all_kinds
 from stream_verify._policy.conditions import CONDITIONS, Observed
-from stream_verify._policy.policy import Section
 
 if TYPE_CHECKING:
+    from stream_verify._policy.policy import Section
     from stream_verify._policy.receipt import Receipt
 
 
@@ -27,7 +27,7 @@ class Requirements(NamedTuple):
         """An unmet expectation is an error. The other conditions become gates."""
         facts = handoff.facts
         gates = list(_judge(self.values, handoff, facts.judged_runs, findings))
-        for section in self._covering(facts, findings):
+        for section in self._matching_sections(facts, findings):
             runs = tuple(run for run in facts.judged_runs if section.job in (None, run.job))
             if runs:
                 gates += _judge(section.values, handoff, runs, findings)
@@ -35,7 +35,7 @@ class Requirements(NamedTuple):
                 gates.append(Gate("job_present", section.job, True, False, False))
         return gates
 
-    def _covering(self, facts: Facts, findings: Findings) -> list[Section]:
+    def _matching_sections(self, facts: Facts, findings: Findings) -> list[Section]:
         sections = [
             section
             for section in self.sections or ()

@@ -29,7 +29,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "FILE_MISSING": ("A file or folder that the handoff needs is not there.", "Check the path. If it is right, copy the handoff again, whole."),
         "FILE_UNEXPECTED": ("A folder of the handoff holds something that no summary accounts for.", "Remove it if it is yours. If not, ask the sender why it was left out."),
         "NAME_CASE": ("A name differs from the right one only in letter case.", "Rename it."),
-        "SYMLINK": ("A step of the path is a symbolic link.", "Pass the real path, or copy the files with `cp -rL`."),
+        "SYMLINK": ("A step of the path is a symbolic link.", "Pass the real path; or, for a store of your own, `--follow-links`."),
         "NOT_REGULAR": ("A folder, FIFO or device is in a file's place, or a file in a folder's.", "Pass regular files. For a pipe, use `-`."),
         "FILE_EMPTY": ("A file has no bytes.", _FETCH),
         "FILE_CUT_OFF": ("A file ends before its content does.", _FETCH),

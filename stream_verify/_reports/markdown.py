@@ -69,6 +69,8 @@ def _finding_cells(finding: wording.Json) -> tuple[str, ...]:
 
 def batch_lines(totals: Totals) -> Iterator[str]:
     yield f"## {wording.status_of(totals.exit_code)}: {totals.headline()}"
+    if note := totals.passed_over_note():
+        yield from ("", _code(note))
     for title, examples in totals.groups():
         yield from ("", f"### {_code(title)}", "")
         yield from (f"- {_code(example)}" for example in examples)

@@ -62,6 +62,8 @@ def _finding_lines(findings: list[Json], colour: bool) -> Iterator[str]:
 
 def batch_lines(totals: Totals, colour: bool) -> Iterator[str]:
     yield f"{_marked(wording.status_of(totals.exit_code), colour)} {totals.headline()}"
+    if note := totals.passed_over_note():
+        yield note
     for title, examples in totals.groups():
         yield from ("", title)
         yield from (f"  - {example}" for example in examples)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
-from stream_verify._core.text import count_of, printable
+from stream_verify._core.text import count_of, printable, shorten
 from stream_verify._reports.wording import Json, causes
 
 _EXAMPLES = 10
@@ -19,6 +19,7 @@ class Group(NamedTuple):
 class Totals:
     def __init__(self) -> None:
         self.exit_codes: Counter[int] = Counter()
+        self.passed_over: Counter[str] = Counter()  # files that are not evidence, by suffix
         self._reused = 0
         self._warned = 0
         self._failures: Counter[str] = Counter()
@@ -55,6 +56,17 @@ class Totals:
         )
         others = "".join(f", {count:,} {what}" for count, what in parts if count)
         return f"{count_of(self.exit_codes.total(), 'handoff')}: {self.exit_codes[0]:,} passed{others}"
+
+    def passed_over_note(self) -> str:
+        """With the commonest suffixes, by which a receiver can notice evidence under an unknown name."""
+        suffixes = sorted(self.passed_over.items(), key=lambda item: (-item[1], item[0]))
+        shown = [
+            f"{count:,} {printable(shorten(suffix)) or 'with no suffix'}"
+            for suffix, count in suffixes[:_EXAMPLES]
+        ]
+        kinds = ", ".join(shown + ["..."] * (len(suffixes) > _EXAMPLES))
+        files = count_of(self.passed_over.total(), "file")
+        return f"{files} passed over as not being evidence: {kinds}" if suffixes else ""
 
     def groups(self) -> list[Group]:
         """Failures by cause, the commonest first; then handoffs that share a fingerprint."""

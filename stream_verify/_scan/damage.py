@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
+from typing import NoReturn
 
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.text import quote
-from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
+from stream_verify._io.signatures import SNIFFED_BYTES, packing_of
 
 _IMPOSTORS = (
     (
@@ -43,7 +44,7 @@ def reading(reader: HashingReader, file: File) -> Iterator[Iterator[bytes]]:
             raise EvidenceError("FILE_EMPTY", file.path, "is empty")
         try:
             if not start.startswith(b"{"):
-                _refuse_impostor(file, start[:SNIFFED_BYTES])
+                _refuse_impostor(file.path, start[:SNIFFED_BYTES])
             yield chain([start], chunks)
         except EvidenceError:
             for _ in chunks:  # A bad CRC shows only at the end, and a receipt needs the hash.
@@ -51,21 +52,22 @@ def reading(reader: HashingReader, file: File) -> Iterator[Iterator[bytes]]:
             raise
 
 
-def _refuse_impostor(file: File, start: bytes) -> None:
+def _refuse_impostor(name: str, start: bytes) -> None:
     for pattern, code, message in _IMPOSTORS:
         if re.match(pattern, start):
-            raise EvidenceError(code, file.path, message)
+            raise EvidenceError(code, name, message)
     if packing := packing_of(start):
         advice = "unpack it, or pass the file itself"
         raise EvidenceError(
-            "ENCODING", file.path, f"is a {packing} file, though its name does not say so; {advice}"
+            "ENCODING", name, f"is a {packing} file, though its name does not say so; {advice}"
         )
 
 
-def not_an_archive(name: str, start: bytes) -> EvidenceError:
+def refuse_as_archive(name: str, start: bytes) -> NoReturn:
     """Of a file that is only named like an archive. A failed download leaves the server's reply there."""
+    _refuse_impostor(name, start)
     shown = quote(start.decode(errors="replace").strip())
-    return EvidenceError(
+    raise EvidenceError(
         "ARCHIVE_DAMAGED", name, f"is not a zip, a tar or a compressed file: it starts with {shown}"
     )
 

@@ -160,7 +160,7 @@ def test_flag_policy_and_library_are_one_condition(save, command, name):
     condition = CONDITIONS[name]
     kind = condition.kinds[-1]
     value = {"": True, "X": 0.9, "N": 2, "D": "notes", "KIND": "suite", "DIGEST": DIGEST}[
-        condition.form.metavar
+        condition.syntax.metavar
     ]
     folder = save(kind)
     by_library = verify(folder, **{name: value}).to_dict()

@@ -55,13 +55,7 @@ class Search:
                 raise EvidenceError("LIMIT_EXCEEDED", task.place.name, f"is past the limit of {limit}")
             with ExitStack() as resources:
                 resources.callback(_close, task.place)
-                inside = unpacked(
-                    task.place,
-                    resources,
-                    task.recogniser,
-                    limits.BATCH_ARCHIVE,
-                    follow_links=self._follow_links,
-                )
+                inside = unpacked(task.place, resources, task.recogniser, limits.BATCH_ARCHIVE)
                 if is_unrelated(task, inside.source):
                     self._pass_over(task.place.name)
                     return
@@ -76,7 +70,7 @@ class Search:
         with ExitStack() as resources:
             is_opened_here = is_stream(root) or split_archive_path(root)[1] is not None
             place = (
-                open_path(root, resources, Formats(), limits.BATCH_ARCHIVE)
+                open_path(root, resources, Formats(), limits.BATCH_ARCHIVE, follow_links=self._follow_links)
                 if is_opened_here
                 else locate(root, self._follow_links)
             )

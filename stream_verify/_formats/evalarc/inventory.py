@@ -11,7 +11,6 @@ from stream_verify._core.limits import describe_bytes
 from stream_verify._formats.evalarc import kinds
 from stream_verify._io.interface import Entry, EntryType, File, Source, has, join
 from stream_verify._io.names import is_litter
-from stream_verify._io.placeholders import link_refusal, not_pulled
 
 _SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
 
@@ -128,12 +127,16 @@ class Inventory:
         for other in islice(self._source.names(folder), limits.FOLDER_ENTRIES):
             if other.lower() == name.lower():
                 return "NAME_CASE", f"is missing, but {other} differs from it only in letter case"
+        from stream_verify._io.placeholders import not_pulled
+
         if refusal := not_pulled(self._source, path):
             return refusal.finding.code, refusal.finding.message
         return "FILE_MISSING", "is missing"
 
     def _wrong_type(self, path: str, entry: Entry, wanted: EntryType) -> tuple[str, str]:
         if entry.type is EntryType.LINK:
+            from stream_verify._io.placeholders import link_refusal
+
             return "SYMLINK", link_refusal(self._source, path).finding.message
         return "NOT_REGULAR", f"is {entry.type.value}, not {wanted.value}"
 

@@ -1,10 +1,8 @@
 """Findings that are kept apart until they are absorbed."""
 
 from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
-
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, Finding, make_finding
 from stream_verify._core.text import Pointer
 

@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple, cast
 
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import KIB, describe_bytes
-from stream_verify._io.archives.signatures import SNIFFED_BYTES, packing_of
 from stream_verify._io.interface import File, SeekableStream, Source, Stream, read_fully
+from stream_verify._io.signatures import SNIFFED_BYTES, packing_of
 
 CHUNK_BYTES = 256 * KIB
 

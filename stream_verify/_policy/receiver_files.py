@@ -7,7 +7,7 @@ from stream_verify._core.limits import describe_bytes
 from stream_verify._io.names import path_text
 
 
-def read_own_file(path: str | os.PathLike[str], limit: int) -> bytes:
+def read_receiver_file(path: str | os.PathLike[str], limit: int) -> bytes:
     try:
         with open(path_text(path, "the file"), "rb") as file:
             content = file.read(limit + 1)
