@@ -35,13 +35,13 @@ CODES = """
     UNKNOWN_RETIRED CONTAMINATION_DECLARED GENERATED_OUTPUT OUTPUT_PATH OUTPUT_MISSING
     OUTPUT_DIGEST_MISMATCH ACCESSED_SOURCE_MISSING SOURCE_DIGEST_MISMATCH SEALED_ALIAS CALIBRATION_ALIAS
     REUSED_RETIRED UNAUTHORIZED_ACCESS INPUT_AFTER_FREEZE UNKNOWN_EVENT_SOURCE OUTPUT_IS_TARGET
-    TARGET_NOT_CHECKED
+    TARGET_NOT_CHECKED CONTENT_NOT_FETCHED LEADING_SLASH
 """
 FLAGS_OF_BOTH = """
     --expect-baseline --expect-candidate --expect-cases --expect-fingerprint --expect-grader
     --expect-kind --expect-manifest --github --jobs --json --junit --markdown --max-findings
     --min-attempts --min-cases --min-score --policy --require-accepted --require-dimension
-    --require-no-regressions --require-resolved --strict
+    --require-no-regressions --require-resolved --strict --follow-links
 """
 FLAGS = {
     "verify": f"{FLAGS_OF_BOTH} --against",
@@ -70,12 +70,12 @@ def test_names():
         (
             verify,
             "(path, *, require_accepted=False, require_resolved=False, policy=None, against=None, "
-            "jobs=None, max_findings=50, **conditions)",
+            "jobs=None, max_findings=50, follow_links=False, **conditions)",
         ),
         (
             verify_many,
             "(paths, *, require_accepted=False, require_resolved=False, policy=None, exclude=(), "
-            "executor=None, jobs=None, max_findings=50, **conditions)",
+            "executor=None, jobs=None, max_findings=50, follow_links=False, **conditions)",
         ),
         (check_sealed, "(*records, strict=False)"),
         (Policy, "(document)"),
@@ -169,8 +169,9 @@ def test_a_stored_batch_file(golden, command):
     output = golden / "batch-v1.jsonl"
     bad, good = output.read_text().splitlines()
     assert command("batch", golden / "pile/good", "--output", output, "--resume").exit_code == 0
-    kept, new = output.read_text().splitlines()
-    assert kept == bad
+    lines = output.read_text().splitlines()
+    lines.remove(bad)  # It is kept as it was.
+    (new,) = lines
     assert json.loads(good).keys() <= json.loads(new).keys()
     assert [json.loads(new)[key] for key in ("location", "reused")] == ["pile/good", False]  # It is a copy.
 

@@ -9,6 +9,7 @@ from argparse import Namespace
 from stream_verify._cli.terminal import say
 from stream_verify._core.findings import Finding, UsageError
 from stream_verify._core.result import json_of
+from stream_verify._core.urls import without_secrets
 from stream_verify._formats.sealed.api import check_sealed, sealed_failure
 from stream_verify._reports.text import sealed_lines
 
@@ -18,10 +19,11 @@ def run(options: Namespace) -> int:
         return _self_test()
     if options.self_test or not options.records:
         raise UsageError("stream-verify sealed: pass one or more records, or --self-test alone")
-    results = check_sealed(*options.records, strict=options.strict)
-    names = [os.path.basename(path) or path for path in options.records]
+    records = list(map(without_secrets, options.records))  # A URL is not fetched, only shown as missing.
+    results = check_sealed(*records, strict=options.strict)
+    names = [os.path.basename(path) or path for path in records]
     if len(set(names)) < len(names):
-        names = options.records
+        names = records
     for result, name in zip(results, names, strict=True):
         lines = [json_of(result)] if options.json else sealed_lines(result.to_dict(), name, len(names) > 1)
         for line in lines:

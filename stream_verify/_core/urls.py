@@ -6,8 +6,8 @@ _HIDDEN = "***"
 _URL = r"[A-Za-z][A-Za-z0-9+._-]+(::|://)"
 # A path's functions fold the two slashes into one.
 _URL_IN_TEXT = r"""(?<=[A-Za-z0-9]{2}):/[^\s"<>]*[^\s"<>'),:;]"""
-# A password may hold a slash, as keys of S3 do; but a port is no password.
-_USER = r"(?<=:/)(/?)([^/?#]*|[^/?#:@\[]{2,}:(?!\d+[/?#])[^@]*)@"
+# A password may hold a slash, as keys of S3 do; but neither a port nor the `::` of a chain starts one.
+_USER = r"(?<=:/)(/?)([^/?#]*|[^/?#:@\[]{2,}:(?!:|\d+[/?#])[^@]*)@"
 # It ends at a fragment, at a path inside an archive, or at the next URL of a chain.
 _QUERY = r"(?s)(?<=\?)(?:(?!#|!/|::[A-Za-z0-9+.-]+://).)+"
 _VALUE = r"(^|&)([^&=]*=(?!=|&|\Z))?([^&]+)"

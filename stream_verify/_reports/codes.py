@@ -41,7 +41,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "LIMIT_EXCEEDED": ("The input is past a stated limit on size, count or nesting.", "Split the run into smaller handoffs. The manual lists the limits."),
     },
     "Archives": {
-        "ARCHIVE_DAMAGED": ("The archive is cut off, or fails a checksum.", "Download the archive again."),
+        "ARCHIVE_DAMAGED": ("The archive is cut off, fails a checksum, or is no archive at all.", "Download the archive again."),
         "ARCHIVE_UNSAFE": ("A member is a link or device, is there twice, or has a drive or `..` in its name.", "Do not unpack it. Ask for an archive of plain files."),
         "ARCHIVE_UNSUPPORTED": ("The archive is encrypted, sparse, or packed by an unsupported method.", "Unpack it and verify the folder, or repack it as a plain zip or tar.gz."),
     },

@@ -3,9 +3,6 @@
 import os
 import socket
 import subprocess
-import time
-import urllib.request
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import fsspec
@@ -36,23 +33,9 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_until_ready(endpoint):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(300):
-        with suppress(OSError), direct.open(f"{endpoint}/minio/health/cluster", timeout=1):
-            return
-        time.sleep(0.1)
-    pytest.fail("minio did not start")
-
-
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    address = f"127.0.0.1:{free_port()}"
-    settings = {
-        "MINIO_ROOT_USER": KEY,
-        "MINIO_ROOT_PASSWORD": SECRET,
-        "MINIO_BROWSER": "off",
-        "MINIO_UPDATE": "off",
+def client_settings(address):
+    """Made-up keys, and no lookup that could leave the loopback."""
+    return {
         "AWS_ACCESS_KEY_ID": KEY,
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_ENDPOINT_URL": f"http://{address}",
@@ -63,13 +46,24 @@ def store(tmp_path, monkeypatch):
         "AWS_MAX_ATTEMPTS": "1",
         "no_proxy": "127.0.0.1",
     }
-    for name, value in settings.items():
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    address = f"127.0.0.1:{free_port()}"
+    settings = {
+        "MINIO_ROOT_USER": KEY,
+        "MINIO_ROOT_PASSWORD": SECRET,
+        "MINIO_BROWSER": "off",
+        "MINIO_UPDATE": "off",
+    }
+    for name, value in (settings | client_settings(address)).items():
         monkeypatch.setenv(name, value)
     fsspec.get_filesystem_class("s3").clear_instance_cache()
-    start = ["minio", "server", "--quiet", "--address", address, "--certs-dir", tmp_path / "certs"]
-    with subprocess.Popen([*start, tmp_path / "data"]) as server:
+    start = ["minio", "server", "--address", address, "--certs-dir", tmp_path / "certs", tmp_path / "data"]
+    with subprocess.Popen(start, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
-            wait_until_ready(f"http://{address}")
+            assert any(line.startswith("API:") for line in server.stdout), "minio did not start"
             files = fsspec.filesystem("s3")
             files.mkdir("evidence")
             yield Store(server, files)
@@ -139,3 +133,23 @@ def test_a_server_that_stops_in_the_middle_of_a_file(store, tmp_path, monkeypatc
     finding = only_error(verify("s3://evidence/run"))
     assert (finding.code, finding.file) == ("READ_FAILED", "evaluation.json")
     assert chunks[0].startswith(b"{")
+
+
+def test_folder_markers_are_not_entries(store, check):
+    store.put(members_of(handoff("suite"), "pile/run/"))
+    for key in ("pile_$folder$", "pile/run/jobs/strict_$folder$", "pile/run/jobs/", "pile/run/", "pile/"):
+        store.files.call_s3("put_object", Bucket="evidence", Key=key)
+    assert verify("s3://evidence/pile/run").to_dict() == check("suite").to_dict()
+    assert process("batch", "s3://evidence/pile").out == "PASS 1 handoff: 1 passed\n"
+
+
+def test_a_presigned_url(store):
+    store.put([("run.zip", PACKERS["zip"](members_of(handoff("suite"))))])
+    signer = fsspec.filesystem("s3", config_kwargs={"signature_version": "s3v4"})
+    url = signer.url("evidence/run.zip")
+    signature = url.partition("X-Amz-Signature=")[2][:64]
+    assert len(signature) == 64
+    for given, words in ((url, '"verified": true'), (url.replace("run.zip", "other.zip"), "403 Forbidden")):
+        ran = process("batch", given, "--json", "--jobs=2")
+        assert words in ran.out
+        assert signature not in ran.out + ran.err and KEY not in ran.out + ran.err

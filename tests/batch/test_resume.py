@@ -11,7 +11,7 @@ import pytest
 from stream_verify._io.folder import Folder
 from tests.conftest import COMMAND, process
 from tests.evidence import runs
-from tests.sources.packing import members_of, zipped
+from tests.sources.packing import members_of, tarred, zipped
 
 OUTPUT = Path("results.jsonl")
 ARGUMENTS = ("batch", "pile", "--output", OUTPUT)
@@ -246,3 +246,14 @@ def test_two_batches_cannot_share_a_file(pile, command):
         child.stdout.readline()  # It cannot finish, because we read no more.
         assert "another batch" in command(*ARGUMENTS, "--resume").err
         child.kill()
+
+
+@pytest.mark.parametrize("root", ["tar://run::file://{}", "{}", "{}!/run", "file://{}"])
+def test_a_tar_repacked_with_the_same_sizes_and_times_is_verified_again(tmp_path, command, root):
+    archive, report = tmp_path / "sent.tar", members_of(runs(1))[0][1]
+    arguments = ("batch", root.format(archive), "--output", tmp_path / OUTPUT, "--resume", "--json")
+    archive.write_bytes(tarred([("run/evaluation.json", report)]))
+    assert process(*arguments, "--jobs=1").exit_code == 0
+    same_size_and_mtime(archive)
+    line = process(*arguments).json
+    assert (line["reused"], line["findings"][0]["pointer"]) == (False, "/cases/0/passed")

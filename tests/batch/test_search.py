@@ -1,6 +1,7 @@
 import gzip
 import os
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -8,7 +9,7 @@ from stream_verify import verify, verify_many
 from stream_verify._io.folder import Folder
 from tests.conftest import process
 from tests.evidence import codes, handoff, runs
-from tests.sources.packing import PACKERS, members_of, tarred, zipped
+from tests.sources.packing import PACKERS, members_of, tarred, zipped, zstd
 
 SUITE_ZIP = zipped(members_of(handoff("suite")))
 
@@ -199,3 +200,46 @@ def test_no_flipped_bit_in_a_zips_directory_drops_a_handoff(pile):
             pile({"all.zip": content[:offset] + bytes([content[offset] ^ bit]) + content[offset + 1 :]})
             exit_codes = list(outcomes().values())
             assert exit_codes == [0, 0, 0] or any(exit_codes), offset
+
+
+((_, REPORT),) = members_of(handoff("evaluation"))
+WRONG = REPORT.replace(b'"valid": true', b'"valid": null')
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("evaluation.json.zst", zstd.compress(WRONG)),
+        ("run7.json.zst", zstd.compress(WRONG)),
+        ("good/evaluation.json.zst", zstd.compress(WRONG)),
+        ("evaluation.json.gz", gzip.compress(REPORT)[:-9]),
+        ("evaluation.json.gz", gzip.compress(b"[]")),
+        ("evaluation.json.lz4", b"\4\x22\x4d\x18"),
+        ("run.tzst", zstd.compress(tarred([("evaluation.json", REPORT)]))[:-9]),
+        ("run.tar.lz4", b"\4\x22\x4d\x18"),
+        ("good/run.tar.lz4", b"\4\x22\x4d\x18"),
+        ("run/baseline.json", REPORT),
+        ("run/plan.json", handoff("suite")["plan.json"]),
+        ("run/attempts/0001/evaluation.json", REPORT),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_damaged_packed_or_partial_evidence_is_never_skipped_in_silence(pile, command, name, content):
+    pile({"good/evaluation.json": REPORT, name: content})
+    ran = command("batch", "pile", "--jobs=1")
+    if name == "good/run.tar.lz4":  # Beside a report, it may be the candidate's sources.
+        assert "1 file passed over as not being evidence: 1 .lz4" in ran.out
+    else:
+        assert (ran.exit_code, ran.out.startswith("FAIL 2 handoffs: 1 passed")) == (2, True)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_the_summary_counts_what_was_passed_over(pile, jobs):
+    log = gzip.compress(b'[{"loss": NaN}]')
+    inner = zipped(members_of(runs(2) | {"notes.txt": ""}))
+    others = {"logs/trace.json.gz": log, "run-03/suite.txt": "", "README": "", "skipped/a.txt": ""}
+    pile(runs(4) | others | {"all.zip": inner})
+    ran = process("batch", "pile", f"--jobs={jobs}", "--exclude=skipped", "--markdown=summary.md")
+    note = "4 files passed over as not being evidence: 2 .txt, 1 with no suffix, 1 .gz"
+    assert ran.out.splitlines()[:2] == ["PASS 6 handoffs: 6 passed", note]
+    assert note in Path("summary.md").read_text()

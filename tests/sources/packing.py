@@ -2,9 +2,15 @@
 
 import io
 import json
+import sys
 import tarfile
 import warnings
 import zipfile
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 
 def members_of(files, prefix=""):

@@ -8,7 +8,6 @@ import shutil
 import signal
 import tempfile
 import threading
-import time
 from collections import Counter
 from itertools import count
 
@@ -18,7 +17,7 @@ from large_fixtures.documents import repetition_files
 from large_fixtures.shapes import write
 from stream_verify import verify
 from stream_verify._io.folder import Folder
-from stream_verify._io.hashing import Hasher
+from stream_verify._io.hashing import Hasher, HashQueue
 from tests.evidence import KINDS, codes, evaluation, found, handoff, only_error
 from tests.sources.packing import PACKERS, Pipe, members_of
 
@@ -167,8 +166,8 @@ def test_a_fifo_that_is_swapped_in_does_not_block(save, on_io):
 def test_a_second_read_must_hash_the_same(save, on_io, old, new):
     folder = save("repetition")
     report = (folder / "repetition.json").rename(folder / "report.json")
-    # The first open is for its first bytes, which tell its format.
-    once(on_io, "open", report, lambda: report.write_bytes(report.read_bytes().replace(old, new)), skip=2)
+    # The first opens are for its first bytes, which tell its packing and its format.
+    once(on_io, "open", report, lambda: report.write_bytes(report.read_bytes().replace(old, new)), skip=3)
     assert codes(verify(report)) == ["FILE_CHANGED"]
 
 
@@ -205,21 +204,29 @@ def test_ctrl_c_stops_the_threads(save, on_io):
         verify(save(large_repetition()), jobs=4)
 
 
-def test_ctrl_c_while_waiting_for_a_thread(save, on_io, request):
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
-    reads = count()
+def test_ctrl_c_while_waiting_for_a_thread(save, monkeypatch):
+    is_waiting, is_interrupted = threading.Event(), threading.Event()
 
-    def interrupt_the_wait(operation, path):
-        if operation == "read" and path.endswith(ATTEMPT) and next(reads) == 0:
-            time.sleep(0.3)  # The first attempt is done by then.
+    def announce_the_wait(queue, leaving=0, wait=HashQueue.wait):
+        if queue._waiting <= leaving:
+            return
+        try:
+            is_waiting.set()
+            wait(queue, leaving)
+        finally:
+            is_interrupted.set()
+
+    def interrupt_the_wait(hasher, chunk, update=Hasher.update):
+        if threading.current_thread() is not threading.main_thread() and not is_interrupted.is_set():
+            is_waiting.wait(60)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            time.sleep(0.1)
+            is_interrupted.wait(60)
+        update(hasher, chunk)
 
-    folder = save(large_repetition())
-    on_io(interrupt_the_wait)
+    monkeypatch.setattr(HashQueue, "wait", announce_the_wait)
+    monkeypatch.setattr(Hasher, "update", interrupt_the_wait)
     with pytest.raises(KeyboardInterrupt):
-        verify(folder, jobs=2)
+        verify(save(large_repetition()), jobs=2)
 
 
 def test_files_that_were_read_ahead_are_closed_when_the_work_ends_early(save, monkeypatch):

@@ -1,4 +1,4 @@
-"""fsspec's own file systems. tests/servers has a real S3 server."""
+"""fsspec's own file systems. tests/apart has a real S3 server."""
 
 import fsspec
 import pytest
