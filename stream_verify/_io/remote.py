@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._core.limits import MIB
@@ -56,28 +56,39 @@ class _RemoteStream:
         self._file.close()
 
 
+class _Chosen(NamedTuple):
+    """A file that was named directly. It is read even where listing is denied."""
+
+    name: str
+    entry: Entry
+    store_path: str  # with the URL's query, if the back end takes that for a part of the path
+
+
 class Remote:
     def __init__(
-        self, file_system: Any, url: str, root: str, location: str, known: dict[str, Entry] | None = None
+        self, file_system: Any, url: str, root: str, location: str, chosen: _Chosen | None = None
     ) -> None:
-        """`known` is a file that was named directly. It is read even where listing is denied."""
         self.location = location
         self._file_system = file_system
         self._url = url
         self._root = root
-        self._known = known or {}
+        self._chosen = chosen
         self._listings: dict[str, dict[str, Entry]] = {}
 
     def entry(self, path: str) -> Entry | None:
+        if self._chosen and path == self._chosen.name:
+            return self._chosen.entry
         folder, _, name = path.rpartition("/")
-        return self._known.get(path) or self._listing(folder).get(name)
+        return self._listing(folder).get(name)
 
     def names(self, folder: str) -> Iterator[str]:
         return iter(self._listing(folder))
 
     def open(self, file: File) -> _RemoteStream:
+        chosen = self._chosen
+        path = chosen.store_path if chosen and file.path == chosen.name else join(self._root, file.path)
         with _as_os_errors(self._url):
-            opened = self._file_system.open(join(self._root, file.path), "rb", block_size=MIB)
+            opened = self._file_system.open(path, "rb", block_size=MIB)
         return _RemoteStream(opened, self._url)
 
     def below(self, folder: str) -> Remote:
@@ -88,7 +99,7 @@ class Remote:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the listings."""
-        return Remote, (self._file_system, self._url, self._root, self.location, self._known)
+        return Remote, (self._file_system, self._url, self._root, self.location, self._chosen)
 
     def _listing(self, folder: str) -> dict[str, Entry]:
         if folder not in self._listings:
@@ -161,9 +172,9 @@ def locate_remote(url: str, follow_links: bool) -> tuple[Source, str]:
     if entry.type is EntryType.FOLDER or is_marker:
         return Remote(file_system, url, path, shown), ""
     root, _, name = path.rpartition("/")
-    if name not in shown:  # The back end has taken the query for a part of the name.
-        raise EvidenceError("FILE_MISSING", shown, "has a query, which this store does not take")
-    return Remote(file_system, url, root, shown.rpartition("/")[0], {name: entry}), name
+    if "?" in name or name not in shown:  # It holds a part of the query, which must not be shown.
+        name = path.partition("?")[0].rpartition("/")[2] or "download"
+    return Remote(file_system, url, root, shown.rpartition("/")[0], _Chosen(name, entry, path)), name
 
 
 def _connect(url: str, shown: str) -> tuple[Any, str]:
@@ -175,11 +186,11 @@ def _connect(url: str, shown: str) -> tuple[Any, str]:
     try:
         # A cached listing would hide a file that has changed since the last call.
         file_system, path = fsspec.core.url_to_fs(url, use_listings_cache=False)
-    except (ImportError, ValueError) as error:
-        message = f"fsspec cannot open this URL: {hide_secrets(str(error), url)}"
-        raise EvidenceError("EXTRA_MISSING", shown, message) from None
-    except Exception:  # Some back ends connect or read at once.
-        with _as_os_errors(url):
+    except Exception as error:
+        if isinstance(error, ImportError) or str(error).startswith("Protocol not known"):
+            message = f"fsspec cannot open this URL: {hide_secrets(str(error), url)}"
+            raise EvidenceError("EXTRA_MISSING", shown, message) from None
+        with _as_os_errors(url):  # Some back ends connect or read at once.
             raise
     return file_system, path.rstrip("/") or path
 

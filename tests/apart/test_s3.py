@@ -149,7 +149,11 @@ def test_a_presigned_url(store):
     url = signer.url("evidence/run.zip")
     signature = url.partition("X-Amz-Signature=")[2][:64]
     assert len(signature) == 64
-    for given, words in ((url, '"verified": true'), (url.replace("run.zip", "other.zip"), "403 Forbidden")):
+    for given, words in (
+        (url, '"verified": true'),
+        (f"simplecache::{url}", '"verified": true'),
+        (url.replace("run.zip", "other.zip"), "403 Forbidden"),
+    ):
         ran = process("batch", given, "--json", "--jobs=2")
         assert words in ran.out
         assert signature not in ran.out + ran.err and KEY not in ran.out + ran.err

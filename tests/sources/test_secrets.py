@@ -109,3 +109,12 @@ def test_two_urls_that_differ_only_in_a_query_value_are_both_verified(serve, com
         ran = command("batch", *urls, "--output=o.jsonl", "--resume", "--json", "--jobs=1")
         assert [line["exit_code"] for line in ran.lines] == [0, 2]
         assert len(Path("o.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_handoff_that_has_left_the_second_of_two_such_urls_leaves_the_file(serve, command):
+    server = serve({"/get?id=1": REPORT})
+    urls = [f"{server.url}/get?id={number}" for number in (1, 2)]
+    for count in (3, 2):
+        server.replies["/get?id=2"] = zipped(members_of(runs(count)))
+        command("batch", *urls, "--output=o.jsonl", "--resume", "--jobs=1")
+        assert len(Path("o.jsonl").read_text().splitlines()) == 1 + count

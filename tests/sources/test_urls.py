@@ -50,3 +50,23 @@ def test_what_cannot_be_reached_and_no_password_in_the_result(memory, monkeypatc
     memory.pipe("/run/evaluation.json", b"{}")
     monkeypatch.setattr(type(memory), "_open", lambda *_, **__: 1 / 0)
     assert codes(verify("memory://run")) == ["READ_FAILED"]
+
+
+def test_a_query_that_a_store_takes_for_a_part_of_the_name_is_not_shown(memory):
+    memory.pipe("/run.zip?sig=a/secret", zipped(members_of(handoff("suite"))))
+    memory.pipe("/evaluation.json?sig=secret", b"{")
+    assert verify("memory://run.zip?sig=a/secret").ok
+    (finding,) = verify("memory://evaluation.json?sig=secret").findings
+    assert (finding.code, finding.file) == ("FILE_CUT_OFF", "evaluation.json")
+
+
+def test_a_back_end_that_fails_at_once_is_no_missing_extra(memory, monkeypatch):
+    memory.pipe("/run.zip", b"")
+    monkeypatch.setattr(type(memory), "_open", lambda *_, **__: int("no ranges"))
+    assert codes(verify("zip://run::memory://run.zip")) == ["READ_FAILED"]
+
+
+def test_a_question_mark_in_a_folders_name_does_not_lead_to_another_folder(memory):
+    memory.pipe({f"/{name}": data for name, data in members_of(handoff("comparison"))})
+    memory.pipe("/comparison.json?/comparison.json", memory.cat("/comparison.json"))
+    assert set(codes(verify("memory://comparison.json?/comparison.json"))) == {"FILE_MISSING"}

@@ -136,6 +136,8 @@ def key_of(label: str) -> str:
 def _places_above(key: str) -> Iterator[str]:
     while key:
         yield key
+        if is_url(key):  # The second of two roots that are shown alike ends in "#2".
+            yield key.partition("#")[0]
         key = key.rpartition("/")[0].removesuffix("!")
 
 
