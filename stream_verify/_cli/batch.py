@@ -15,6 +15,7 @@ from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
 from stream_verify._core.result import json_of, location_of, with_path
+from stream_verify._core.urls import is_url
 from stream_verify._engine.api import settings_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.journal import Journal, Line, key_of
@@ -22,8 +23,7 @@ from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.names import is_url
-from stream_verify._io.opening import STDIN
+from stream_verify._io.opening import is_stream
 from stream_verify._io.threads import usable_cpus
 from stream_verify._reports import github, junit, text
 from stream_verify._reports.totals import Totals
@@ -52,6 +52,11 @@ def run(options: Namespace) -> int:
     return batch.totals.exit_code
 
 
+def _identity_of(root: str) -> str:
+    """Two URLs that differ only in a query value have one label, but may be two files."""
+    return root.rstrip("/") if is_url(root) else key_of(label_of(root))
+
+
 class _Batch:
     def __init__(self, options: Namespace) -> None:
         if options.resume and not options.output:
@@ -60,9 +65,9 @@ class _Batch:
         self.cases: list[junit.Case] = []
         self._options = options
         self._settings = settings_from(
-            condition_values(options), options.policy, None, 1, options.max_findings
+            condition_values(options), options.policy, None, 1, options.max_findings, options.follow_links
         )
-        self._search = Search(options.exclude)
+        self._search = Search(options.exclude, options.follow_links)
         self._journal: Journal | None = None
         self._seen: set[str] = set()
         self._failures_seen: set[bytes] = set()
@@ -75,13 +80,14 @@ class _Batch:
         if options.output:
             self._journal = resources.enter_context(closing(Journal(options.output, options.resume)))
         resources.callback(self._bar.clear)
-        roots = list({key_of(label_of(root)): root for root in options.roots}.values())
+        roots = list({_identity_of(root): root for root in options.roots}.values())
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
             if not self._is_repeated(outcome):
                 self._record(outcome)
             self._bar.show(done, max(expected, self._task_count))
+        self.totals.passed_over = self._search.passed_over
         if self._journal:
             self._journal.finish(map(label_of, roots))
 
@@ -99,8 +105,9 @@ class _Batch:
 
     def _count_ahead(self, roots: list[str]) -> int:
         """For the progress bar. Only local folders are cheap enough to search twice."""
-        local = [root for root in roots if root != STDIN and not is_url(root)]
-        return sum(1 for _ in self._search.roots(local)) if is_terminal(sys.stderr) else 0
+        local = [root for root in roots if not is_stream(root) and not is_url(root)]
+        search = Search(self._options.exclude, self._options.follow_links)  # Its counts are not kept.
+        return sum(1 for _ in search.roots(local)) if is_terminal(sys.stderr) else 0
 
     def _prepare(self, task: Task) -> Task | None:
         if len(self._options.roots) > 1:  # They may overlap.

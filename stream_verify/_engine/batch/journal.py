@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, suppress
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, UsageError
+from stream_verify._core.urls import is_url
 from stream_verify._engine.batch.line_file import LineFile
 from stream_verify._formats import FORMATS
-from stream_verify._io.names import is_url
 from stream_verify._io.output import writing
 
 Line = dict[str, Any]
@@ -136,6 +136,8 @@ def key_of(label: str) -> str:
 def _places_above(key: str) -> Iterator[str]:
     while key:
         yield key
+        if is_url(key):  # The second of two roots that are shown alike ends in "#2".
+            yield key.partition("#")[0]
         key = key.rpartition("/")[0].removesuffix("!")
 
 
