@@ -15,6 +15,7 @@ from stream_verify._scan.backend import scanner_name
 from tests.evidence import handoff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.register_profile("few", settings.get_profile("seeded"), max_examples=40)
 settings.load_profile("seeded")
 
 # A background job ignores Ctrl-C, and the commands that it starts would inherit that.
@@ -64,7 +65,7 @@ def command(capsys):
 def each_scanner(request, monkeypatch):
     monkeypatch.setenv("STREAM_VERIFY_PORTABLE", "1" if request.param == "portable" else "0")
     if scanner_name() != request.param:
-        pytest.skip("the native sieve is not built")
+        pytest.skip("the native scanner is not built")
 
 
 @pytest.fixture

@@ -118,7 +118,7 @@ def test_real_results_hold_against_the_schema(check, save, tmp_path, command):
 
 def test_the_package_is_typed_and_has_only_its_own_names():
     assert (package_files("stream_verify") / "py.typed").is_file()
-    assert not hasattr(stream_verify, "Sieve")
+    assert not hasattr(stream_verify, "Scanner")
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ class _Once(argparse.Action):
 
 class _Version(argparse.Action):
     def __call__(self, parser: Any, *_: Any) -> None:
-        print(f"stream-verify {VERSION}\nsieve: {scanner_name()}")
+        print(f"stream-verify {VERSION}\nscanner: {scanner_name()}")
         parser.exit()
 
 
@@ -57,7 +57,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         description="Check that the claims in AI-evaluation evidence follow from its records.",
         epilog=_EXIT_CODES,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version, and which sieve runs")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version, and which scanner runs")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     for name, add_flags, usage, summary in (
         ("verify", _verify, "PATH [options]", "verify one EvalArc handoff"),

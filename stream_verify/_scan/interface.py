@@ -16,7 +16,7 @@ Batch = tuple[Pointer, int, tuple[bytes, ...]]
 
 
 class ScanError(Exception):
-    """`reason` is a key of `REASONS` in json_file.py, or "cut_off". In JSON Lines, `path` is within the line."""
+    """`reason` is a key of `REASONS` in json_file.py, or "cut_off". In JSON Lines, `path` is in the line."""
 
     def __init__(self, reason: str, offset: int, line: int, path: Pointer) -> None:
         self.reason = reason

@@ -7,7 +7,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
-
 class Kind(IntEnum):
     """In the order of NodeKind in native/scanner.h."""
 

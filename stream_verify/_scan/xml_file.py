@@ -18,6 +18,11 @@ from stream_verify._scan.damage import cut_off, ends_early, reading
 _DECLARATION = re.compile(r"<!(DOCTYPE|ENTITY)", re.IGNORECASE)
 _VERSION = re.compile(r"""\A(<\?xml\s+version\s*=\s*["'])[\w.-]*""", re.ASCII)
 _OVERLAP = len("<!DOCTYPE")
+# An attribute's value; or else the end of a tag, a comment, CDATA or an instruction, with the text after it.
+_ATTRIBUTE = re.compile(
+    rb"""(=)\s*(?:"[^"]*"|'[^']*')|(?:>|<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z))[^<]*""",
+    re.DOTALL,
+)
 
 
 class Element(NamedTuple):
@@ -35,7 +40,6 @@ class _Screened:
         self._texts = codecs.iterdecode(chunks, "utf-8-sig")
         self._file = file
         self._tail = ""
-        self._equals_signs = 0
         self.is_finished = False
         self.has_whole_root = False
 
@@ -48,10 +52,6 @@ class _Screened:
             raise self._not_utf8()
         if _DECLARATION.search(self._tail + text):
             raise EvidenceError("XML_DOCTYPE", self._file.path, "has a DTD or an entity declaration")
-        self._equals_signs += text.count("=")
-        if self._equals_signs > limits.XML_EQUALS_SIGNS:
-            limit = f"{limits.XML_EQUALS_SIGNS:,} attributes"
-            raise EvidenceError("LIMIT_EXCEEDED", self._file.path, f"is past the limit of {limit}")
         if not self._tail:
             text = _VERSION.sub(r"\g<1>1.0", text)  # The format ignores what the declaration says.
         self._tail = (self._tail + text)[-_OVERLAP:]
@@ -63,8 +63,14 @@ class _Screened:
 
 
 def read_xml(reader: HashingReader, file: File) -> Element:
+    """The file is held whole, so the caller limits its size."""
     with reading(reader, file) as chunks:
-        screened = _Screened(chunks, file)
+        content = list(chunks)
+        # The parser builds all of an element's attributes at once, so they are counted first.
+        if _ATTRIBUTE.findall(b"".join(content)).count(b"=") > limits.XML_ATTRIBUTES:
+            message = f"is past the limit of {limits.XML_ATTRIBUTES:,} attributes"
+            raise EvidenceError("LIMIT_EXCEEDED", file.path, message)
+        screened = _Screened(iter(content), file)
         try:
             return _build(screened, file)
         except etree.XMLSyntaxError as error:

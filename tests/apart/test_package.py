@@ -28,7 +28,7 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def sieve_after_installing(tmp_path):
+def scanner_after_installing(tmp_path):
     def install(package, python=sys.executable, **environment):
         run(python, "-m", "venv", tmp_path / "venv")
         scripts = tmp_path / "venv/bin"
@@ -48,18 +48,18 @@ def sieve_after_installing(tmp_path):
 
 
 @pytest.mark.parametrize("python", PYTHONS)
-def test_one_wheel_serves_every_python(built, sieve_after_installing, python):
+def test_one_wheel_serves_every_python(built, scanner_after_installing, python):
     if not shutil.which(python):
         pytest.skip(f"needs {python}")
     (wheel,) = built.glob("*-cp310-abi3-*.whl")
-    assert sieve_after_installing(wheel, python) == "native"
+    assert scanner_after_installing(wheel, python) == "native"
 
 
-@pytest.mark.parametrize(("compiler", "sieve"), [("cc", "native"), ("no-such-compiler", "portable")])
-def test_the_sdist(built, sieve_after_installing, compiler, sieve):
+@pytest.mark.parametrize(("compiler", "scanner"), [("cc", "native"), ("no-such-compiler", "portable")])
+def test_the_sdist(built, scanner_after_installing, compiler, scanner):
     (sdist,) = built.glob("*.tar.gz")
-    assert sieve_after_installing(sdist, CC=compiler) == sieve
+    assert scanner_after_installing(sdist, CC=compiler) == scanner
 
 
-def test_from_git(sieve_after_installing):
-    assert sieve_after_installing(f"git+{ROOT.as_uri()}") == "native"
+def test_from_git(scanner_after_installing):
+    assert scanner_after_installing(f"git+{ROOT.as_uri()}") == "native"

@@ -109,9 +109,9 @@ def test_help_has_the_main_flags_first(command):
     assert sorted(order, key=text.index) == order
 
 
-def test_version_names_the_sieve():
+def test_version_names_the_scanner():
     assert process("--version", env=os.environ | {"STREAM_VERIFY_PORTABLE": "1"}).out.endswith(
-        "sieve: portable\n"
+        "scanner: portable\n"
     )
 
 

@@ -1,4 +1,4 @@
-"""Hold our verdicts on mutants against the peer's, on both sieves.
+"""Hold our verdicts on mutants against the peer's, on both scanners.
 
 python -m tests.peer.differential COUNT [FIRST_SEED]
 """
@@ -39,7 +39,7 @@ def compare_mutants(seeds, peer):
             kind, files = mutant(seed)
             write(files, folder, indent=None)
             flag = {1: "require_accepted", 2: "require_resolved"}.get(seed % 7)
-            ours, portable = (_on_sieve(name, folder, flag) for name in ("native", "portable"))
+            ours, portable = (_on_scanner(name, folder, flag) for name in ("native", "portable"))
             theirs = peer(folder, *_spelt(flag))
             if _gist(ours) != _gist(portable) or "INTERNAL_ERROR" in str(_gist(ours)):
                 census.disagreements.append((seed, ours.get("error"), portable.get("error")))
@@ -59,13 +59,13 @@ def _spelt(flag):
     return [f"--{flag.replace('_', '-')}"] if flag else []
 
 
-def _on_sieve(name, folder, flag):
+def _on_scanner(name, folder, flag):
     with patch.dict(os.environ, STREAM_VERIFY_PORTABLE=str(int(name == "portable"))):
         return verify(folder, **{flag: True} if flag else {}).to_dict()
 
 
 def _gist(result):
-    # The portable sieve reads ahead, so of these two faults in one file it can meet the later first.
+    # The portable scanner reads ahead, so of these two faults in one file it can meet the later first.
     places = [(item["code"].replace("ENCODING", "JSON_SYNTAX"), item["file"]) for item in result["findings"]]
     return shared_values(result), places
 

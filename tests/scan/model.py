@@ -1,57 +1,97 @@
-"""What a sieve must do, said the slow and plain way with Python's own `json`."""
+"""What a scanner must do, said the slow and plain way with Python's own `json`."""
 
 import json
 import math
+from typing import NamedTuple
 
-from stream_verify._core.limits import JSON
-from stream_verify._scan.interface import Rejection
-from stream_verify._scan.portable.grammar import PortableSieve
-from stream_verify._scan.shape import CLIPPED, DROP, KEEP, Kind, clip, flatten, items, members, table
+from stream_verify._core.limits import JSON, JsonLimits
+from stream_verify._scan import backend
+from stream_verify._scan.interface import ScanError
+from stream_verify._scan.portable.scanner import PortableScanner
+from stream_verify._scan.shape import (
+    CLIPPED,
+    DROP,
+    KEEP,
+    Kind,
+    Shape,
+    clip,
+    entries,
+    flatten,
+    items,
+    lines,
+    members,
+    table,
+)
 
 # Small, so that short inputs reach them.
-TIGHT = JSON._replace(depth=12, number_length=330)
+TIGHT = JSON._replace(depth=12, number_length=330, batch_bytes=10)
+CRAMPED = TIGHT._replace(one_key_bytes=20, key_count=45, key_bytes=300, head_bytes=90, row_bytes=20)
 REFUSED = "refused"
 
-SHAPE = members(
+# The model sees values and not their spelling, so it can only follow a clip to one byte.
+ROWS = table({"a": KEEP, "b": KEEP, "o": clip(1)}, {"c": clip(1), "t": KEEP}, others=DROP)
+DOCUMENT = members(
     {
         "a": KEEP,
         "é": KEEP,
         "c": clip(1),
         "b": members({"c": clip(1), "l": DROP}, others=members({"a": KEEP}, others=DROP)),
-        "t": table(("a", "b"), {"c": clip(1), "t": KEEP}, others=DROP),
+        "t": ROWS,
+        "e": entries(members({"c": clip(1), "l": DROP}, others=KEEP)),
+        "l": entries(clip(1)),
         "o": members(
-            {"b": DROP, "l": items(members({"t": table(("a",), {}, others=KEEP)}, others=KEEP))}, others=KEEP
+            {"b": DROP, "l": items(members({"t": table({"a": KEEP}, {}, others=KEEP)}, others=KEEP))},
+            others=KEEP,
         ),
     },
     others=DROP,
 )
+LINES = lines(
+    table({"a": members({"c": DROP}, others=KEEP), "b": items(clip(1))}, {"t": items(DROP)}, others=KEEP)
+)
 
 
-def native(shape=SHAPE, limits=TIGHT):
-    from stream_verify._scan._native import NativeSieve
-
-    return NativeSieve(flatten(shape), limits, Rejection)
-
-
-def portable(shape=SHAPE, limits=TIGHT):
-    return PortableSieve(shape, limits, lookahead=limits.number_length + 16)
+class Setting(NamedTuple):
+    shape: Shape = DOCUMENT
+    limits: JsonLimits = TIGHT
+    allows_nan: bool = False
 
 
-def feed(sieve, chunks):
-    """The head and the rows by table, as text. Raises what the sieve raises."""
+PLAIN = Setting()
+SETTINGS = [Setting(shape, TIGHT, nan) for shape in (DOCUMENT, LINES, ROWS) for nan in (False, True)]
+
+
+def native(setting=PLAIN):
+    return backend.native.Scanner(flatten(setting.shape), setting.limits, setting.allows_nan, ScanError)
+
+
+def portable(setting=PLAIN):
+    return PortableScanner(*setting)
+
+
+def feed(scanner, chunks):
+    """The head and the rows by table, as text. Raises what the scanner raises."""
     tables = {}
     for chunk in [*filter(None, chunks), b""]:
-        for path, columns in sieve.feed(chunk):
-            tables.setdefault(path, []).extend(zip(*(column.split(b"\n") for column in columns), strict=True))
-    return sieve.finish(), tables
+        for path, start, columns in scanner.feed(chunk):
+            assert start == len(tables.setdefault(path, []))
+            tables[path] += zip(*(column.split(b"\n") for column in columns), strict=True)
+    return scanner.finish(), tables
 
 
-def outcome(sieve, chunks):
-    """In a form that tells `true` from `1` and `1.0`, but not one key order from another."""
+def answer(scanner, chunks):
+    """What `feed` gives, or the reason of the refusal."""
     try:
-        head, tables = feed(sieve, chunks)
-    except Rejection:
+        return feed(scanner, chunks)
+    except ScanError as error:
+        return error.reason
+
+
+def values(answered):
+    """In a form that tells `true` from `1` and `1.0`, but not one key order from another."""
+    if isinstance(answered, str):
         return REFUSED
+    head, tables = answered
     rows = {
         path: [[json.loads(cell) if cell else "absent" for cell in row] for row in each]
         for path, each in tables.items()
@@ -59,7 +99,40 @@ def outcome(sieve, chunks):
     return _canonical(json.loads(head), rows)
 
 
-def expected(data, shape=SHAPE, limits=TIGHT):
+def assert_agreement(chunks, setting=PLAIN):
+    """Both scanners give the same text or the same reason, however it arrives, and the model agrees."""
+    data = b"".join(chunks)
+    whole = answer(native(setting), [data])
+    assert values(whole) == expected(data, setting)
+    assert answer(native(setting), chunks) == whole
+    assert answer(portable(setting), chunks) == whole
+    # Which of two faults shows first can depend on where a chunk ends, if one of them is a size.
+    cramped = setting._replace(limits=CRAMPED)
+    limited = values(answer(native(cramped), [data]))
+    assert limited in (values(whole), REFUSED)
+    assert values(answer(native(cramped), chunks)) == limited
+    assert values(answer(portable(cramped), chunks)) == limited
+
+
+def expected(data, setting=PLAIN):
+    shape, tables = setting.shape, {}
+    try:
+        if shape.kind is Kind.LINES:
+            value = tops = [_load(line, setting) for line in data.rstrip(b" \t\r\n").split(b"\n")]
+        else:
+            tops = [value := _load(data, setting)]
+    except (ValueError, RecursionError):
+        return REFUSED
+    if not all(isinstance(top, dict | list if shape.kind is Kind.TABLE else dict) for top in tops):
+        return REFUSED
+    return _canonical(_select(value, shape, (), tables), tables)
+
+
+class _MinusZero(int):
+    """It equals 0, but takes two bytes."""
+
+
+def _load(data, setting):
     def unique(pairs):
         if len(dict(pairs)) < len(pairs):
             raise ValueError("duplicate key")
@@ -67,24 +140,20 @@ def expected(data, shape=SHAPE, limits=TIGHT):
 
     def number(convert):
         def parse(text):
-            if len(text.lstrip("-")) > limits.number_length or (
-                convert is float and not math.isfinite(float(text))
-            ):
-                raise ValueError("not a finite number of a sensible length")
-            return convert(text)
+            if len(text.lstrip("-")) > setting.limits.number_length:
+                raise ValueError("too long")
+            if convert is float and not (setting.allows_nan or math.isfinite(float(text))):
+                raise ValueError("not finite")
+            return _MinusZero() if text == "-0" else convert(text)
 
         return parse
 
-    try:
-        hooks = {"parse_int": number(int), "parse_float": number(float), "parse_constant": number(float)}
-        value = json.loads(data.decode(), object_pairs_hook=unique, **hooks)
-        json.dumps(value, ensure_ascii=False).encode()  # fails on an unpaired surrogate
-    except (ValueError, RecursionError):
-        return REFUSED
-    if not isinstance(value, dict) or _depth(value) > limits.depth:
-        return REFUSED
-    tables = {}
-    return _canonical(_select(value, shape, (), tables), tables)
+    hooks = {"parse_int": number(int), "parse_float": number(float), "parse_constant": number(float)}
+    value = json.loads(data.decode(), object_pairs_hook=unique, **hooks)
+    json.dumps(value, ensure_ascii=False).encode()  # fails on an unpaired surrogate
+    if _depth(value) > setting.limits.depth:
+        raise ValueError("too deep")
+    return value
 
 
 def _canonical(head, tables):
@@ -98,19 +167,30 @@ def _depth(value):
 
 
 def _select(value, shape, path, tables):
+    def part(step, its_shape):
+        return _select(value[step], its_shape, (*path, step), tables)
+
     if shape.kind is Kind.CLIP:
-        return value if len(json.dumps(value)) <= shape.limit else CLIPPED
+        return (
+            value if len(json.dumps(value)) <= shape.limit and not isinstance(value, _MinusZero) else CLIPPED
+        )
     if shape.kind is Kind.OBJECT and isinstance(value, dict):
         shapes = {name: shape.members.get(name, shape.other) for name in value}
-        kept = (name for name in value if shapes[name].kind is not Kind.DROP and shapes[name].column < 0)
-        return {name: _select(value[name], shapes[name], (*path, name), tables) for name in kept}
+        return {name: part(name, s) for name, s in shapes.items() if s.kind is not Kind.DROP and s.column < 0}
     if shape.kind is Kind.ARRAY and isinstance(value, list):
-        return [_select(item, shape.other, (*path, index), tables) for index, item in enumerate(value)]
-    if shape.kind is Kind.TABLE and isinstance(value, list):
-        columns = [name for name, member in shape.other.members.items() if member.column >= 0]
-        for row in value:
-            cells = [row.get(name, "absent") if isinstance(row, dict) else "absent" for name in columns]
-            tables.setdefault(path, []).append([*cells, _select(row, shape.other, path, tables)])
+        return [part(index, shape.other) for index in range(len(value)) if shape.other.kind is not Kind.DROP]
+    if shape.kind is Kind.ENTRIES and isinstance(value, dict):
+        for name in value:
+            tables.setdefault(path, []).append([name, part(name, shape.other)])
+        return {}
+    if shape.kind in (Kind.TABLE, Kind.LINES) and isinstance(value, list):
+        columns = {name: member for name, member in shape.other.members.items() if member.column >= 0}
+        for index, row in enumerate(value):
+            present = row if isinstance(row, dict) else {}
+            cells = [
+                _select(row[n], s, path, tables) if n in present else "absent" for n, s in columns.items()
+            ]
+            tables.setdefault(path, []).append([*cells, part(index, shape.other)])
         return []
     return value
 
@@ -118,12 +198,19 @@ def _select(value, shape, path, tables):
 SAMPLES = [
     b'{"a": [1, -0, -0.0, 2.5e-3, 1E+2, true, false, null], "skip": {"x": [{}, [], "y"]}, "c": 7}',
     '{"\\u00e9": "é€😀\\ud83d\\ude00\\n\\"\\\\\\/", "c": {"long": "value"}, "z": "\\uD7FF\\uE000"}'.encode(),
-    b'{\r\n\t"t": [{"b": "x", "a": 1, "c": "long", "t": [1], "drop": {"k": 1}}, {}, 5, [1], {"c": 1}]\r\n}\n',
+    b'{\r\n\t"t": [{"b": "x", "a": 1, "c": "long", "t": [1], "drop": {"k": 1}}, {}, 5, [1], {"o": 1}]\r\n}\n',
     b'{"o": {"b": 1, "k": 2, "l": [{"t": [{"a": 1, "z": 2}, {"a": 2}]}, 3, {"t": 4}, {"t": [], "u": 1}]}}',
     b'{"z": 1.7976931348623158e308, "y": 0.00017976931348623157e312, "x": 1e-9999999999999999999}',
-    b'{"w": 0e999}',
+    b'{"w": 0e999, "a": [0.00000001, 0.0000000], "c": -0}',
     b'{"b": {"x": {"a": [1, " \\" ", "\\\\", " "]}, "y": {}, "z": 5}}',
     b'{"b": {"x": {"a": 1, "other": 2}, "y": {"a": {"b": 3}}, "c": [1], "l": {}}}',
     b'{"a": {%b}}' % b", ".join(b'"key%d": %d' % (number, number) for number in range(40)),
     b'{"z": [[[[[[[[[[[1]]]]]]]]]]], "a": 123456789012345678901234567890}',
+    b'{"e": {"x": {"c": 12, "l": 1, "k": [2]}, "\\n,:": 3}, "l": {",": "long", "b": 1}}',
+]
+OTHER_SAMPLES = [
+    (b'{"a": [NaN, Infinity, -Infinity, 1e999], "z": -1E400}', Setting(allows_nan=True)),
+    (b'{"a": {"c": 1, "k": 2}, "b": [1, 22], "z": 1}\r\n {}\n{"t": [1, {}], "a": 5} \n\n', Setting(LINES)),
+    (b'{"a": NaN}\n{"z": [Infinity]}', Setting(LINES, allows_nan=True)),
+    (b'[{"a": 1, "c": "long"}, 2, {"b": []}]', Setting(ROWS)),
 ]

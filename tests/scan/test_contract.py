@@ -1,4 +1,4 @@
-"""The native sieve, the portable one and Python's `json` give the same verdicts and values."""
+"""The native scanner, the portable one and Python's `json` give the same verdicts and values."""
 
 import json
 
@@ -7,21 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_verify._core.limits import JSON
-from stream_verify._scan.interface import Rejection
+from stream_verify._scan.interface import ScanError
+from stream_verify._scan.shape import DROP, KEEP, clip, keep, members, table
 from tests.scan import model
+from tests.scan.model import Setting
 
 pytest.importorskip("stream_verify._scan._native")
 
-SIEVES = [model.native, model.portable]
-KEYS = st.sampled_from(["a", "b", "c", "t", "o", "l", "é", ""]) | st.text(max_size=3)
+SCANNERS = [model.native, model.portable]
+KEYS = st.sampled_from(["a", "b", "c", "t", "o", "l", "e", "é", ""]) | st.text(max_size=3)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=40)
 VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=12)
-TEXTS = st.builds(
-    lambda value, **style: json.dumps(value, **style).encode("utf-8", "surrogatepass"),
-    st.dictionaries(KEYS, VALUES, max_size=4),
-    indent=st.sampled_from([None, 1, 17, "\t"]),
-    ensure_ascii=st.booleans(),
-)
+OBJECTS = st.dictionaries(KEYS, VALUES, max_size=4)
+SAMPLES = [*((sample, model.PLAIN) for sample in model.SAMPLES), *model.OTHER_SAMPLES]
 PIECES = [
     *(bytes([byte]) for byte in b'{}[]",:\\0-+.eEu \n\x00\x0b\x0c\x1f\x7f\x80\xc0\xed\xf4\xff'),
     *(
@@ -31,6 +29,9 @@ PIECES = [
         b"\\u0061",
         b"e999",
         b"NaN",
+        b"Infinity",
+        b"None",
+        b"{}",
         b"null",
         b'"a":1,',
         b"\xed\xa0\x80",
@@ -39,39 +40,116 @@ PIECES = [
 ]
 
 
-def assert_agreement(data):
-    expected = model.expected(data)
-    for make in SIEVES:
-        assert model.outcome(make(), [bytes([byte]) for byte in data]) == expected
-        for end in range(len(data) + 1) if make is model.native or len(data) < 150 else [0]:
-            assert model.outcome(make(), [data[:end], data[end:]]) == expected
+@st.composite
+def texts(draw):
+    """A text, and a setting that it is meant for."""
+    setting, is_ascii = draw(st.sampled_from(model.SETTINGS)), draw(st.booleans())
+    if setting.shape is model.LINES:
+        rows = [json.dumps(row, ensure_ascii=is_ascii) for row in draw(st.lists(OBJECTS, max_size=3))]
+        text = draw(st.sampled_from(["\n", "\r\n"])).join(rows) + draw(st.sampled_from(["", "\n", "\n \n"]))
+    else:
+        value = draw(OBJECTS if setting.shape is model.DOCUMENT else st.lists(OBJECTS | VALUES, max_size=3))
+        text = json.dumps(value, indent=draw(st.sampled_from([None, 1, 17, "\t"])), ensure_ascii=is_ascii)
+    return text.encode("utf-8", "surrogatepass"), setting
 
 
-@pytest.mark.parametrize("sample", model.SAMPLES)
-def test_samples_whole_and_cut_short(sample):
-    assert model.expected(sample) != model.REFUSED
-    assert_agreement(sample)
-    for make in SIEVES:
-        for end in range(1, len(sample.rstrip())):
-            with pytest.raises(Rejection) as caught:
-                model.feed(make(), [sample[:end]])
-            assert caught.value.reason == "cut_off"
+def in_pieces(data, size):
+    return [data[start : start + size] for start in range(0, len(data), size)]
 
 
-@given(TEXTS)
-def test_any_document(data):
-    assert_agreement(data)
+def refusal(scanner, *chunks):
+    with pytest.raises(ScanError) as caught:
+        model.feed(scanner, chunks)
+    return caught.value
+
+
+def assert_native_is_right(data):
+    assert model.values(model.answer(model.native(), [data])) == model.expected(data)
+
+
+@pytest.mark.parametrize(("sample", "setting"), SAMPLES)
+def test_samples_divided_and_cut_short_at_every_byte(sample, setting):
+    assert model.expected(sample, setting) != model.REFUSED
+    model.assert_agreement(in_pieces(sample, 1), setting)
+    for end in range(1, len(sample), 1 if len(sample) < 150 else 11):
+        model.assert_agreement([sample[:end], sample[end:]], setting)
+        if model.expected(sample[:end], setting) == model.REFUSED:
+            assert [refusal(make(setting), sample[:end]).reason for make in SCANNERS] == ["cut_off"] * 2
+
+
+@given(texts(), st.integers(1, 40))
+def test_any_document(text, size):
+    model.assert_agreement(in_pieces(text[0], size), text[1])
 
 
 @given(
-    TEXTS | st.sampled_from(model.SAMPLES), st.integers(0, 999), st.integers(0, 2), st.sampled_from(PIECES)
+    texts() | st.sampled_from(SAMPLES),
+    st.integers(0, 999),
+    st.integers(0, 2),
+    st.sampled_from(PIECES),
+    st.integers(1, 400),
 )
-def test_any_small_edit(data, place, removed, piece):
-    place %= len(data)
-    assert_agreement(data[:place] + piece + data[place + removed :])
+def test_any_small_edit(text, place, removed, piece, size):
+    data, setting = text
+    place %= len(data) + 1
+    model.assert_agreement(in_pieces(data[:place] + piece + data[place + removed :], size), setting)
 
 
-@pytest.mark.parametrize("make", SIEVES)
+@given(VALUES, st.booleans(), st.integers(0, 30), st.integers(1, 40))
+def test_clipping_keeps_whole_characters(value, is_ascii, limit, size):
+    text = json.dumps(value, ensure_ascii=is_ascii, separators=(",", ":"))
+    data = f'{{"a": {text}}}'.encode()
+    setting = Setting(members({"a": clip(limit)}, others=DROP), JSON, allows_nan=True)
+    native, portable = (model.feed(make(setting), in_pieces(data, size))[0] for make in SCANNERS)
+    assert native == portable
+    if len(text.encode()) <= limit:
+        assert native == f'{{"a":{text}}}'.encode()
+    else:
+        kept = json.loads(native)["a"]
+        assert kept.endswith("...")
+        assert value.startswith(kept[:-3]) if isinstance(value, str) else kept == "..."
+        assert len(native) <= len('{"a":..."}') + max(limit, 1)
+
+
+@pytest.mark.parametrize("make", SCANNERS)
+@pytest.mark.parametrize(
+    ("data", "reason", "line", "path"),
+    [
+        (b"{}\n\n{}", "syntax", 2, ()),
+        (b"\n{}", "syntax", 1, ()),
+        (b"{} {}", "syntax", 1, ()),
+        (b"{}\r{}", "syntax", 1, ()),
+        (b"{},\n{}", "syntax", 1, ()),
+        (b'{}\n{"a":\n1}', "syntax", 2, ()),
+        (b"{}\n[]", "not_object", 2, ()),
+        (b"{}\n\f{}", "not_object", 2, ()),
+        (b'{}\n{}\n{"a": {"k": 1, "k": 2}}', "duplicate", 3, ("a", "k")),
+        (b'{}\n{"z": [0, NaN]}', "not_finite", 2, ("z", 1)),
+        (b'{}\n{"a": "b', "cut_off", 2, ("a",)),
+    ],
+)
+def test_json_lines_have_one_object_on_each_line(make, data, reason, line, path):
+    error = refusal(make(Setting(model.LINES)), data)
+    assert (error.reason, error.line, error.path) == (reason, line, path)
+
+
+@pytest.mark.parametrize("make", SCANNERS)
+@pytest.mark.parametrize("size", [1, 7, 99])
+@pytest.mark.parametrize(
+    ("data", "path"),
+    [
+        (b'{"a": {"k": [1, 2, 3, 4, 5, 6]}}', ("a",)),
+        (b'{"t": [{}, {"a": {"k": "0123456789012345678901234"}}]}', ("t", 1)),
+        (b'{"t": [{}, {}, {"b": "01234567"}]}', ("t", 2)),
+    ],
+)
+def test_what_is_too_large_is_named_whole(make, size, data, path):
+    shape = members({"a": keep(9), "t": table({"a": KEEP, "b": keep(9)}, {}, others=DROP)}, others=DROP)
+    error = refusal(make(Setting(shape, model.CRAMPED)), *in_pieces(data, size))
+    assert (error.reason, error.path) == ("value_too_large", path)
+
+
+@pytest.mark.parametrize("make", SCANNERS)
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
@@ -87,19 +165,15 @@ def test_any_small_edit(data, place, removed, piece):
     ],
 )
 def test_a_bad_byte_is_a_matter_of_encoding_only_inside_a_string(make, data, reason):
-    with pytest.raises(Rejection) as caught:
-        model.feed(make(), [data])
-    assert caught.value.reason == reason
+    assert refusal(make(), data).reason == reason
 
 
-@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize("make", SCANNERS)
 @pytest.mark.parametrize(
     ("end", "reason"), [(b"1\\", "syntax"), (b"\\u0", "syntax"), (b'"\\u0', "cut_off"), (b"1e", "cut_off")]
 )
 def test_an_unfinished_escape_is_cut_off_only_inside_a_string(make, end, reason):
-    with pytest.raises(Rejection) as caught:
-        model.feed(make(), [b'{"a": ' + end])
-    assert caught.value.reason == reason
+    assert refusal(make(), b'{"a": ' + end).reason == reason
 
 
 @pytest.mark.parametrize("piece", PIECES)
@@ -108,17 +182,17 @@ def test_each_byte_of_a_vector_is_looked_at(piece):
         for form in (b'{"z": "%b"}', b'{"z": 1%b}', b'{"z": %b1}'):
             filler = b"1" if b"1%" in form else b" "
             data = form % (filler * before + piece + filler * (70 - before))
-            assert model.outcome(model.native(), [data]) == model.expected(data)
+            assert_native_is_right(data)
 
 
-@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize("make", SCANNERS)
 @pytest.mark.parametrize(
     ("limit", "at_the_limit", "past_it", "reason"),
     [
         ({"depth": 3}, '{"z":[[]]}', '{"z":[[[]]]}', "too_deep"),
         ({"number_length": 3}, '{"z":[-123]}', '{"z":[1234]}', "number_too_long"),
         ({"number_length": 3}, '{"z":[1.5]}', '{"z":[1.25]}', "number_too_long"),
-        ({"key_length": 5}, '{"abc":1}', '{"abcd":1}', "key_too_long"),
+        ({"one_key_bytes": 5}, '{"abc":1}', '{"abcd":1}', "key_too_long"),
         ({"key_count": 2}, '{"z":{"a":1},"y":2}', '{"z":{"a":1,"b":2}}', "too_many_keys"),
         ({"key_bytes": 3}, '{"z":{"ab":1}}', '{"z":{"abc":1}}', "too_many_keys"),
         ({"head_bytes": 9}, '{"a": 123}', '{"a": 1234}', "value_too_large"),
@@ -126,11 +200,9 @@ def test_each_byte_of_a_vector_is_looked_at(piece):
     ],
 )
 def test_exactly_at_a_limit_is_allowed(make, limit, at_the_limit, past_it, reason):
-    limits = model.TIGHT._replace(**limit)
-    model.feed(make(limits=limits), [at_the_limit.encode()])
-    with pytest.raises(Rejection) as caught:
-        model.feed(make(limits=limits), [past_it.encode()])
-    assert caught.value.reason == reason
+    setting = Setting(limits=model.TIGHT._replace(**limit))
+    model.feed(make(setting), [at_the_limit.encode()])
+    assert refusal(make(setting), past_it.encode()).reason == reason
 
 
 @pytest.mark.parametrize("piece", PIECES)
@@ -139,18 +211,21 @@ def test_each_byte_of_an_indent_is_looked_at(piece):
         for place in range(width + 1):
             line = b" " * place + piece + b" " * (width - place - 1)
             data = b'{"z": [\n%b1,\n%b2]}' % (b" " * width, line)
-            assert model.outcome(model.native(), [data]) == model.expected(data)
+            assert_native_is_right(data)
 
 
-@pytest.mark.parametrize("make", SIEVES)
+@pytest.mark.parametrize("make", SCANNERS)
 @pytest.mark.parametrize("count", [31, 32, 33, 34, 100, 5_000])
 def test_the_first_key_that_repeats_is_named_in_an_object_of_any_size(make, count):
     def nested(keys):
-        return ('{"z": {"outer": {%s}}}' % ", ".join(f'"{key}": 0' for key in keys)).encode()  # noqa: UP031
+        return b'{"z": {"outer": {\n%b}}}' % ",\n".join(f'"{key}": 0' for key in keys).encode()
 
-    keys = ["", *(f"{number}-with-the-same-end" for number in range(count - 1))]
-    model.feed(make(limits=JSON), [nested(keys)])
+    setting, keys = (
+        Setting(limits=JSON),
+        ["", *(f"{number}-with-the-same-end" for number in range(count - 1))],
+    )
+    model.feed(make(setting), [nested(keys)])
     for key in (keys[0], keys[1], keys[count // 2], keys[-1]):
-        with pytest.raises(Rejection) as caught:
-            model.feed(make(limits=JSON), [nested([*keys, key.replace("w", "\\u0077"), keys[2]])])
-        assert (caught.value.reason, caught.value.path) == ("duplicate", ("z", "outer", key))
+        error = refusal(make(setting), nested([*keys, key.replace("w", "\\u0077"), keys[2]]))
+        assert (error.reason, error.path) == ("duplicate", ("z", "outer", key))
+        assert (error.line, error.offset) == (count + 2, len(nested(keys)) - len("}}}") + len(",\n"))

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import process
-from tests.scan import model
+from tests.scan import model, table_model
 
 CAN_COMPILE = (
     shutil.which((sysconfig.get_config_var("CC") or "cc").split()[0])
@@ -19,15 +19,15 @@ CAN_COMPILE = (
 
 
 @pytest.mark.skipif(not (CAN_COMPILE or os.environ.get("CI")), reason="there is no compiler")
-def test_the_native_sieve_runs_where_it_can_be_built():
+def test_the_native_scanner_runs_where_it_can_be_built():
     assert process("--version", env=os.environ | {"STREAM_VERIFY_PORTABLE": ""}).out.endswith(
-        "sieve: native\n"
+        "scanner: native\n"
     )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_repeated_calls_leak_nothing():
-    pytest.importorskip("stream_verify._scan._native")
+    native = pytest.importorskip("stream_verify._scan._native")
     large = b'{"t": [%b], "a": {%b}' % (
         b",".join([b'{"a": "%b"}' % (b"x" * 500)] * 50),
         b",".join(b'"key%d": 1' % number for number in range(2000)),
@@ -37,8 +37,10 @@ def test_repeated_calls_leak_nothing():
     def held_after(rounds):
         for data in inputs * rounds:
             model.native().feed(data[:1])  # abandoned half way
-            with contextlib.suppress(model.Rejection):
+            with contextlib.suppress(model.ScanError):
                 model.feed(model.native(), [data[:99], data[99:]])
+        for _ in range(rounds):
+            table_model.exercise(native, b'a\n"b"\na')
         gc.collect()
         resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
         return tracemalloc.get_traced_memory()[0], resident_pages * os.sysconf("SC_PAGE_SIZE")

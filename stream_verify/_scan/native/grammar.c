@@ -254,10 +254,12 @@ scalar:
         scan = scan_number(digits);
         if (RARELY((size_t)(scan.stop - digits) > s->limits.number_length))
             LEAVE(VALUE, NUMBER_TOO_LONG);
-        if (RARELY(scan.reason == NOT_FINITE) && s->allows_nan)
-            scan = *digits == 'I'      ? scan_literal(digits, "Infinity", 8)
-                   : is_digit(*digits) ? scanned(scan.stop, FINE)
-                                       : scan_literal(p, "NaN", 3);
+        if (RARELY(scan.reason)) {
+            if (*p == 'N' || *digits == 'I')
+                scan = scan_not_finite(digits);
+            if (scan.reason == NOT_FINITE && s->allows_nan)
+                scan.reason = FINE;
+        }
     }
     if (RARELY(scan.reason || scan.stop == end))
         STOP(VALUE, scan.stop, scan.reason);

@@ -59,7 +59,8 @@ HOT bool begin_value(Scanner *s, Byte first)
     } else if (frame->node != NULL && frame->node->kind == ARRAY) {
         s->node = frame->node->other;
         s->out = frame->out;
-        separate(frame);
+        if (s->node->kind != DROP)
+            separate(frame);
     }
     NodeKind kind = s->node->kind;
     if (first == '{' ? kind == OBJECT || kind == ENTRIES : first == '[' && (kind == ARRAY || kind == TABLE))

@@ -56,7 +56,7 @@ HOT Scan scan_number(const Byte *digits)
 {
     const Byte *p = digits;
     if (!is_digit(*p))
-        return scanned(p, *p == 'I' || *p == 'N' ? NOT_FINITE : SYNTAX);
+        return scanned(p, SYNTAX);
     p = *p == '0' || !is_digit(p[1]) ? p + 1 : skip_digits(p);
     bool may_overflow = false;
     if (*p == '.') {
@@ -82,4 +82,11 @@ HOT Scan scan_literal(const Byte *p, const char *word, size_t length)
     while (*p == (Byte)*word++)
         p++;
     return scanned(p, SYNTAX);
+}
+
+/* Only the whole word is NOT_FINITE. Another, such as Python's None, is a fault of syntax. */
+HOT Scan scan_not_finite(const Byte *p)
+{
+    Scan scan = *p == 'N' ? scan_literal(p, "NaN", 3) : scan_literal(p, "Infinity", 8);
+    return scanned(scan.stop, scan.reason ? scan.reason : NOT_FINITE);
 }

@@ -1,1 +1,1 @@
-"""The sieve for machines with no C compiler. Its files mirror those of the native one."""
+"""The scanner and the table in Python, for machines with no C compiler."""

@@ -1,0 +1,134 @@
+"""Turn a shape into routes, which say where each token goes, and collect what arrives.
+
+Text has one character for each byte.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from stream_verify._core.limits import JsonLimits
+from stream_verify._core.text import Pointer
+from stream_verify._scan.interface import Batch
+from stream_verify._scan.shape import CLIPPED, KEEP, Kind, Shape
+
+Tokens = list[str]
+
+_CHARACTER = re.compile(r"\\u[dD][89abAB].{8}|\\u....|\\.|.[\x80-\xbf]*")
+_LONGEST_CHARACTER = len(r"\ud83d\ude00")
+
+
+class Refusal(Exception):
+    """Its argument is a `ScanError`'s reason. The scanner adds the place."""
+
+
+class Route:
+    """What becomes of a value. A new one passes on all that is in the value, or drops it all."""
+
+    __slots__ = ("end", "in_array", "in_object", "key_out", "members", "other", "out", "row")
+
+    def __init__(self, out: Tokens | None) -> None:
+        self.out = out  # for its tokens
+        self.key_out = out  # for the comma and key before it
+        self.end: Callable[[], None] | None = None  # called after it
+        # If the value is a container, one of these takes over.
+        self.in_object = self.in_array = self
+        # Once it has taken over: the routes of what is in the container, and a table's unfinished row
+        self.members: dict[str, Route] = {}
+        self.other = self
+        self.row: list[Tokens] = []
+
+
+class Selector:
+    def __init__(self, shape: Shape, limits: JsonLimits) -> None:
+        self._limits = limits
+        self.head = bytearray()
+        self._head: Tokens = []  # what is not yet in `head`
+        self._held: list[tuple[Shape, Tokens]] = []  # A value with a limit of its own waits to be measured.
+        self.batches: list[Batch] = []
+        self.document = Route(None)
+        self.document.other = self._route(shape, self._head, None)
+        self.begin_table((), [])
+        if shape.kind is Kind.LINES:
+            self.head += b"[]"
+            self.document = self.document.other
+            self.begin_table((), self.document.row)
+
+    def _route(self, shape: Shape, out: Tokens, key_out: Tokens | None, row: Sequence[Tokens] = ()) -> Route:
+        route = Route(out)
+        if shape.kind is Kind.DROP:
+            route.out = key_out = None
+        elif shape.kind <= Kind.CLIP and shape.limit < KEEP.limit:
+            held: Tokens = []
+            route.out, route.end = held, partial(_pass_on, shape, held, out)
+            self._held.append((shape, held))
+        route.key_out, whole = key_out, Route(route.out)
+        route.in_object = route if shape.kind in (Kind.OBJECT, Kind.ENTRIES) else whole
+        route.in_array = route if shape.kind in (Kind.ARRAY, Kind.TABLE) else whole
+        for name, member in shape.members.items():
+            outs = (out, out) if member.column < 0 else (row[member.column], None)
+            route.members[name.encode().decode("latin-1")] = self._route(member, *outs)
+        if shape.other and shape.kind >= Kind.TABLE:
+            route.row = row = [[] for _ in range(shape.limit + 1)]
+            route.other = self._route(shape.other, row[-1], None, row)
+            route.other.key_out = row[0] if shape.kind is Kind.ENTRIES else None
+            route.other.end = partial(self._end_row, route.other.end, shape.kind is Kind.ENTRIES)
+        elif shape.other:
+            route.other = self._route(shape.other, out, out)
+        return route
+
+    def begin_table(self, path: Pointer, row: list[Tokens]) -> None:
+        self._table, self._row = path, row
+        self._rows: list[list[str]] = []
+        self._rows_taken = self._batch_bytes = 0
+
+    def _end_row(self, end_value: Callable[[], None] | None, is_entry: bool) -> None:
+        if end_value:
+            end_value()
+        cells = list(map("".join, self._row))
+        for tokens in self._row:
+            tokens.clear()
+        if is_entry:
+            cells[0] = cells[0].strip(",:")
+        size = len("".join(cells))
+        if size > self._limits.row_bytes:
+            raise Refusal("value_too_large")
+        self._rows.append(cells)
+        self._batch_bytes += size + len(cells)
+        if self._batch_bytes >= self._limits.batch_bytes:
+            self.hand_over_rows()
+
+    def hand_over_rows(self) -> None:
+        if self._rows:
+            columns = tuple("\n".join(cells).encode("latin-1") for cells in zip(*self._rows, strict=True))
+            self.batches.append((self._table, self._rows_taken, columns))
+            self._rows_taken += len(self._rows)
+            self._rows, self._batch_bytes = [], 0
+
+    def pause(self) -> None:
+        """The text so far has run out. Join its tokens to save memory, and apply the limits."""
+        self.head += "".join(self._head).encode("latin-1")
+        self._head.clear()
+        for tokens in self._row:
+            tokens[:] = ["".join(tokens)]
+        row_bytes = sum(len(tokens[0].strip(",:")) for tokens in self._row)
+        if len(self.head) > self._limits.head_bytes or row_bytes > self._limits.row_bytes:
+            raise Refusal("value_too_large")
+        for shape, held in self._held:
+            held[:] = ["".join(held)[: shape.limit + _LONGEST_CHARACTER]]
+            if shape.kind is Kind.KEEP and len(held[0]) > shape.limit:
+                raise Refusal("value_too_large")
+
+
+def _pass_on(shape: Shape, held: Tokens, out: Tokens) -> None:
+    text = "".join(held)
+    held.clear()
+    if len(text) > shape.limit:
+        if shape.kind is Kind.KEEP:
+            raise Refusal("value_too_large")
+        characters = _CHARACTER.finditer(text, 0, shape.limit + _LONGEST_CHARACTER) if text[0] == '"' else ()
+        fitting = max((found.end() for found in characters if found.end() <= shape.limit), default=1)
+        text = f'"{text[1:fitting]}{CLIPPED}"'
+    out.append(text)

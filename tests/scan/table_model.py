@@ -1,0 +1,45 @@
+"""Put the native and the portable table through the same operations."""
+
+from stream_verify._scan.portable import table as portable
+
+_OF_ONE_COLUMN = (
+    "counts",
+    "first_rows",
+    "sorted_rows",
+    "nonzero_rows",
+    "descending_rows",
+    "repeat_numbers",
+)
+
+
+def exercise(types, data):
+    """Every operation of `types.Column` and `types.Dictionary`, on values made from some bytes."""
+    texts, rows = types.Dictionary(), types.Dictionary()
+    codes, numbers = texts.add_lines(data), types.Column(data)
+    words = texts.add(data.split(b'"'))
+    small = types.Column(byte % 3 for byte in data)
+    columns = [codes, numbers, words, small, rows.add_rows(numbers, small), rows.add_rows(small)]
+    columns += [getattr(column, name)() for column in columns for name in _OF_ONE_COLUMN]
+    columns += [texts.sorted_codes(), rows.sorted_codes(), numbers.take(numbers.sorted_rows())]
+    columns += [
+        numbers.slice(start - 128, stop - 128) for start, stop in zip(data[:4], data[::-1], strict=False)
+    ]
+    words.extend(codes)
+    words.extend(words)
+    return [
+        [(column.tolist(), list(column), len(column), column.bound(), column == small) for column in columns],
+        [list(texts), list(rows), len(texts), texts[-1], words[-1]],
+        _attempt(codes.take, numbers),
+        _attempt(rows.add_rows, codes, numbers),
+    ]
+
+
+def _attempt(operation, *arguments):
+    try:
+        return operation(*arguments).tolist()
+    except (IndexError, ValueError) as error:
+        return type(error)
+
+
+def assert_agreement(native, data):
+    assert exercise(native, data) == exercise(portable, data)

@@ -1,0 +1,78 @@
+"""The native and the portable table give the same answers, and the right ones."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stream_verify._core.findings import MISSING
+from stream_verify._scan.portable import table as portable
+from stream_verify._scan.table import Cells, Column, Dictionary, Groups, ranks
+from tests.scan import table_model
+
+native = pytest.importorskip("stream_verify._scan._native")
+
+each_table = pytest.mark.parametrize("types", [native, portable], ids=["native", "portable"])
+
+
+@given(st.binary(max_size=300) | st.lists(st.sampled_from(b'\n"ab\0\xff'), max_size=300).map(bytes))
+def test_any_values(data):
+    table_model.assert_agreement(native, data)
+
+
+def test_a_dictionary_that_grows_many_times():
+    table_model.assert_agreement(native, b"\n".join(b"%d" % (n * 7919 % 1500) for n in range(2000)))
+
+
+@each_table
+@pytest.mark.parametrize(
+    ("operation", "expected"),
+    [
+        ("counts", [2, 0, 3]),
+        ("first_rows", [2, 0, 0]),
+        ("sorted_rows", [2, 4, 0, 1, 3]),
+        ("nonzero_rows", [0, 1, 3]),
+        ("descending_rows", [2, 4]),
+        ("repeat_numbers", [0, 1, 0, 0, 0]),
+    ],
+)
+def test_what_each_operation_gives(types, operation, expected):
+    assert getattr(types.Column([2, 2, 0, 2, 0]), operation)().tolist() == expected
+
+
+@each_table
+@pytest.mark.parametrize(
+    ("misuse", "error"),
+    [
+        (lambda types: types.Column([-1]), OverflowError),
+        (lambda types: types.Column([2**32]), OverflowError),
+        (lambda types: types.Column(["1"]), TypeError),
+        (lambda types: types.Column([1])[1], IndexError),
+        (lambda types: types.Column([1])[-2], IndexError),
+        (lambda types: types.Column([1]).take(types.Column([1])), IndexError),
+        (lambda types: types.Dictionary()[0], IndexError),
+        (lambda types: types.Dictionary().add_rows(), ValueError),
+        (lambda types: types.Dictionary().add_rows(types.Column([1]), types.Column()), ValueError),
+    ],
+)
+def test_misuse_raises(types, misuse, error):
+    with pytest.raises(error):
+        misuse(types)
+
+
+def test_cells_hold_each_distinct_value_once():
+    cells = Cells(b'1\n"a"\n\n1')
+    assert cells.values == [1, "a", MISSING]
+    assert [cells[row] for row in range(4)] == [1, "a", MISSING, 1]
+
+
+def test_groups_are_the_distinct_rows():
+    groups = Groups(Column([5, 5, 7, 5]), Column([1, 2, 1, 1]))
+    assert list(groups.with_sizes()) == [((5, 1), 2), ((5, 2), 1), ((7, 1), 1)]
+    assert groups.map_rows(lambda a, b: a + b) == [6, 7, 8, 6]
+    assert groups.rows_where(lambda a, b: a + b == 6).tolist() == [0, 3]
+
+
+def test_ranks():
+    texts = Dictionary()
+    texts.add([b"b", b"c", b"a"])
+    assert ranks(texts).tolist() == [1, 2, 0]
