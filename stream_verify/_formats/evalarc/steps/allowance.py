@@ -10,6 +10,10 @@ from stream_verify._core.findings import EvidenceError
 from stream_verify._scan.json_file import Rows
 
 
+class AllowanceSpent(EvidenceError):
+    """Unlike other refusals, it ends the work on every file."""
+
+
 class Allowance:
     """Work is paid for before it is done. Running out ends all work, and is the only finding."""
 
@@ -48,4 +52,4 @@ class Allowance:
         self._paid[file] += steps
         if self._left < 0:
             limit = f"{limits.STEPS:,} steps of work on cases, rows and other values"
-            raise EvidenceError("LIMIT_EXCEEDED", file, f"takes the handoff past the limit of {limit}")
+            raise AllowanceSpent("LIMIT_EXCEEDED", file, f"takes the handoff past the limit of {limit}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from stream_verify._core.findings import EvidenceError, Findings
 from stream_verify._formats.evalarc.inventory import Inventory
 from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, kind_of
-from stream_verify._formats.evalarc.steps.allowance import Allowance
+from stream_verify._formats.evalarc.steps.allowance import Allowance, AllowanceSpent
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
 from stream_verify._scan.choice import Selection
@@ -89,6 +89,8 @@ def reporting(findings: Findings) -> Iterator[None]:
     """A refusal ends the work on one file, and the others go on."""
     try:
         yield
+    except AllowanceSpent:
+        raise
     except EvidenceError as refusal:
         findings.add(replace(refusal.finding, file=refusal.finding.file or findings.file))
         refusal.__traceback__ = None  # From Python 3.12 it is a cycle, which would keep the file's sieve.
