@@ -4,14 +4,17 @@ inputs:
   path:
     description: The handoff's folder or archive; for `batch`, a folder or archive of many
     required: true
+  old:
+    description: For `diff`, the earlier handoff; `path` is then the new one
+    default: ""
   command:
-    description: verify or batch
+    description: verify, diff or batch
     default: verify
   policy:
     description: A policy file
     default: ""
   against:
-    description: A receipt, the earlier output of `verify --json`
+    description: The earlier output of `verify --json`; for `batch`, that of `--output`
     default: ""
   junit:
     description: Where to write a JUnit report
@@ -37,6 +40,7 @@ runs:
       env:
         PROGRAM: ${{ steps.install.outputs.program }}
         EVIDENCE: ${{ inputs.path }}
+        OLD: ${{ inputs.old }}
         COMMAND: ${{ inputs.command }}
         POLICY: ${{ inputs.policy }}
         AGAINST: ${{ inputs.against }}
@@ -46,4 +50,4 @@ runs:
         read -ra flags <<< "${ARGUMENTS//$'\n'/ }"
         "$PROGRAM" "$COMMAND" --github --markdown="$GITHUB_STEP_SUMMARY" \
           ${POLICY:+"--policy=$POLICY"} ${AGAINST:+"--against=$AGAINST"} ${JUNIT:+"--junit=$JUNIT"} \
-          "${flags[@]}" -- "$EVIDENCE"
+          "${flags[@]}" -- ${OLD:+"$OLD"} "$EVIDENCE"

@@ -6,23 +6,46 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from stream_verify._core.version import VERSION as _VERSION
 
 __version__ = _VERSION
-__all__ = ["Finding", "Policy", "Result", "SealedResult", "check_sealed", "verify", "verify_many"]
+__all__ = [
+    "Case",
+    "DiffResult",
+    "Finding",
+    "NotVerified",
+    "Policy",
+    "Result",
+    "Run",
+    "SealedResult",
+    "cases",
+    "check_sealed",
+    "diff",
+    "verify",
+    "verify_many",
+]
 
 if _TYPE_CHECKING:
     from stream_verify._core.findings import Finding
+    from stream_verify._core.records import Case, Run
     from stream_verify._core.result import Result
     from stream_verify._engine.api import verify
     from stream_verify._engine.batch.api import verify_many
+    from stream_verify._engine.cases import NotVerified, cases
+    from stream_verify._engine.diff import DiffResult, diff
     from stream_verify._formats.sealed.api import SealedResult, check_sealed
     from stream_verify._policy.policy import Policy
 else:
     # Loaded on first use, so that each command starts with only what it needs.
     _HOMES = {
+        "Case": "_core.records",
+        "DiffResult": "_engine.diff",
         "Finding": "_core.findings",
+        "NotVerified": "_engine.cases",
         "Policy": "_policy.policy",
         "Result": "_core.result",
+        "Run": "_core.records",
         "SealedResult": "_formats.sealed.api",
+        "cases": "_engine.cases",
         "check_sealed": "_formats.sealed.api",
+        "diff": "_engine.diff",
         "verify": "_engine.api",
         "verify_many": "_engine.batch.api",
     }

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._core.version import VERSION
-from stream_verify._policy.conditions import CONDITIONS, NAMES, SWITCH
+from stream_verify._policy.conditions import BOUNDS, CONDITIONS, DIFF_CONDITIONS, NAMES, SWITCH
 from stream_verify._scan.backend import scanner_name
 
-_FOLLOW_LINKS = "follow symlinks, in a store of your own"
+if TYPE_CHECKING:
+    from stream_verify._engine.handoff import Settings
+
+_ALLOW_UNCHECKED = CONDITIONS["allow_unchecked"]
+_PATH = "a folder, report, archive or URL; - for stdin"
+_THREADS = "1 keeps to one thread (default: a second one hashes)"
 _EXIT_CODES = "Exit 0: verified, and every condition met. 1: verified, but not good enough. 2: anything else."
 
 
@@ -46,10 +53,26 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be an integer, 1 or more, not {text!r}")
+def _count(text: str, least: int = 1) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"must be an integer, {least} or more, not {text!r}")
     return int(text)
+
+
+class _Bound(argparse.Action):
+    """Collects each `NAME=X` in a dict."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, text: Any, flag: str | None = None
+    ) -> None:
+        name, _, number = text.rpartition("=")
+        bounds = getattr(namespace, self.dest) or {}
+        try:
+            if bounds.setdefault(name, float(number)) != float(number) or not name:
+                raise ValueError
+        except ValueError:
+            parser.error(f"{flag} takes NAME=X, with one number for each name, not {text!r}")
+        setattr(namespace, self.dest, bounds)
 
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
@@ -58,13 +81,18 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         description="Check that the claims in AI-evaluation evidence follow from its records.",
         epilog=_EXIT_CODES,
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version, and which scanner runs")
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, help="show the version, and which scanner runs"
+    )
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
     for name, add_flags, usage, summary in (
-        ("verify", _verify, "PATH [options]", "verify one EvalArc handoff"),
+        ("verify", _verify, "PATH [options]", "verify one handoff: the files of an evaluation run"),
+        ("cases", _cases, "PATH [options]", "verify one handoff, and list its cases"),
+        ("diff", _diff, "OLD NEW [options]", "verify two handoffs, and compare them case by case"),
+        ("policy", _policy, "PATH [options]", "print a policy file that pins what one handoff says"),
         ("batch", _batch, "ROOT... [options]", "verify every handoff below some folders or in archives"),
         ("sealed", _sealed, "RECORD... [options]", "check sealed-evaluation records"),
-        ("explain", _explain, "[CODE]", "say what a finding code means, and what to do"),
+        ("explain", _explain, "[CODE]", "say what a finding code or a condition means"),
     ):
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description, usage=f"%(prog)s {usage}")
@@ -76,33 +104,69 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def condition_values(options: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in CONDITIONS}
+def settings_of(options: argparse.Namespace, against: str | None, threads: int | None) -> Settings:
+    from stream_verify._engine.api import settings_from
+
+    values = {name: getattr(options, name, None) for name in CONDITIONS}
+    shown = options.max_findings, options.max_cases
+    return settings_from(values, options.policy, against, threads, *shown, options.follow_links)
 
 
 def _verify(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="a folder, report, archive or URL; - for stdin")
-    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    parser.add_argument("--follow-links", action="store_true", help=_FOLLOW_LINKS)
-    expectations = _conditions(parser)
-    expectations.add_argument(
+    parser.add_argument("path", metavar="PATH", help=_PATH)
+    _conditions(parser).add_argument(
         "--against", metavar="RECEIPT", action=_Once, help="the files of an earlier --json result"
     )
-    _reports_and_tuning(parser, "1 keeps to one thread (default: a second one hashes)")
+    _output(parser, "print the result as one JSON object")
+    _reading(parser, _THREADS)
+
+
+def _cases(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit 0: verified. 2: anything else, and then nothing is listed."
+    _policy(parser)
+    output = parser.add_argument_group("output")
+    output.add_argument("--failed", action="store_true", help="only cases that failed in some attempt")
+    form = output.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="one JSON object on each line")
+    form.add_argument("--csv", action="store_true", help="CSV, with a header")
+
+
+def _policy(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help=_PATH)
+    parser.set_defaults(policy=None, against=None, max_findings=DEFAULT_MAX_FINDINGS, max_cases=0)
+    _reading(parser, _THREADS)
+
+
+def _diff(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit 0: both verified, and every condition met. 1: a condition is unmet. 2: anything else."
+    )
+    parser.add_argument("old", metavar="OLD", help=f"the earlier handoff: {_PATH}")
+    parser.add_argument("new", metavar="NEW", help="the later one")
+    conditions = parser.add_argument_group("is the new one good enough? (exit 1 if not)")
+    for name, meaning in DIFF_CONDITIONS.items():
+        how: dict[str, Any] = {"action": "store_true"}
+        if name == "max_drop":
+            how = {"action": _Once, "metavar": "X", "type": float}
+        conditions.add_argument(f"--{name.replace('_', '-')}", help=meaning, **how)
+    _output(parser, "print the result as one JSON object")
+    _reading(parser, _THREADS)
 
 
 def _batch(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("roots", metavar="ROOT", nargs="+", help="a folder, archive or URL to search")
-    parser.add_argument("--json", action="store_true", help="print each result as a line of JSON")
-    parser.add_argument("--output", metavar="FILE", action=_Once, help="write each result as a line of JSON")
-    parser.add_argument("--resume", action="store_true", help="continue --output; reuse what is unchanged")
-    parser.add_argument(
+    _conditions(parser).add_argument(
+        "--against", metavar="EARLIER", action=_Once, help="the handoffs of an earlier --output file"
+    )
+    output = _output(parser, "print each result as a line of JSON")
+    output.add_argument("--output", metavar="FILE", action=_Once, help="write each result as a line of JSON")
+    output.add_argument("--resume", action="store_true", help="continue --output; reuse what is unchanged")
+    output.add_argument("--csv", metavar="FILE", action=_Once, help="write a row for each run")
+    reading = _reading(parser, "processes (default: the usable CPUs)")
+    reading.add_argument(
         "--exclude", metavar="GLOB", action="append", default=[], help="skip a name or path (repeatable)"
     )
-    parser.add_argument("--follow-links", action="store_true", help=_FOLLOW_LINKS)
-    _conditions(parser)
-    tuning = _reports_and_tuning(parser, "processes (default: the usable CPUs)")
-    tuning.add_argument("--scheduler", metavar="ADDRESS", action=_Once, help="run on this Dask cluster")
+    reading.add_argument("--scheduler", metavar="ADDRESS", action=_Once, help="run on this Dask cluster")
 
 
 def _sealed(parser: argparse.ArgumentParser) -> None:
@@ -121,35 +185,45 @@ def _explain(parser: argparse.ArgumentParser) -> None:
 
 def _conditions(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     parser.epilog = _EXIT_CODES
-    gates = parser.add_argument_group("is it good enough? (exit 1 if not)")
+    minimums = parser.add_argument_group("is it good enough? (exit 1 if not)")
     expectations = parser.add_argument_group("is it the evidence that you expected? (exit 2 if not)")
     for condition in CONDITIONS.values():
         syntax = condition.syntax
         how: dict[str, Any] = {"action": "store_true"}
         if syntax is not SWITCH:
-            how = {
-                "action": "append" if syntax is NAMES else _Once,
-                "metavar": syntax.metavar,
-                "type": syntax.from_text,
-            }
-        group = expectations if condition.is_expectation else gates
-        group.add_argument(condition.flag, help=condition.help, **how)
-    gates.add_argument("--policy", metavar="FILE", action=_Once, help="conditions of both sorts, from TOML")
+            action = "append" if syntax is NAMES else _Bound if syntax is BOUNDS else _Once
+            how = {"action": action, "metavar": syntax.metavar, "type": syntax.from_text}
+        if condition is not _ALLOW_UNCHECKED:
+            group = expectations if condition.is_expectation else minimums
+            group.add_argument(condition.flag, help=condition.help, **how)
+    minimums.add_argument(
+        "--policy", metavar="FILE", action=_Once, help="conditions of both sorts, from TOML"
+    )
     return expectations
 
 
-def _reports_and_tuning(parser: argparse.ArgumentParser, jobs_help: str) -> argparse._ArgumentGroup:
-    reports = parser.add_argument_group("reports for CI")
-    reports.add_argument("--markdown", metavar="FILE", action=_Once, help="write a step summary or comment")
-    reports.add_argument("--junit", metavar="FILE", action=_Once, help="write a JUnit report")
-    reports.add_argument("--github", action="store_true", help="print GitHub Actions annotations")
-    tuning = parser.add_argument_group("tuning")
-    tuning.add_argument("--jobs", metavar="N", type=_count, help=jobs_help)
-    tuning.add_argument(
-        "--max-findings",
-        metavar="N",
-        type=_count,
-        default=DEFAULT_MAX_FINDINGS,
-        help="show at most N (default: %(default)s)",
+def _output(parser: argparse.ArgumentParser, json_help: str) -> argparse._ArgumentGroup:
+    output = parser.add_argument_group("output")
+    output.add_argument("--json", action="store_true", help=json_help)
+    output.add_argument("--markdown", metavar="FILE", action=_Once, help="write a step summary or comment")
+    output.add_argument("--junit", metavar="FILE", action=_Once, help="write a JUnit report")
+    output.add_argument("--github", action="store_true", help="print GitHub Actions annotations")
+    for flag, default, least, what in (
+        ("--max-cases", DEFAULT_MAX_CASES, 0, "name at most N cases in each list"),
+        ("--max-findings", DEFAULT_MAX_FINDINGS, 1, "show at most N findings"),
+    ):
+        count = partial(_count, least=least)
+        output.add_argument(
+            flag, metavar="N", type=count, default=default, help=f"{what} (default: {default})"
+        )
+    return output
+
+
+def _reading(parser: argparse.ArgumentParser, jobs_help: str) -> argparse._ArgumentGroup:
+    reading = parser.add_argument_group("reading")
+    reading.add_argument(_ALLOW_UNCHECKED.flag, action="store_true", help=_ALLOW_UNCHECKED.help)
+    reading.add_argument(
+        "--follow-links", action="store_true", help="follow symlinks, in a store of your own"
     )
-    return tuning
+    reading.add_argument("--jobs", metavar="N", type=_count, help=jobs_help)
+    return reading

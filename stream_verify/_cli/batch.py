@@ -5,18 +5,22 @@ from __future__ import annotations
 import gc
 import json
 import sys
+import tempfile
 from argparse import Namespace
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from itertools import chain
+from typing import IO
 
 from blake3 import blake3
 
-from stream_verify._cli.arguments import condition_values
+from stream_verify._cli.arguments import settings_of
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
 from stream_verify._core.result import json_of, location_of, with_path
 from stream_verify._core.urls import is_url
-from stream_verify._engine.api import settings_from
+from stream_verify._engine.batch.audit import Audit
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
@@ -24,8 +28,9 @@ from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
 from stream_verify._io.opening import is_stream
+from stream_verify._io.output import writing
 from stream_verify._io.threads import usable_cpus
-from stream_verify._reports import github, junit, text
+from stream_verify._reports import csv, github, junit, text
 from stream_verify._reports.totals import Totals
 
 
@@ -38,7 +43,7 @@ def run(options: Namespace) -> int:
         batch = _Batch(options)
         with ExitStack() as resources:
             batch.run(resources)
-        report_files.write_batch(batch.totals, batch.cases)
+            report_files.write_batch(batch.totals, batch.cases, batch.csv_file())
     except BrokenPipeError:
         raise
     except Exception as error:
@@ -61,12 +66,14 @@ class _Batch:
     def __init__(self, options: Namespace) -> None:
         if options.resume and not options.output:
             raise UsageError("--resume needs --output FILE, the file to continue")
+        if options.resume and options.against:
+            raise UsageError("--against reads everything again, so it cannot go with --resume")
         self.totals = Totals()
         self.cases: list[junit.Case] = []
         self._options = options
-        self._settings = settings_from(
-            condition_values(options), options.policy, None, 1, options.max_findings, options.follow_links
-        )
+        self._settings = settings_of(options, None, 1)
+        self._audit = Audit(options.against) if options.against else None
+        self._csv_rows: IO[bytes] | None = None
         self._search = Search(options.exclude, options.follow_links)
         self._journal: Journal | None = None
         self._seen: set[str] = set()
@@ -79,17 +86,30 @@ class _Batch:
         workers = self._workers(resources)
         if options.output:
             self._journal = resources.enter_context(closing(Journal(options.output, options.resume)))
+        if options.csv:  # The rows wait on disk, so that the file can be written whole.
+            with writing(options.csv):
+                self._csv_rows = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         resources.callback(self._bar.clear)
         roots = list({_identity_of(root): root for root in options.roots}.values())
         expected = self._count_ahead(roots)
         outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
             if not self._is_repeated(outcome):
-                self._record(outcome)
+                location = "" if outcome.result is None else location_of(outcome.result)
+                self._record(self._line_of(outcome), location or outcome.label)
             self._bar.show(done, max(expected, self._task_count))
+        for line in self._audit.missing() if self._audit else ():
+            self._record(self._with_stamp(line, None), line["path"])
         self.totals.passed_over = self._search.passed_over
         if self._journal:
             self._journal.finish(map(label_of, roots))
+
+    def csv_file(self) -> dict[str, Iterable[bytes]]:
+        if self._csv_rows is None:
+            return {}
+        with writing(self._options.csv):
+            self._csv_rows.seek(0)
+        return {self._options.csv: chain([f"{csv.BATCH_HEADER}\n".encode()], self._csv_rows)}
 
     def _workers(self, resources: ExitStack) -> Workers | None:
         if self._options.scheduler is not None:
@@ -131,22 +151,27 @@ class _Batch:
             assert self._journal is not None
             return self._journal.reuse(outcome.label)
         line = outcome.result.to_dict()
-        if self._journal:
-            location = self._journal.location_of(outcome.label)
-            line |= {"reused": False, "stamp": outcome.stamp, "location": location}
-        return line
+        if self._audit:  # What an audit says depends on the earlier results too, so it is never reused.
+            return self._with_stamp(self._audit.compare(line), None)
+        return self._with_stamp(line, outcome.stamp)
 
-    def _record(self, outcome: Outcome) -> None:
-        options, line = self._options, self._line_of(outcome)
+    def _with_stamp(self, line: Line, stamp: str | None) -> Line:
+        if self._journal is None:
+            return line
+        return line | {"reused": False, "stamp": stamp, "location": self._journal.location_of(line["path"])}
+
+    def _record(self, line: Line, location: str) -> None:
+        options = self._options
         self.totals.add(line)
         if options.junit:
             self.cases.append(junit.batch_case(line))
         if self._journal:
             self._journal.add(line)
+        if self._csv_rows:
+            with writing(options.csv):
+                self._csv_rows.writelines(f"{row}\n".encode() for row in csv.batch_lines(line))
         if options.json:
             self._bar.clear()
             say([json.dumps(line)], sys.stdout)
         if options.github:
-            location = "" if outcome.result is None else location_of(outcome.result)
-            annotations = github.batch_annotations(line, location or outcome.label)
-            say(annotations, sys.stderr if options.json else sys.stdout)
+            say(github.batch_annotations(line, location), sys.stderr if options.json else sys.stdout)

@@ -67,6 +67,7 @@ def _show_failure(error: Exception, arguments: Sequence[str]) -> None:
 
         show_failure(finding)
     else:
+        as_json = as_json and command != "cases"  # There, each line of JSON is a case.
         show_result(result_of_error("", finding), as_json=as_json, annotate="--github" in arguments)
 
 

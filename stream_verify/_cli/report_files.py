@@ -15,6 +15,7 @@ from stream_verify._engine.outputs import refuse_unsafe_outputs
 from stream_verify._io.output import is_same_file, write_files
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
+from stream_verify._reports.wording import Json
 
 _HEADING_CHARACTERS = 200
 
@@ -26,8 +27,13 @@ class ReportFiles:
     def write_result(self, result: Result) -> None:
         _write(self._result_contents(result))
 
-    def write_batch(self, totals: Totals, cases: Sequence[junit.Case]) -> None:
-        _write(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))))
+    def write_diff(self, diff: Json) -> None:
+        _write(self._contents(markdown.diff_lines(diff), junit.document_lines(junit.diff_cases(diff))))
+
+    def write_batch(
+        self, totals: Totals, cases: Sequence[junit.Case], others: dict[str, Iterable[bytes]]
+    ) -> None:
+        _write(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))) | others)
 
     def write_failure(self, result: Result) -> None:
         """Into each file that can still be written, so that no earlier pass is left standing."""
@@ -36,8 +42,10 @@ class ReportFiles:
                 _write({path: content})
 
     def _result_contents(self, result: Result) -> dict[str, Iterable[bytes]]:
-        cases = junit.result_cases(result.to_dict())
-        return self._contents(markdown.result_lines(result), junit.document_lines(cases))
+        data = result.to_dict()
+        return self._contents(
+            markdown.result_lines(data, result.path), junit.document_lines(junit.result_cases(data))
+        )
 
     def _contents(self, *documents: Iterable[str]) -> dict[str, Iterable[bytes]]:
         pairs = zip(self._paths, documents, strict=True)
@@ -64,8 +72,8 @@ def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFile
     def given(*names: str) -> list[str]:
         return [path for name in names if (path := getattr(options, name, None)) is not None]
 
-    outputs, inputs = given("output", "markdown", "junit"), given("policy", "against")
-    refuse_unsafe_outputs(outputs, roots, inputs, roots_are_handoffs=options.command == "verify")
+    outputs, inputs = given("output", "csv", "markdown", "junit"), given("policy", "against")
+    refuse_unsafe_outputs(outputs, roots, inputs, roots_are_handoffs=options.command != "batch")
     return ReportFiles(options.markdown, options.junit)
 
 
@@ -84,7 +92,7 @@ def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
         if path and os.path.isfile(path):
             with suppress(OSError, EvidenceError, UsageError):
                 if (has_failed or not _is_step_summary(path)) and _shows_pass(path):
-                    refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] == "verify")
+                    refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] != "batch")
                     ReportFiles(**{name: path}).write_result(unfinished)
 
 

@@ -45,7 +45,7 @@ def wants_colour(stream: TextIO | None) -> bool:
 
 def show_result(result: Result, *, as_json: bool, annotate: bool) -> None:
     stream = sys.stdout if as_json or result.verified else sys.stderr
-    say([json_of(result)] if as_json else result_lines(result, wants_colour(stream)), stream)
+    say([json_of(result)] if as_json else result_lines(result.to_dict(), wants_colour(stream)), stream)
     if annotate:
         from stream_verify._reports.github import result_annotations
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
-from stream_verify._cli.arguments import condition_values
-from stream_verify._cli.terminal import ProgressBar, show_result
+from stream_verify._cli.arguments import settings_of
+from stream_verify._cli.terminal import ProgressBar, say, show_result, wants_colour
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.limits import MIB
-from stream_verify._core.result import Result
 from stream_verify._core.urls import without_secrets
-from stream_verify._engine.api import settings_from, verify_with
-from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.threads import usable_cpus
+from stream_verify._engine.api import verify_with
+from stream_verify._engine.handoff import Checked, result_of_error
+from stream_verify._reports.text import finding_lines, result_lines
 
 
 def run(options: Namespace) -> int:
@@ -22,7 +22,7 @@ def run(options: Namespace) -> int:
             from stream_verify._cli.report_files import checked_report_files
 
             report_files = checked_report_files(options, [options.path])
-        result = _verify(options)
+        result = verify_path(options).result
         if report_files:
             report_files.write_result(result)
     except Exception as error:
@@ -33,12 +33,16 @@ def run(options: Namespace) -> int:
     return result.exit_code
 
 
-def _verify(options: Namespace) -> Result:
-    threads = options.jobs or usable_cpus()
-    values = condition_values(options)
-    settings = settings_from(
-        values, options.policy, options.against, threads, options.max_findings, options.follow_links
-    )
+def verified_facts(options: Namespace) -> Checked:
+    """For a command whose output is something else. A failure, or a warning, goes to stderr."""
+    checked = verify_path(options)
+    result, colour = checked.result.to_dict(), wants_colour(sys.stderr)
+    say(finding_lines(result, colour) if checked.facts else result_lines(result, colour), sys.stderr)
+    return checked
+
+
+def verify_path(options: Namespace) -> Checked:
+    settings = settings_of(options, options.against, options.jobs)
     bar = ProgressBar("MiB")
     try:
         watched = settings._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))

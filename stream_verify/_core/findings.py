@@ -14,6 +14,8 @@ from stream_verify._core.text import Pointer, brief_json, json_pointer, printabl
 from stream_verify._core.urls import hide_secrets, without_secrets
 
 DEFAULT_MAX_FINDINGS = 50
+# What text calls `recorded` and `expected`, where those words would mislead
+_LABELS = {"RECEIPT_CHANGED": ("SHA-256 now", "in the receipt"), "NOT_EXPECTED": ("found", "you expected")}
 
 
 class Blank(Enum):
@@ -90,9 +92,10 @@ def place_of(finding: dict[str, Any]) -> str:
 
 
 def values_of(finding: dict[str, Any]) -> str:
+    names = ("recorded", "expected")
     shown = (
-        f"{name} {json.dumps(finding[name], ensure_ascii=False)}"
-        for name in ("recorded", "expected")
+        f"{label} {json.dumps(finding[name], ensure_ascii=False)}"
+        for name, label in zip(names, _LABELS.get(finding["code"], names), strict=True)
         if name in finding
     )
     return printable(", ".join(shown))

@@ -32,7 +32,7 @@ XML_ELEMENTS = 1_000
 XML_ATTRIBUTES = 100_000
 FOLDER_ENTRIES = 10_000  # in a folder that is part of a handoff
 POLICY_BYTES = MIB
-RECEIPT_BYTES = 16 * MIB
+RECEIPT_BYTES = 64 * MIB
 
 
 class ArchiveLimits(NamedTuple):

@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from blake3 import blake3
+
+DEFAULT_MAX_CASES = 10
 
 # A case's seed, or None in a format without seeds; and its ID. Within a run the seeds have one type,
 # and so have the IDs.
 CaseKey = tuple[int | None, str | int]
+PageKey = tuple[Any, ...]  # a `CaseKey`, followed by the content hash where there is one
 
 
 class Outcome(NamedTuple):
@@ -22,6 +30,10 @@ class Outcome(NamedTuple):
     # For each check, the share of attempts in which it passed. A function, because few callers need it.
     check_shares: Callable[[], Mapping[str, float]] = dict
 
+    @property
+    def failed_checks(self) -> list[str]:
+        return sorted(name for name, share in self.check_shares().items() if share < 1)
+
 
 class CasePage(NamedTuple):
     """Some thousands of cases, as parallel lists."""
@@ -30,6 +42,9 @@ class CasePage(NamedTuple):
     case_ids: list[str] | list[int]
     outcomes: list[Outcome]
     content_hashes: list[str] | None = None  # where the format records a digest of each case's question
+
+    def keys(self) -> Iterator[PageKey]:
+        return zip(self.seeds, self.case_ids, *filter(None, [self.content_hashes]), strict=True)
 
     def distinct_outcomes(self) -> list[tuple[Outcome, int]]:
         """Each object in `outcomes`, with the number of cases that share it."""
@@ -76,3 +91,44 @@ class RunFacts:
     job: str | None = None  # its name, where a handoff has several runs that are judged one by one
     accepted: bool | None = None  # by the sender's own gate, if there is one
     reasons: tuple[str, ...] = ()  # why that gate rejected it
+    is_group: bool = False  # It sums up other runs, and has metrics but no cases of its own.
+
+    @cached_property
+    def _case_totals(self) -> tuple[str | None, int | None]:
+        digest, separator, passed = blake3(), b"[", None
+        for page in self.case_pages():
+            keys = json.dumps(list(page.keys()), ensure_ascii=False, separators=(",", ":"))
+            digest.update(separator + keys[1:-1].encode())
+            separator = b","
+            for outcome, cases in page.distinct_outcomes():
+                if outcome.attempts_failed is not None:
+                    passed = (passed or 0) + cases * (outcome.attempts_failed == 0)
+        return digest.update(b"]").hexdigest() if self.case_count else None, passed
+
+    @property
+    def case_set(self) -> str | None:
+        """The BLAKE3 of the sorted keys, as one compact JSON array. None without cases."""
+        return self._case_totals[0]
+
+    @property
+    def cases_passed(self) -> int | None:
+        """None where no case either passes or fails."""
+        return self._case_totals[1]
+
+    def cases(self) -> Iterator[tuple[PageKey, Outcome]]:
+        for page in self.case_pages():
+            yield from zip(page.keys(), page.outcomes, strict=True)
+
+    def failed_cases(self) -> Iterator[tuple[PageKey, Outcome]]:
+        if self.cases_passed not in (None, self.case_count):
+            yield from ((key, outcome) for key, outcome in self.cases() if outcome.attempts_failed)
+
+
+def finite(number: float | None) -> float | None:
+    """JSON has no NaN or infinity."""
+    return number if number is not None and math.isfinite(number) else None
+
+
+def name_case(key: PageKey) -> dict[str, Any]:
+    """How a result's JSON names a case."""
+    return {"case_id": key[1], "seed": key[0]}

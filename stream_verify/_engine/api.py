@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import io
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, TypedDict
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._core.urls import without_secrets
-from stream_verify._engine.handoff import Settings, verify_handoff
+from stream_verify._engine.handoff import Checked, Settings, verify_handoff
 from stream_verify._engine.recognise import Formats
 from stream_verify._io.names import path_text
 from stream_verify._io.opening import open_path, open_stream
@@ -30,16 +32,22 @@ class Conditions(TypedDict, total=False):
     """The names of `CONDITIONS`, for type checkers."""
 
     min_score: float | None
+    min_resolution_rate: float | None
+    min_metric: Mapping[str, float] | None
+    max_metric: Mapping[str, float] | None
     min_cases: int | None
     min_attempts: int | None
     require_dimension: Sequence[str] | None
     require_no_regressions: bool
     strict: bool
+    allow_unchecked: bool
     expect_kind: str | None
+    expect_task: str | None
     expect_candidate: str | None
     expect_baseline: str | None
     expect_grader: str | None
     expect_cases: str | None
+    expect_case_set: str | None
     expect_manifest: str | None
     expect_fingerprint: str | None
 
@@ -53,6 +61,7 @@ def verify(
     against: Result | Mapping[str, Any] | PathLike | None = None,
     jobs: int | None = None,
     max_findings: int = DEFAULT_MAX_FINDINGS,
+    max_cases: int = DEFAULT_MAX_CASES,
     follow_links: bool = False,
     **conditions: Unpack[Conditions],
 ) -> Result:
@@ -61,11 +70,11 @@ def verify(
     Bad evidence gives a result that is not `ok`. Only a bad argument raises, with `ValueError`.
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
-    threads = usable_cpus() if jobs is None else jobs
-    return verify_with(path, settings_from(values, policy, against, threads, max_findings, follow_links))
+    settings = settings_from(values, policy, against, jobs, max_findings, max_cases, follow_links)
+    return verify_with(path, settings).result
 
 
-def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
+def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Checked:
     if isinstance(path, str | os.PathLike):
         text = path_text(path, "path")
         return verify_handoff(
@@ -80,26 +89,29 @@ def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Result:
 
 def settings_from(
     values: Mapping[str, Any],
-    policy: Policy | PathLike | None,
-    against: Result | Mapping[str, Any] | PathLike | None,
-    threads: int,
-    max_findings: int,
+    policy: Policy | PathLike | None = None,
+    against: Result | Mapping[str, Any] | PathLike | None = None,
+    jobs: int | None = None,
+    max_findings: int = DEFAULT_MAX_FINDINGS,
+    max_cases: int = DEFAULT_MAX_CASES,
     follow_links: bool = False,
 ) -> Settings:
     if not isinstance(follow_links, bool):
         raise UsageError(f"follow_links must be True or False, not {follow_links!r}")
-    for name, count in (("jobs", threads), ("max_findings", max_findings)):
-        if type(count) is not int or count < 1:
-            raise UsageError(f"{name} must be an integer, 1 or more, not {count!r}")
+    threads = usable_cpus() if jobs is None else jobs
+    for name, count, least in (
+        ("jobs", threads, 1),
+        ("max_findings", max_findings, 1),
+        ("max_cases", max_cases, 0),
+    ):
+        if type(count) is not int or not least <= count <= sys.maxsize:
+            raise UsageError(f"{name} must be an integer, {least} or more, not {count!r}")
     requirements = Requirements(checked_values(values))
     if policy is not None:
-        from stream_verify._policy.policy import Policy, sections_of
+        from stream_verify._policy.policy import Policy, contents_of
 
-        requirements = requirements._replace(
-            sections=sections_of(
-                policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))
-            )
-        )
+        loaded = policy if isinstance(policy, Policy) else Policy.load(path_text(policy, "policy"))
+        requirements = Requirements(requirements.values, *contents_of(loaded))
     if against is not None:
         from stream_verify._policy.receipt import load_receipt, receipt_of
 
@@ -109,4 +121,4 @@ def settings_from(
             if isinstance(earlier, Mapping)
             else load_receipt(path_text(earlier, "against"))
         )
-    return Settings(requirements, threads, max_findings, follow_links=follow_links)
+    return Settings(requirements, threads, max_findings, max_cases, follow_links=follow_links)

@@ -34,6 +34,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_verify._core.limits import PREVIEW_BYTES
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._io.interface import EntryType, File, Source
 
 if TYPE_CHECKING:
@@ -159,5 +160,7 @@ class Handoff(NamedTuple):
 
     reader: HashingReader  # of the folder that holds the report
     report: str  # the name of the main file
-    max_cases: int = 10  # how many failing cases will be shown, and so need their recorded error
+    max_cases: int = (
+        DEFAULT_MAX_CASES  # how many failing cases will be shown, and so need their recorded error
+    )
     allow_unchecked: bool = False  # Evidence with nothing to recompute gets a warning, not an error.

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from operator import attrgetter
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._core.facts import Facts
 from stream_verify._core.findings import UsageError
-from stream_verify._core.result import Gate
-from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import brief_json, nearest_hint, quote
-from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, one_of
+from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, is_number, one_of
 from stream_verify._formats import all_kinds
-
-
-class Observed(NamedTuple):
-    """What conditions are judged on."""
-
-    facts: Facts
-    fingerprint: str
-    warning_count: int
+from stream_verify._policy import judges
 
 
 class Syntax(NamedTuple):
@@ -42,24 +31,32 @@ NAMES = Syntax(
     "D",
     normalize=lambda names: tuple(dict.fromkeys(names)),
 )
+BOUNDS = Syntax(
+    Type(
+        "metric names, each with a number",
+        lambda value: (
+            isinstance(value, Mapping) and all(TEXT.holds(k) and is_number(value[k]) for k in value)
+        ),
+    ),
+    "NAME=X",
+    normalize=dict,
+)
 _SCORE = Syntax(FRACTION, "X", float)
 _COUNT = Syntax(Type("an integer, 1 or more", lambda value: type(value) is int and value >= 1), "N", int)
 _KIND = Syntax(one_of(*all_kinds()), "KIND")
-_DIGEST = Syntax(
-    Type("64 hex digits", lambda value: type(value) is str and bool(re.fullmatch("[0-9a-fA-F]{64}", value))),
-    "DIGEST",
-    normalize=str.lower,
+_HEX = Type(
+    "64 hex digits", lambda value: type(value) is str and bool(re.fullmatch("[0-9a-fA-F]{64}", value))
 )
-
-# Given the condition's name, its value, the handoff and the runs in question.
-Judge = Callable[[str, Any, Observed, tuple[RunFacts, ...]], Iterator[Gate]]
+_DIGEST = Syntax(_HEX, "DIGEST", normalize=str.lower)
+_NAME = Syntax(TEXT, "NAME")
+_DIGEST_OR_NAME = Syntax(TEXT, "TEXT", normalize=lambda text: text.lower() if _HEX.holds(text) else text)
 
 
 class Condition(NamedTuple):
     name: str
     syntax: Syntax
     help: str
-    judge: Judge
+    judge: judges.Judge
     applies_to_jobs: bool = True
     applies_to_every_kind: bool = True  # If not, each `Kind` that it applies to names it.
 
@@ -78,80 +75,59 @@ class Condition(NamedTuple):
         return self.name.startswith("expect_")
 
 
-def _judge_each_run(fact: str, *, at_least: bool = False) -> Judge:
-    def judge(name: str, required: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
-        for run in runs:
-            observed = getattr(run, fact)
-            met = observed is not None and (observed >= required if at_least else observed == required)
-            yield Gate(name, run.job, required, observed, met)
-
-    return judge
-
-
-def _judge_handoff(fact: str, *, is_zero: bool = False) -> Judge:
-    def judge(name: str, value: Any, handoff: Observed, _: tuple[RunFacts, ...]) -> Iterator[Gate]:
-        required, observed = 0 if is_zero else value, attrgetter(fact)(handoff)
-        yield Gate(name, None, required, observed, observed == required)
-
-    return judge
-
-
-def _judge_dimensions(name: str, dimensions: Any, _: Observed, runs: tuple[RunFacts, ...]) -> Iterator[Gate]:
-    by_run = [(run, _unpassed_checks(run, set(dimensions))) for run in runs]
-    for dimension in dimensions:
-        having_it = [(run, counts[dimension]) for run, counts in by_run if dimension in counts]
-        if not having_it:
-            yield Gate(name, runs[0].job if len(runs) == 1 else None, dimension, None, False)
-        for run, unpassed in having_it:
-            yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
-
-
-def _unpassed_checks(run: RunFacts, names: set[str]) -> dict[str, int]:
-    """How often each of these checks did not pass, over all cases and attempts. Absent ones are left out."""
-    unpassed: dict[str, int] = {}
-    for page in run.case_pages():
-        for outcome, cases in page.distinct_outcomes():
-            shares = outcome.check_shares()
-            for name in names & shares.keys():
-                unpassed[name] = unpassed.get(name, 0) + cases * round((1 - shares[name]) * outcome.attempts)
-    return unpassed
-
-
 # fmt: off
 CONDITIONS = {condition.name: condition for condition in (
-    Condition("require_accepted", SWITCH, "the suite's own gates accepted every job",
-              _judge_each_run("accepted"), applies_to_every_kind=False),
+    Condition("require_accepted", SWITCH, "the sender's own gates accepted every job of the suite",
+              judges.each_run("accepted", blames_cases=True), applies_to_every_kind=False),
     Condition("require_resolved", SWITCH, "every case passed in every attempt",
-              _judge_each_run("resolved")),
+              judges.each_run("resolved", blames_cases=True)),
     Condition("min_score", _SCORE, "the score, or mean score, is at least X",
-              _judge_each_run("score", at_least=True)),
+              judges.each_run("score", at_least=True, blames_cases=True, judges_groups=True)),
+    Condition("min_resolution_rate", _SCORE, "every case passed in at least this share of the attempts",
+              judges.each_run("resolution_rate", at_least=True, blames_cases=True)),
+    Condition("min_metric", BOUNDS, "that metric, as recomputed, is at least X (repeatable)",
+              judges.metrics(at_least=True)),
+    Condition("max_metric", BOUNDS, "that metric, as recomputed, is at most X (repeatable)",
+              judges.metrics(at_least=False)),
     Condition("min_cases", _COUNT, "an attempt has at least N cases",
-              _judge_each_run("case_count", at_least=True)),
+              judges.each_run("case_count", at_least=True)),
     Condition("min_attempts", _COUNT, "there are at least N distinct assessed attempts",
-              _judge_each_run("distinct_assessed_attempts", at_least=True)),
+              judges.each_run("distinct_assessed_attempts", at_least=True)),
     Condition("require_dimension", NAMES, "every check D passed in every attempt (repeatable)",
-              _judge_dimensions),
+              judges.dimensions),
     Condition("require_no_regressions", SWITCH, "the comparison has no regressions",
-              _judge_handoff("facts.regression_count", is_zero=True),
-              applies_to_jobs=False, applies_to_every_kind=False),
+              judges.no_regressions, applies_to_jobs=False, applies_to_every_kind=False),
     Condition("strict", SWITCH, "there is no warning",
-              _judge_handoff("warning_count", is_zero=True), applies_to_jobs=False),
+              judges.whole_handoff("warning_count", is_zero=True), applies_to_jobs=False),
+    Condition("allow_unchecked", SWITCH, "only warn if no metric can be recomputed, or one is unexplained",
+              judges.nothing, applies_to_jobs=False),
     Condition("expect_kind", _KIND, ", ".join(all_kinds()),
-              _judge_handoff("facts.kind"), applies_to_jobs=False),
-    Condition("expect_candidate", _DIGEST, "candidate_sha256",
-              _judge_each_run("candidate")),
-    Condition("expect_baseline", _DIGEST, "the baseline's candidate_sha256",
-              _judge_handoff("facts.baseline_sha256"), applies_to_jobs=False, applies_to_every_kind=False),
-    Condition("expect_grader", _DIGEST, "grader_sha256",
-              _judge_each_run("grader")),
-    Condition("expect_cases", _DIGEST, "cases_sha256",
-              _judge_each_run("dataset")),
+              judges.whole_handoff("facts.kind"), applies_to_jobs=False),
+    Condition("expect_task", _NAME, "each run's task",
+              judges.each_run("task")),
+    Condition("expect_candidate", _DIGEST_OR_NAME, "each run's candidate: its digest, or the model",
+              judges.each_run("candidate")),
+    Condition("expect_baseline", _DIGEST, "the candidate of a comparison's baseline",
+              judges.whole_handoff("facts.baseline_sha256"),
+              applies_to_jobs=False, applies_to_every_kind=False),
+    Condition("expect_grader", _DIGEST_OR_NAME, "each run's grader: its digest, or the scorers",
+              judges.each_run("grader")),
+    Condition("expect_cases", _DIGEST_OR_NAME, "each run's dataset, as the sender declares it",
+              judges.each_run("dataset")),
+    Condition("expect_case_set", _DIGEST, "each run's case_set, which we compute from its cases",
+              judges.each_run("case_set")),
     Condition("expect_manifest", _DIGEST, "the SHA-256 of the suite's manifest",
-              _judge_handoff("facts.manifest_sha256"), applies_to_jobs=False, applies_to_every_kind=False),
+              judges.whole_handoff("facts.manifest_sha256"),
+              applies_to_jobs=False, applies_to_every_kind=False),
     Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",
-              _judge_handoff("fingerprint"), applies_to_jobs=False),
+              judges.whole_handoff("fingerprint"), applies_to_jobs=False),
 )}
 # fmt: on
+DIFF_CONDITIONS = {
+    "require_no_regressions": "no case regressed",
+    "require_same_cases": "no case was dropped or added",
+    "max_drop": "no run's score got worse by more than X",
+}
 
 
 def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:
@@ -173,5 +149,5 @@ def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]
     return {
         name: checked[name]
         for name in CONDITIONS
-        if name in checked and checked[name] is not False and checked[name] != ()
+        if name in checked and checked[name] is not False and checked[name] not in ((), {})
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,13 +20,13 @@ FORMAT_VERSION = 1
 
 class Section(NamedTuple):
     kind: str
-    name: str | None
-    job: str | None
+    name: str | None  # of a suite
+    run: str | None
     values: dict[str, Any]
 
 
 class Policy:
-    """The receiver's conditions, by kind, suite and job. A bad policy raises `ValueError`."""
+    """The receiver's conditions, by kind, suite and run. A bad policy raises `ValueError`."""
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         """`document` has the layout of a policy file."""
@@ -35,11 +36,16 @@ class Policy:
         if type(document.get("version")) is not int or document["version"] != FORMAT_VERSION:
             found = brief_json(document["version"]) if "version" in document else "none"
             raise UsageError(f"a policy must say `version = {FORMAT_VERSION}`; this one has {found}")
-        sections = [_section(document[kind], kind, kind) for kind in kinds if kind in document]
+        sections: list[Section] = []
+        for kind in filter(document.__contains__, kinds):
+            sections += _sections(document[kind], kind, "runs", kind)
         for key, kind in named.items():
             for name, table in _table(document.get(key, {}), key).items():
-                sections += _named_sections(table, f"{key}.{quote(name)}", kind, name)
+                sections += _sections(table, f"{key}.{quote(name)}", "jobs", kind, name)
         self._sections = tuple(sections)
+        self._sha256 = hashlib.sha256(
+            json.dumps(sections).encode()
+        ).hexdigest()  # A file's is that of its bytes.
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Policy:
@@ -48,14 +54,16 @@ class Policy:
 
         content = read_receiver_file(path, limits.POLICY_BYTES)
         try:
-            return cls(parse_toml(content.decode(json.detect_encoding(content)), ""))
+            policy = cls(parse_toml(content.decode(json.detect_encoding(content)), ""))
         except (EvidenceError, UsageError, UnicodeDecodeError) as error:
             cause = error.finding.message if isinstance(error, EvidenceError) else error
             raise UsageError(f"{os.fspath(path)}: {cause}") from None
+        policy._sha256 = hashlib.sha256(content).hexdigest()
+        return policy
 
 
-def sections_of(policy: Policy) -> tuple[Section, ...]:
-    return policy._sections
+def contents_of(policy: Policy) -> tuple[tuple[Section, ...], str]:
+    return policy._sections, policy._sha256
 
 
 def _table(value: Any, heading: str) -> Mapping[str, Any]:
@@ -72,20 +80,22 @@ def _refuse_unknown_keys(table: Mapping[str, Any], known: Iterable[str], where: 
             raise UsageError(f"{where}{quote(key)} is not a known key{advice}")
 
 
-def _named_sections(table: Any, heading: str, kind: str, name: str) -> Iterator[Section]:
+def _sections(
+    table: Any, heading: str, runs_key: str, kind: str, name: str | None = None
+) -> Iterator[Section]:
+    """The table's own, and one for each run that it has below `runs_key`."""
     conditions = dict(_table(table, heading))
-    _refuse_unknown_keys(conditions, (*CONDITIONS, "jobs"), f"[{heading}] ")
-    jobs = _table(conditions.pop("jobs", {}), f"{heading}.jobs")
+    runs = _table(conditions.pop(runs_key, {}), f"{heading}.{runs_key}")
     yield _section(conditions, heading, kind, name)
-    for job in jobs:
-        yield _section(jobs[job], f"{heading}.jobs.{job}", kind, name, job)
+    for run in runs:
+        yield _section(runs[run], f"{heading}.{runs_key}.{run}", kind, name, run)
 
 
-def _section(table: Any, heading: str, kind: str, name: str | None = None, job: str | None = None) -> Section:
+def _section(table: Any, heading: str, kind: str, name: str | None, run: str | None = None) -> Section:
     values = checked_values(_table(table, heading), f"[{heading}] ")
     for key in values:
-        if kind not in CONDITIONS[key].kinds or (job is not None and not CONDITIONS[key].applies_to_jobs):
+        if kind not in CONDITIONS[key].kinds or (run is not None and not CONDITIONS[key].applies_to_jobs):
             raise UsageError(
-                f"[{heading}] {key} does not apply to {'the kind ' + kind if job is None else 'one job'}"
+                f"[{heading}] {key} does not apply to {'the kind ' + kind if run is None else 'one run'}"
             )
-    return Section(kind, name, job, values)
+    return Section(kind, name, run, values)

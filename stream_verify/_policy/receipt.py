@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -17,12 +18,19 @@ from stream_verify._io.interface import EntryType, File
 from stream_verify._io.reader import HashingReader
 from stream_verify._policy.receiver_files import read_receiver_file
 from stream_verify._scan.json_file import parse_json
+from stream_verify._scan.selection import Selection
+from stream_verify._scan.shape import DROP, KEEP, members
+
+_SELECTION = Selection(
+    members(dict.fromkeys(("schema_version", "verified", "kind", "files"), KEEP), others=DROP)
+)
 
 
 class Receipt(NamedTuple):
     kind: str
     files: dict[str, tuple[str, int]]  # SHA-256 and size, with the report under its standard name
     file_bytes: int  # its format's limit
+    sha256: str | None = None  # of its file, if it came from one
 
     def compare(self, reader: HashingReader, report: str, kind: str, findings: Findings) -> None:
         standard_name = all_kinds()[kind].report
@@ -49,10 +57,10 @@ class Receipt(NamedTuple):
 
 
 def load_receipt(path: str | os.PathLike[str]) -> Receipt:
+    content = read_receiver_file(path, limits.RECEIPT_BYTES)
     try:
-        return receipt_of(
-            parse_json(read_receiver_file(path, limits.RECEIPT_BYTES), os.fspath(path)), os.fspath(path)
-        )
+        receipt = receipt_of(parse_json(content, os.fspath(path), _SELECTION), os.fspath(path))
+        return receipt._replace(sha256=hashlib.sha256(content).hexdigest())
     except EvidenceError as refusal:
         raise UsageError(f"the receipt {refusal}") from None
 

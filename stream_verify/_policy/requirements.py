@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import Findings
-from stream_verify._core.result import Gate
+from stream_verify._core.result import Asked, Gate
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats import all_kinds
-from stream_verify._policy.conditions import CONDITIONS, Observed
+from stream_verify._formats.interface import Format
+from stream_verify._policy.conditions import CONDITIONS
+from stream_verify._policy.judges import Observed
 
 if TYPE_CHECKING:
     from stream_verify._policy.policy import Section
@@ -21,19 +23,42 @@ if TYPE_CHECKING:
 class Requirements(NamedTuple):
     values: dict[str, Any]
     sections: tuple[Section, ...] | None = None  # None without a policy
+    policy_sha256: str | None = None
     receipt: Receipt | None = None
 
-    def judge(self, handoff: Observed, findings: Findings) -> list[Gate]:
+    def allow_unchecked(self, format: Format) -> bool:
+        """A format must know this before it starts, and so before the kind is known."""
+        kinds = [kind.name for kind in format.kinds]
+        tables = [section.values for section in self.sections or () if section.kind in kinds]
+        return any(values.get("allow_unchecked") for values in (self.values, *tables))
+
+    def judge(self, handoff: Observed, findings: Findings) -> tuple[list[Gate], Asked]:
         """An unmet expectation is an error. The other conditions become gates."""
-        facts = handoff.facts
-        gates = list(_judge(self.values, handoff, facts.judged_runs, findings))
-        for section in self._matching_sections(facts, findings):
-            runs = tuple(run for run in facts.judged_runs if section.job in (None, run.job))
-            if runs:
-                gates += _judge(section.values, handoff, runs, findings)
+        gates, expectations = [], []
+        for gate in self._each_gate(handoff, findings):
+            if gate.name not in CONDITIONS or not CONDITIONS[gate.name].is_expectation:
+                gates.append(gate)
+            elif gate.met:
+                expectations.append({"name": gate.name, "job": gate.job, "value": gate.required})
             else:
-                gates.append(Gate("job_present", section.job, True, False, False))
-        return gates
+                message = f"{CONDITIONS[gate.name].flag} is not met" + (f" by {gate.job}" if gate.job else "")
+                findings.error("NOT_EXPECTED", (), message, recorded=gate.observed, expected=gate.required)
+        if self.receipt:
+            expectations.append({"name": "against", "job": None, "value": self.receipt.sha256})
+        return gates, Asked(expectations, self.policy_sha256)
+
+    def _each_gate(self, handoff: Observed, findings: Findings) -> Iterator[Gate]:
+        facts = handoff.facts
+        yield from _judge(self.values, handoff, facts.judged_runs, findings)
+        runs_by_name = {run.name: run for run in facts.runs}
+        for _, _, name, values in self._matching_sections(facts, findings):
+            if name is None:
+                yield from _judge(values, handoff, facts.judged_runs, findings)
+            elif name in runs_by_name:
+                gates = _judge(values, handoff, (runs_by_name[name],), findings)
+                yield from (gate._replace(job=name) for gate in gates)
+            else:
+                yield Gate("job_present", name, True, False, False)
 
     def _matching_sections(self, facts: Facts, findings: Findings) -> list[Section]:
         sections = [
@@ -54,16 +79,9 @@ def _judge(
     kind = handoff.facts.kind
     for name, value in values.items():
         condition = CONDITIONS[name]
-        if kind not in condition.kinds:
+        if kind in condition.kinds:
+            yield from condition.judge(name, value, handoff, runs)
+        else:
             needed = " or ".join(condition.kinds)
             message = f"{condition.flag} needs a {needed}, and the kind of this handoff is {kind}"
             findings.error("CONDITION_MISFIT", (), message)
-        elif not condition.is_expectation:
-            yield from condition.judge(name, value, handoff, runs)
-        else:
-            for gate in condition.judge(name, value, handoff, runs):
-                if not gate.met:
-                    message = f"{condition.flag} is not met" + (f" by job {gate.job}" if gate.job else "")
-                    findings.error(
-                        "NOT_EXPECTED", (), message, recorded=gate.observed, expected=gate.required
-                    )

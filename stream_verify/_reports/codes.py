@@ -11,7 +11,18 @@ class Code(NamedTuple):
     meaning: str
     advice: str
 
+    @property
+    def headline(self) -> str:
+        """Of a report whose errors are all of this sort."""
+        return _HEADLINES.get(self.group, "not verified, so nothing is known about the run")
 
+
+_HEADLINES = {
+    "Finding the handoff": "no one handoff was found, so nothing was checked",
+    "What you asked for": "not the evidence that you asked for",
+    "Usage": "wrong usage, so nothing was checked",
+    "The verifier itself": "no verdict: the check could not be finished",
+}
 _RESEND = "Ask the sender for the files as they were first written."
 _FETCH = "Download or copy the handoff again, whole."
 _NOTHING = "Nothing needs to be done."
@@ -70,9 +81,13 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "RECEIPT_CHANGED": ("A file has changed since the receipt.", "Ask why. If the change is meant, take a new receipt."),
         "RECEIPT_MISSING": ("A file of the receipt is gone.", "Ask why. If the change is meant, take a new receipt."),
         "RECEIPT_ADDED": ("A file was added since the receipt.", "Ask why. If the change is meant, take a new receipt."),
+        "HANDOFF_CHANGED": ("A handoff is not as it was in the results given to `batch --against`.", "Ask why. If the change is meant, write new results without `--against`."),
+        "HANDOFF_MISSING": ("A handoff in the results given to `batch --against` was not found.", "Check that the roots are the same. If so, restore it."),
+    },
+    "Usage": {
+        "USAGE": ("An argument, policy file or receipt is wrong.", "Correct it. `--help` after the command lists the flags."),
     },
     "The verifier itself": {
-        "USAGE": ("An argument, policy file or receipt is wrong.", "Correct it. `--help` after the command lists the flags."),
         "EXTRA_MISSING": ("A URL or `--scheduler` needs a package that is not installed.", "Install the extra, and for a URL its back end, such as s3fs."),
         "WRITE_FAILED": ("An output or the temporary file could not be written.", "Check the folder, its permissions and the free space."),
         "OUT_OF_MEMORY": ("The process ran out of memory.", "Allow it 128 MiB, or pass `--jobs 1`."),
@@ -83,6 +98,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     "Notes": {
         "LITTER_IGNORED": ("Files that a desktop leaves behind were ignored.", _NOTHING),
         "LEADING_SLASH": ("Names in the archive start with `/`, which was dropped.", _NOTHING),
+        "HANDOFF_NEW": ("A handoff is not in the results given to `batch --against`.", _NOTHING),
         "STEPPED_IN": ("The path held one folder, and that was verified.", _NOTHING),
         "SEARCH_STOPPED": ("A file has so many faults that the rest were not counted.", _RESEND),
     },

@@ -19,11 +19,15 @@ def result_annotations(result: Json, location: str) -> Iterator[str]:
     for finding in result["findings"]:
         properties = {"title": finding["code"], **_file_properties(finding, location)}
         yield _command(_LEVELS[finding["severity"]], one_line(finding) + wording.repeats(finding), properties)
-    for gate in result["gates"]:
-        if not gate["met"]:
-            yield _command("error", wording.gate_values(gate), {"title": wording.gate_name(gate)})
+    yield from gate_annotations(result["gates"])
     if result["verified"] and result["exit_code"] == 2:
         yield _command("error", wording.headline(result), {"title": "records_valid"})
+
+
+def gate_annotations(gates: list[Json]) -> Iterator[str]:
+    for gate in gates:
+        if not gate["met"]:
+            yield _command("error", wording.gate_line(gate), {"title": wording.gate_name(gate)})
 
 
 def batch_annotations(result: Json, location: str) -> Iterator[str]:

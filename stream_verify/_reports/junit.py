@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.text import printable
-from stream_verify._reports import wording
+from stream_verify._reports import diff, wording
 from stream_verify._reports.wording import Json
 
 
@@ -20,20 +20,29 @@ class Case(NamedTuple):
 
 
 def result_cases(result: Json) -> list[Case]:
-    """One for the records, and one for each gate."""
+    """One for the records, and one for each condition."""
+    return [_records_case("records", result), *map(_gate_case, result["gates"])]
+
+
+def diff_cases(result: Json) -> list[Case]:
+    sides = [_records_case(f"records ({side})", result[side]) for side in diff.SIDES]
+    difference = [Case("difference", 0, (diff.outcome(result),))] if result["verified"] else []
+    return [*sides, *difference, *map(_gate_case, result["gates"])]
+
+
+def _records_case(name: str, result: Json) -> Case:
     findings = (f"{item['severity']} {item['code']} {one_line(item)}" for item in result["findings"])
-    lines = (result.get("error") or wording.headline(result), *findings, wording.omitted(result))
-    return [
-        Case("records", 2 if result["exit_code"] == 2 else 0, tuple(filter(None, lines))),
-        *(
-            Case(wording.gate_name(gate), 0 if gate["met"] else 1, (wording.gate_values(gate),))
-            for gate in result["gates"]
-        ),
-    ]
+    start = [wording.headline(result), wording.outcome(result)] if result["verified"] else [result["error"]]
+    lines = (*start, *findings, wording.omitted(result))
+    return Case(name, 2 if result["exit_code"] == 2 else 0, tuple(filter(None, lines)))
+
+
+def _gate_case(gate: Json) -> Case:
+    return Case(wording.gate_name(gate), 0 if gate["met"] else 1, (wording.gate_line(gate),))
 
 
 def batch_case(result: Json) -> Case:
-    lines = tuple(f"{cause} {detail}" for cause, detail in wording.causes(result).items())
+    lines = tuple(f"{cause}: {detail}" for cause, detail in wording.causes(result).items())
     return Case(result["path"], result["exit_code"], lines)
 
 

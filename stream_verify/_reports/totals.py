@@ -9,6 +9,11 @@ from stream_verify._core.text import count_of, printable, shorten
 from stream_verify._reports.wording import Json, causes
 
 _EXAMPLES = 10
+_OUTCOMES = _RESOLVED, _UNRESOLVED, _INVALID = (
+    "with every case passed",
+    "with not every case passed",
+    "NOT VALID",
+)
 
 
 class Group(NamedTuple):
@@ -20,6 +25,7 @@ class Totals:
     def __init__(self) -> None:
         self.exit_codes: Counter[int] = Counter()
         self.passed_over: Counter[str] = Counter()  # files that are not evidence, by suffix
+        self._outcomes: Counter[str] = Counter()  # of verified handoffs
         self._reused = 0
         self._warned = 0
         self._failures: Counter[str] = Counter()
@@ -32,11 +38,14 @@ class Totals:
         self.exit_codes[result["exit_code"]] += 1
         self._reused += result.get("reused", False)
         self._warned += any(finding["severity"] == "warning" for finding in result["findings"])
-        for cause, detail in causes(result).items():
+        news = {item["code"]: item["message"] for item in result["findings"] if item["code"] == "HANDOFF_NEW"}
+        for cause, detail in (causes(result) | news).items():
             self._failures[cause] += 1
             # The first by name, so that the report does not depend on which worker was quicker.
             self._examples[cause] = sorted([*self._examples.get(cause, ()), f"{path}: {detail}"])[:_EXAMPLES]
         if result["verified"]:
+            outcome = _RESOLVED if result["fully_resolved"] else _UNRESOLVED
+            self._outcomes[outcome if result["records_valid"] else _INVALID] += 1
             fingerprint = bytes.fromhex(result["fingerprint"])
             if fingerprint in self._first_with:
                 self._twins.setdefault(fingerprint, [self._first_with[fingerprint]]).append(path)
@@ -48,16 +57,21 @@ class Totals:
         return max(self.exit_codes, default=2)
 
     def headline(self) -> str:
+        verified = self._outcomes.total()
         parts = (
-            (self.exit_codes[1], "not good enough"),
-            (self.exit_codes[2], "not verified or not valid"),
+            (self.exit_codes[1], "short of your conditions"),
+            (self.exit_codes[2] - (self.exit_codes.total() - verified), "that conditions cannot judge"),
             (self._warned, "with warnings"),
             (self._reused, "reused"),
         )
-        others = "".join(f", {count:,} {what}" for count, what in parts if count)
-        return f"{count_of(self.exit_codes.total(), 'handoff')}: {self.exit_codes[0]:,} passed{others}"
+        others = "".join(f"; {count:,} {what}" for count, what in parts if count)
+        return f"{verified:,} of {count_of(self.exit_codes.total(), 'handoff')} verified{others}"
 
-    def passed_over_note(self) -> str:
+    def notes(self) -> list[str]:
+        counts = ", ".join(f"{self._outcomes[what]:,} {what}" for what in _OUTCOMES if self._outcomes[what])
+        return list(filter(None, (counts and f"Outcomes: {counts}", self._passed_over_note())))
+
+    def _passed_over_note(self) -> str:
         """With the commonest suffixes, by which a receiver can notice evidence under an unknown name."""
         suffixes = sorted(self.passed_over.items(), key=lambda item: (-item[1], item[0]))
         shown = [

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._engine.api import Conditions, PathLike, settings_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.search import Search
@@ -33,6 +34,7 @@ def verify_many(
     executor: Executor | None = None,
     jobs: int | None = None,
     max_findings: int = DEFAULT_MAX_FINDINGS,
+    max_cases: int = DEFAULT_MAX_CASES,
     follow_links: bool = False,
     **conditions: Unpack[Conditions],
 ) -> Iterator[Result]:
@@ -43,7 +45,9 @@ def verify_many(
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     count = (usable_cpus() if executor else 1) if jobs is None else jobs
-    settings = settings_from(values, policy, None, count, max_findings, follow_links)._replace(threads=1)
+    settings = settings_from(values, policy, None, count, max_findings, max_cases, follow_links)._replace(
+        threads=1
+    )
     roots = (path_text(path, "paths") for path in _one_or_many(paths))
     search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)], follow_links)
     return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)

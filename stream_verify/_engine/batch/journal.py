@@ -110,7 +110,7 @@ class Journal:
         entries: dict[str, _Entry] = {}
         offset, text = 0, b"\n"
         for number, text in enumerate(file.lines(long_if_starts_with=_LINE_START), 1):
-            if line := _parse(text):
+            if line := parse_line(text):
                 entries[self._key_of_line(line)] = _Entry(offset, line["stamp"] or "")
             elif text.strip():
                 is_ours = entries or _LINE_START.startswith(text[: len(_LINE_START)])
@@ -141,7 +141,7 @@ def _places_above(key: str) -> Iterator[str]:
         key = key.rpartition("/")[0].removesuffix("!")
 
 
-def _parse(text: bytes) -> Line | None:
+def parse_line(text: bytes) -> Line | None:
     try:
         line: Line = json.loads(text)
         is_result = (
@@ -151,6 +151,7 @@ def _parse(text: bytes) -> Line | None:
             and isinstance(line.setdefault("stamp", None), str | None)
             and line["exit_code"] in ((0, 1, 2) if line["verified"] is True else (2,))
             and isinstance(line["findings"], list)
+            and all(isinstance(finding, dict) for finding in line["findings"])
             and isinstance(line["gates"], list)
         )
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -24,9 +24,7 @@ _ACCIDENTS = ("READ_FAILED", "WRITE_FAILED", "FILE_CHANGED", "OUT_OF_MEMORY", "I
 
 def stamp_of(place: Place, settings: Settings) -> str | None:
     """None where a change could go unseen."""
-    state = blake3(
-        ascii((VERSION, settings.requirements, settings.max_findings, settings.follow_links)).encode()
-    )
+    state = blake3(ascii((VERSION, settings._replace(threads=1, progress=None))).encode())
     try:
         for path, entry in _entries(place):
             if entry and entry.type is EntryType.FILE and not entry.stamp:

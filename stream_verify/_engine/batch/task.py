@@ -74,7 +74,7 @@ def run_task(task: Task, settings: Settings) -> Outcome | Task:
                 return task
             if place is not task.place and (is_unrelated(task, place.source) or not is_single(place.source)):
                 return task
-            result = verify_handoff(task.label, lambda _: place, settings)
+            result = verify_handoff(task.label, lambda _: place, settings).result
     except Exception as error:
         return failure(task.label, crash_finding(error))
     return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)

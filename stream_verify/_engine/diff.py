@@ -1,0 +1,146 @@
+"""`diff`: verify two deliveries, and say how their runs differ."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
+
+from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
+from stream_verify._core.records import RunDiff, run_diff_from_json
+from stream_verify._core.result import Gate, Result, Verdict
+from stream_verify._core.runs import DEFAULT_MAX_CASES, RunFacts, finite
+from stream_verify._core.types import is_number
+from stream_verify._core.version import VERSION
+from stream_verify._engine.api import PathLike, settings_from, verify_with
+from stream_verify._io.opening import STDIN
+from stream_verify._policy.run_diff import diff_runs
+
+SCHEMA_VERSION = "stream-verify.diff.v1"
+_SCOPE = (
+    "Verifies both deliveries, and compares their runs case by case. "
+    "Does not show that the two were run under the same conditions."
+)
+_DROP_DIGITS = 12  # 0.8 - 0.7 is a little more than 0.1 in floating point.
+
+_Pair = tuple[RunFacts | None, RunFacts | None]
+
+
+@dataclass(frozen=True)
+class DiffResult(Verdict):
+    """How two deliveries differ. Its `path` is the new one's, and `findings` has those of both."""
+
+    old: Result
+    new: Result
+
+    @property
+    def runs(self) -> tuple[RunDiff, ...]:
+        """There are none unless both are verified."""
+        return tuple(map(run_diff_from_json, self.to_dict().get("runs", ())))
+
+
+class _Conditions(NamedTuple):
+    require_no_regressions: bool
+    require_same_cases: bool
+    max_drop: float | None
+
+
+def diff(
+    old: PathLike | IO[bytes],
+    new: PathLike | IO[bytes],
+    *,
+    require_no_regressions: bool = False,
+    require_same_cases: bool = False,
+    max_drop: float | None = None,
+    allow_unchecked: bool = False,
+    jobs: int | None = None,
+    max_findings: int = DEFAULT_MAX_FINDINGS,
+    max_cases: int = DEFAULT_MAX_CASES,
+    follow_links: bool = False,
+) -> DiffResult:
+    """Verify `old` and `new`, each anything that `verify` takes, and compare their runs.
+
+    Bad evidence gives a result that is not `ok`. Only a bad argument raises, with `ValueError`.
+    """
+    conditions = _Conditions(require_no_regressions, require_same_cases, max_drop)
+    _check_arguments(old, new, conditions)
+    values = {"allow_unchecked": allow_unchecked}
+    settings = settings_from(values, None, None, jobs, max_findings, max_cases, follow_links)
+    (before, old_facts), (after, new_facts) = verify_with(old, settings), verify_with(new, settings)
+
+    if old_facts and new_facts:
+        pairs = _pairs(old_facts.runs, new_facts.runs)
+        runs = [diff_runs(*pair, max_cases) for pair in pairs]
+        gates = list(_judge(conditions, pairs, runs))
+        verdict = {"verified": True, "runs": runs}
+        exit_code = 0 if all(gate.met for gate in gates) else 1
+    else:
+        side, failed = ("new", after) if old_facts else ("old", before)
+        verdict = {"verified": False, "error": f"{side}: {failed.to_dict()['error']}"}
+        gates, exit_code = [], 2
+    data = {
+        "schema_version": SCHEMA_VERSION,
+        **verdict,
+        "exit_code": exit_code,
+        "gates": [gate.to_dict(max_cases) for gate in gates],
+        "old": {"path": before.path, **before.to_dict()},
+        "new": {"path": after.path, **after.to_dict()},
+        "verifier": VERSION,
+        "scope": _SCOPE,
+    }
+    findings, text = before.findings + after.findings, json.dumps(data, allow_nan=False)
+    return DiffResult(after.path, exit_code < 2, exit_code, findings, text, before, after)
+
+
+def _check_arguments(old: object, new: object, conditions: _Conditions) -> None:
+    if old == new and (old == STDIN or hasattr(old, "read")):
+        raise UsageError("a stream can be read only once, so it cannot be both the old and the new delivery")
+    *switches, max_drop = conditions
+    if not all(isinstance(switch, bool) for switch in switches):
+        raise UsageError("require_no_regressions and require_same_cases must be True or False")
+    if max_drop is not None and not (is_number(max_drop) and max_drop >= 0):
+        raise UsageError(f"max_drop must be a number, 0 or more, not {max_drop!r}")
+
+
+def _pairs(old: tuple[RunFacts, ...], new: tuple[RunFacts, ...]) -> list[_Pair]:
+    if len(old) == len(new) == 1:
+        return [(old[0], new[0])]
+    old_by_name, new_by_name = ({run.name: run for run in runs} for runs in (old, new))
+    return [(old_by_name.get(name), new_by_name.get(name)) for name in old_by_name | new_by_name]
+
+
+def _judge(conditions: _Conditions, pairs: list[_Pair], runs: list[dict[str, Any]]) -> Iterator[Gate]:
+    if conditions.require_no_regressions and not any(run["shared"] for run in runs):
+        yield Gate("require_no_regressions", None, 0, None, False, "no case is in both, so none was compared")
+    for (old, _), run in zip(pairs, runs, strict=True):
+        job = run["name"] if len(runs) > 1 else None
+        if conditions.require_no_regressions and run["shared"]:
+            yield _none_of(["regressed"], "require_no_regressions", job, run)
+        if conditions.require_same_cases:
+            yield _none_of(["dropped", "added"], "require_same_cases", job, run)
+        if conditions.max_drop is not None and old:
+            yield _max_drop(conditions.max_drop, job, run, higher_is_better=old.higher_is_better)
+
+
+def _none_of(changes: list[str], name: str, job: str | None, run: dict[str, Any]) -> Gate:
+    count = sum(run[change] for change in changes)
+    return Gate(name, job, 0, count, count == 0, cases=_first_cases(changes, run))
+
+
+def _max_drop(most: float, job: str | None, run: dict[str, Any], *, higher_is_better: bool) -> Gate:
+    old, new = run["old_score"], run["new_score"]
+    drop = (
+        None
+        if None in (old, new)
+        else finite(round(old - new if higher_is_better else new - old, _DROP_DIGITS))
+    )
+    if drop is None:
+        return Gate(
+            "max_drop", job, most, None, False, f"the {'old' if old is None else 'new'} run has no score"
+        )
+    return Gate("max_drop", job, most, drop, drop <= most, cases=_first_cases(["regressed"], run))
+
+
+def _first_cases(changes: list[str], run: dict[str, Any]) -> list[tuple[Any, Any]]:
+    return [(case["seed"], case["case_id"]) for change in changes for case in run[f"{change}_cases"]]

@@ -1,0 +1,42 @@
+"""For a spreadsheet. No text from evidence can become a formula."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from stream_verify._core.text import printable
+from stream_verify._reports.wording import Json, causes
+
+# Where lists are divided by semicolons, a spreadsheet starts a new cell at each, even inside quotes.
+_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+_RUN_COLUMNS = (
+    *("name", "task", "created_at", "candidate", "grader", "dataset", "valid"),
+    *("score", "attempts", "cases", "cases_passed", "case_set"),
+)
+BATCH_HEADER = ",".join(("path", "exit_code", "cause", "fingerprint", "kind", *_RUN_COLUMNS))
+
+
+def line(cells: Iterable[object]) -> str:
+    return ",".join(map(_cell, cells))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, tuple):
+        value = "; ".join(value)
+    if isinstance(value, str):  # Always quoted, so that no line can start a CI command.
+        return '"' + _FORMULA_START.sub(r"\1'", printable(value)).replace('"', '""') + '"' if value else ""
+    return "" if value is None else str(value).lower()
+
+
+def batch_lines(result: Json) -> Iterator[str]:
+    """One for each run; or one for the handoff, if it has none."""
+    start = (
+        result["path"],
+        result["exit_code"],
+        tuple(causes(result)),
+        result.get("fingerprint"),
+        result.get("kind"),
+    )
+    for run in result.get("runs") or [{}]:
+        yield line((*start, *map(run.get, _RUN_COLUMNS)))
