@@ -35,21 +35,29 @@ CODES = """
     UNKNOWN_RETIRED CONTAMINATION_DECLARED GENERATED_OUTPUT OUTPUT_PATH OUTPUT_MISSING
     OUTPUT_DIGEST_MISMATCH ACCESSED_SOURCE_MISSING SOURCE_DIGEST_MISMATCH SEALED_ALIAS CALIBRATION_ALIAS
     REUSED_RETIRED UNAUTHORIZED_ACCESS INPUT_AFTER_FREEZE UNKNOWN_EVENT_SOURCE OUTPUT_IS_TARGET
-    TARGET_NOT_CHECKED CONTENT_NOT_FETCHED LEADING_SLASH
+    TARGET_NOT_CHECKED CONTENT_NOT_FETCHED LEADING_SLASH HANDOFF_CHANGED HANDOFF_MISSING HANDOFF_NEW
 """
 FLAGS_OF_BOTH = """
     --expect-baseline --expect-candidate --expect-cases --expect-fingerprint --expect-grader
     --expect-kind --expect-manifest --github --jobs --json --junit --markdown --max-findings
     --min-attempts --min-cases --min-score --policy --require-accepted --require-dimension
-    --require-no-regressions --require-resolved --strict --follow-links
+    --require-no-regressions --require-resolved --strict --follow-links --against --allow-unchecked
+    --expect-case-set --expect-task --max-cases --max-metric --min-metric --min-resolution-rate
 """
 FLAGS = {
-    "verify": f"{FLAGS_OF_BOTH} --against",
-    "batch": f"{FLAGS_OF_BOTH} --exclude --output --resume --scheduler",
+    "verify": FLAGS_OF_BOTH,
+    "batch": f"{FLAGS_OF_BOTH} --exclude --output --resume --scheduler --csv",
+    "cases": "--allow-unchecked --csv --failed --follow-links --jobs --json",
+    "policy": "--allow-unchecked --follow-links --jobs",
+    "diff": "--allow-unchecked --follow-links --github --jobs --json --junit --markdown --max-cases "
+    "--max-drop --max-findings --require-no-regressions --require-same-cases",
     "sealed": "--json --self-test --strict",
 }
-RESULT_KEYS = "schema_version verified exit_code gates findings findings_omitted scope"
-VERIFIED_KEYS = f"{RESULT_KEYS} kind records_valid fully_resolved files fingerprint"
+RESULT_KEYS = """
+    schema_version verified exit_code gates findings findings_omitted scope
+    verifier expectations policy_sha256
+"""
+VERIFIED_KEYS = f"{RESULT_KEYS} kind records_valid fully_resolved files fingerprint runs"
 FINDING_KEYS = "code severity file pointer message"
 
 
@@ -59,6 +67,7 @@ def words(text):
 
 def test_names():
     names = words("Finding Policy Result SealedResult check_sealed verify verify_many")
+    names |= words("Case DiffResult NotVerified Run cases diff")
     assert set(stream_verify.__all__) == names
     assert all(callable(getattr(stream_verify, name)) for name in names)
     assert re.fullmatch(r"\d+\.\d+\.\d+", stream_verify.__version__)
@@ -70,12 +79,12 @@ def test_names():
         (
             verify,
             "(path, *, require_accepted=False, require_resolved=False, policy=None, against=None, "
-            "jobs=None, max_findings=50, follow_links=False, **conditions)",
+            "jobs=None, max_findings=50, max_cases=10, follow_links=False, **conditions)",
         ),
         (
             verify_many,
             "(paths, *, require_accepted=False, require_resolved=False, policy=None, exclude=(), "
-            "executor=None, jobs=None, max_findings=50, follow_links=False, **conditions)",
+            "executor=None, jobs=None, max_findings=50, max_cases=10, follow_links=False, **conditions)",
         ),
         (check_sealed, "(*records, strict=False)"),
         (Policy, "(document)"),

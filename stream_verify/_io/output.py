@@ -27,7 +27,7 @@ def write_files(contents: Mapping[str, Iterable[bytes]], appended: Container[str
         for path in sorted(contents, key=lambda path: path in appended or _is_stream(path)):
             with writing(path):
                 if path in appended or _is_stream(path):
-                    # Opened again, the file that stdout goes to would be written over by what is printed next.
+                    # Opened again, stdout's file would be written over by what is printed next.
                     is_stdout = is_same_file(path, 1)
                     with io.FileIO(1 if is_stdout else path, "a", closefd=not is_stdout) as file:
                         append_whole(file, b"".join(contents[path]))

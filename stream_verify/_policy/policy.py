@@ -85,6 +85,7 @@ def _sections(
 ) -> Iterator[Section]:
     """The table's own, and one for each run that it has below `runs_key`."""
     conditions = dict(_table(table, heading))
+    _refuse_unknown_keys(conditions, (*CONDITIONS, runs_key), f"[{heading}] ")
     runs = _table(conditions.pop(runs_key, {}), f"{heading}.{runs_key}")
     yield _section(conditions, heading, kind, name)
     for run in runs:

@@ -41,7 +41,9 @@ class Requirements(NamedTuple):
             elif gate.met:
                 expectations.append({"name": gate.name, "job": gate.job, "value": gate.required})
             else:
-                message = f"{CONDITIONS[gate.name].flag} is not met" + (f" by {gate.job}" if gate.job else "")
+                message = f"{CONDITIONS[gate.name].flag} is not met" + (
+                    f" by {quote(gate.job)}" if gate.job else ""
+                )
                 findings.error("NOT_EXPECTED", (), message, recorded=gate.observed, expected=gate.required)
         if self.receipt:
             expectations.append({"name": "against", "job": None, "value": self.receipt.sha256})

@@ -42,10 +42,23 @@ def run_tables(runs: list[Json]) -> Iterator[Table]:
     yield table("Runs", columns, list(map(_run_cells, shown)), left_out(len(runs) - len(shown), "run"))
 
     limit, is_named = None if len(shown) == len(runs) else _MOST_DETAILS, len(runs) > 1
+    rows: list[Sequence[str]] = [
+        (wording.name(run["name"]), printable(shorten(reason))) for run in shown for reason in run["reasons"]
+    ]
+    more = left_out(len(rows) - len(rows[: limit or MOST_ROWS]), "reason")
+    yield table("The sender's gates", ("run", "why its gate rejected it"), rows[: limit or MOST_ROWS], more)
+
     metrics = [(run, metric) for run in runs for metric in run["metrics"]]
     if len(metrics) > MOST_ROWS:
-        metrics = [(run, metric) for run, metric in metrics if metric["status"] != "agrees"]
-    rows: list[Sequence[str]]
+        rows: list[Sequence[str]] = [
+            (wording.name(run["name"]), printable(shorten(reason)))
+            for run in shown
+            for reason in run["reasons"]
+        ]
+    more = left_out(len(rows) - len(rows[: limit or MOST_ROWS]), "reason")
+    yield table("The sender's gates", ("run", "why its gate rejected it"), rows[: limit or MOST_ROWS], more)
+
+    metrics = [(run, metric) for run, metric in metrics if metric["status"] != "agrees"]
     rows = [(wording.name(run["name"]) * is_named, *_metric_cells(metric)) for run, metric in metrics]
     rows = rows[: limit or MOST_ROWS]
     yield table(
@@ -84,9 +97,9 @@ def _run_cells(run: Json) -> tuple[str, ...]:
         cases += f" all {run['attempts']} attempts" if run["attempts"] > 1 else ""
     recomputed = sum(metric["status"] == "agrees" for metric in run["metrics"])
     metrics = f"{recomputed} of {len(run['metrics'])} recomputed" if run["metrics"] else ""
-    gate = {None: "", True: "accepted", False: f"rejected: {'; '.join(run['reasons'])}"}[run["accepted"]]
+    gate = {None: "", True: "accepted", False: "rejected"}[run["accepted"]]
     score = wording.number(run["score"]) + ("" if run["valid"] else " (not valid)")
-    return wording.name(run["name"]), score, cases, metrics, printable(shorten(gate))
+    return wording.name(run["name"]), score, cases, metrics, gate
 
 
 def _metric_cells(metric: Json) -> tuple[str, str]:

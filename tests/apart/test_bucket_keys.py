@@ -82,4 +82,4 @@ def test_an_empty_object_named_as_a_folder_is_no_entry(run_on):
     objects = dict(members_of(handoff("suite"), "run/"))
     objects |= dict.fromkeys(("run", "run/jobs", "run/jobs/strict", "run/jobs/strict/attempts/0001"), b"")
     assert run_on(objects, "verify", "s3://evidence/run").exit_code == 0
-    assert run_on(objects, "batch", "s3://evidence").out == "PASS 1 handoff: 1 passed\n"
+    assert run_on(objects, "batch", "s3://evidence").out.splitlines()[::2] == ["PASS 1 of 1 handoff verified"]

@@ -107,6 +107,7 @@ def test_a_cluster_with_no_workers_is_said_to_be_waited_for(cluster, pile):
         try:
             assert "no workers; waiting" in batch.stderr.readline()
             cluster.scale(1)
-            assert batch.communicate(timeout=60) == ("PASS 3 handoffs: 3 passed\n", "")
+            out, err = batch.communicate(timeout=60)
+            assert (out.splitlines()[0], err) == ("PASS 3 of 3 handoffs verified", "")
         finally:
             batch.kill()

@@ -230,7 +230,7 @@ def test_damaged_packed_or_partial_evidence_is_never_skipped_in_silence(pile, co
     if name == "good/run.tar.lz4":  # Beside a report, it may be the candidate's sources.
         assert "1 file passed over as not being evidence: 1 .lz4" in ran.out
     else:
-        assert (ran.exit_code, ran.out.startswith("FAIL 2 handoffs: 1 passed")) == (2, True)
+        assert (ran.exit_code, ran.out.startswith("FAIL 1 of 2 handoffs verified")) == (2, True)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -241,5 +241,5 @@ def test_the_summary_counts_what_was_passed_over(pile, jobs):
     pile(runs(4) | others | {"all.zip": inner})
     ran = process("batch", "pile", f"--jobs={jobs}", "--exclude=skipped", "--markdown=summary.md")
     note = "4 files passed over as not being evidence: 2 .txt, 1 with no suffix, 1 .gz"
-    assert ran.out.splitlines()[:2] == ["PASS 6 handoffs: 6 passed", note]
+    assert ran.out.splitlines()[:3:2] == ["PASS 6 of 6 handoffs verified", note]
     assert note in Path("summary.md").read_text()

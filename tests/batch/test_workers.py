@@ -89,8 +89,9 @@ def test_people_see_totals_failures_by_code_and_shared_fingerprints(pile):
     ran = process("batch", "pile", "./pile/run-01", "--min-score=0.9", "--jobs=2")
     assert ran.exit_code == 2
     headings = [line for line in ran.out.splitlines() if line[:1].strip()]
-    assert headings[:3] == [
-        "FAIL 17 handoffs: 4 passed, 1 not good enough, 12 not verified or not valid",
+    assert headings[:4] == [
+        "FAIL 5 of 17 handoffs verified; 1 short of your conditions",
+        "Outcomes: 5 with not every case passed",
         "FILE_EMPTY: 12 handoffs",
         "min_score: 1 handoff",
     ]

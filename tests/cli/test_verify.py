@@ -16,33 +16,27 @@ from tests.evidence import evaluation, handoff
 
 def test_a_suite_gets_both_answers_and_a_table(save, command):
     ran = command("verify", save("suite"))
-    first, _, _, heading, *rows = ran.out.splitlines()
-    assert first == "PASS verified suite, the records agree; run: 2 of 3 jobs accepted, not fully resolved"
-    assert heading.split() == ["job", "score", "gate", "resolved", "reasons"]
-    assert rows[2].split()[:7] == [
-        "strict",
-        "0.84375",
-        "rejected",
-        "no",
-        "mean_score:",
-        "observed",
-        "0.84375,",
-    ]
+    first, second, _, _, heading, *rows = ran.out.splitlines()
+    assert first == "PASS verified suite: the records agree; you set no condition on the outcome"
+    assert second == "Outcome: not every case passed; the sender's gates accepted 2 of 3 jobs"
+    assert heading.split() == ["run", "score", "cases", "sender's", "gate"]
+    assert " ".join(rows[2].split()) == "strict 0.84375 1 of 4 cases passed all 2 attempts rejected"
+    assert "  strict  mean_score: observed 0.84375, requires >= 0.99" in rows
     assert (ran.exit_code, ran.err) == (0, "")
 
 
 @pytest.mark.parametrize(
     ("files", "flags", "exit_code", "words"),
     [
-        ("comparison", [], 0, "run: has regressions, not fully resolved"),
+        ("comparison", [], 0, "Outcome: not every case passed; there are regressions"),
         ("evaluation", ["--min-score=1"], 1, "unmet min_score: required 1.0, observed 0.9375"),
         (
             {"evaluation.json": evaluation()},
             ["--require-resolved"],
             0,
-            "fully resolved; 1 of 1 condition met",
+            "1 of 1 condition met\nOutcome: every case passed",
         ),
-        ({"evaluation.json": evaluation("environment_error")}, ["--strict"], 2, "run: not valid"),
+        ({"evaluation.json": evaluation("environment_error")}, ["--strict"], 2, "\nOutcome: NOT VALID"),
     ],
 )
 def test_the_words_for_a_verified_run(save, command, files, flags, exit_code, words):
@@ -105,7 +99,16 @@ def test_wrong_usage_is_exit_2_and_still_one_object(command, arguments):
 
 def test_help_has_the_main_flags_first(command):
     text = command("verify", "--help").out
-    order = ["PATH", "--json", "good enough", "--min-score", "you expected", "--against", "--junit", "--jobs"]
+    order = [
+        "PATH",
+        "good enough",
+        "--min-score",
+        "you expected",
+        "--against",
+        "--json  ",
+        "--junit",
+        "--jobs",
+    ]
     assert sorted(order, key=text.index) == order
 
 

@@ -112,7 +112,7 @@ def test_an_expected_digest(check, kind, name, file, member):
 
 def test_in_a_suite_every_job_has_the_expected_candidate(check):
     digest = handoff("suite")["jobs/strict/repetition.json"]["candidate_sha256"]
-    assert "job reference" in only_error(check("suite", expect_candidate=digest)).message
+    assert 'by "reference"' in only_error(check("suite", expect_candidate=digest)).message
 
 
 def test_the_expected_kind_and_fingerprint(check):
@@ -143,7 +143,10 @@ def test_a_condition_that_does_not_fit_the_kind(check, kind, condition):
         ("require_dimension", [[""], [1], "", ["a", ""], 5]),
         ("strict", [1, "no"]),
         ("expect_kind", ["sealed"]),
-        ("expect_grader", ["", "ab", "x" * 64, 5]),
+        ("expect_case_set", ["", "ab", "x" * 64, 5]),
+        ("expect_grader", ["", 5]),
+        ("min_metric", [["a=1"], {"a": "1"}, {"": 1}, {"a": math.nan}]),
+        ("max_cases", [-1, 1.0, 10**30]),
         ("min_scor", [1]),
         ("jobs", [0, 1.5]),
         ("max_findings", [0]),
@@ -158,16 +161,15 @@ def test_a_bad_argument_raises(name, values):
 @pytest.mark.parametrize("name", CONDITIONS)
 def test_flag_policy_and_library_are_one_condition(save, command, name):
     condition = CONDITIONS[name]
-    kind = condition.kinds[-1]
-    value = {"": True, "X": 0.9, "N": 2, "D": "notes", "KIND": "suite", "DIGEST": DIGEST}[
-        condition.syntax.metavar
-    ]
+    kind = "suite" if "suite" in condition.kinds else "comparison"
+    values = {"": True, "X": 0.9, "N": 2, "D": "notes", "KIND": "suite", "NAME=X": {"a": 1}}
+    value = values.get(condition.syntax.metavar, DIGEST)
+    written = [] if value is True else ["a=1"] if value == {"a": 1} else [value]
     folder = save(kind)
     by_library = verify(folder, **{name: value}).to_dict()
-    assert (
-        command("verify", folder, "--json", condition.flag, *[value][: value is not True]).json == by_library
-    )
-    assert verify(folder, policy=Policy({"version": 1, kind: {name: value}})).to_dict() == by_library
+    assert command("verify", folder, "--json", condition.flag, *written).json == by_library
+    by_policy = verify(folder, policy=Policy({"version": 1, kind: {name: value}})).to_dict()
+    assert by_policy | {"policy_sha256": None} == by_library
     assert name in (*Conditions.__annotations__, "require_accepted", "require_resolved")
 
 

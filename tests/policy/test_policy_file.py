@@ -77,7 +77,7 @@ def test_a_policy_saved_on_windows(check, policy, encoding):
         ("version = 1\n[suites.a.job.b]", 'nearest is "jobs"'),
         ("version = 1\n[suite]\nmin_score = nan", "min_score must be"),
         ("version = 1\n[evaluation]\nrequire_accepted = true", "does not apply"),
-        ("version = 1\n[suites.a.jobs.b]\nstrict = true", "does not apply to one job"),
+        ("version = 1\n[suites.a.jobs.b]\nstrict = true", "does not apply to one run"),
         ("version = 1\n[suite\n", "not valid TOML"),
         ("# é", "decode"),
         ("#" * 2**20 + "\n", "1 MiB"),

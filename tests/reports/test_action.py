@@ -53,6 +53,22 @@ def test_the_script(save, tmp_path, arguments, exit_code):
     assert (tmp_path / "summary.md").exists() == (exit_code < 2)
 
 
+@needs("bash")
+def test_the_script_runs_a_diff(save, tmp_path):
+    folder = save("comparison")
+    environment = dict.fromkeys(STEPS[-1]["env"], "") | {
+        "PROGRAM": f"{sys.prefix}/bin/stream-verify",
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "OLD": f"{folder}/baseline.json",
+        "EVIDENCE": f"{folder}/current.json",
+        "COMMAND": "diff",
+        "ARGUMENTS": "--require-no-regressions",
+    }
+    done = subprocess.run(["bash", "-ec", STEPS[-1]["run"]], env=os.environ | environment, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "1 regressed, 1 improved" in (tmp_path / "summary.md").read_text()
+
+
 @needs("actionlint", "git")
 def test_actionlint_is_content(tmp_path):
     """It reads an action through a workflow that uses it, and checks scripts only in workflows."""

@@ -52,8 +52,16 @@ def test_markdown_has_the_verdict_jobs_gates_and_findings(save, reports):
     files = handoff("suite") | {"jobs/.DS_Store": ""}
     files["suite.json"]["created_at"] = "?"
     _, markdown, _ = reports("verify", save(files), "--min-score=0.9", "--max-findings=1")
-    assert re.findall("^### (.*)", markdown, re.MULTILINE) == ["Jobs", "Gates", "Findings"]
-    assert "| `min_score (job strict)` | `required 0.9, observed 0.84375` | **no** |" in markdown
+    assert re.findall("^### (.*)", markdown, re.MULTILINE) == [
+        "Runs",
+        "The sender's gates",
+        "Failed cases",
+        "Your conditions",
+        "Findings",
+    ]
+    assert "| `min_score (strict)` | `required 0.9, observed 0.84375; cases: retry-after-commit " in markdown
+    assert re.search(r"Checked on \d{4}-\d\d-\d\d .* with no policy and no pins", markdown)
+    assert "does not show who wrote the records" in markdown
     assert "1 more finding not shown" in markdown
 
 
@@ -67,6 +75,9 @@ def handoffs_with_markup():
     attempt["dimensions"] = {name: {"weight": 1}}
     for case in attempt["cases"]:
         case["checks"] = {name: case["passed"]}
+        case["case_id"], case["error"] = f"{MARKUP}{case['case_id']}", MARKUP
+    attempt["task"]["id"] = name
+    yield {"evaluation.json": with_totals(attempt)}
     yield suite_files("<b>", [Job("job", [with_totals(attempt)], {"required_dimensions": [name]})])
 
 

@@ -66,9 +66,11 @@ class Audit:
 def _lines(path: str) -> Iterator[tuple[Line, bool]]:
     """Each result, and whether it says where its handoff is from the file's own folder."""
     try:
-        with open(path_text(path, "--against"), "rb") as raw:
-            encoding = json.detect_encoding(raw.peek(4))
-            for number, text in enumerate(TextIOWrapper(raw, encoding), 1):
+        with (
+            open(path_text(path, "--against"), "rb") as raw,
+            TextIOWrapper(raw, json.detect_encoding(raw.peek(4))) as file,
+        ):
+            for number, text in enumerate(file, 1):
                 if text.strip():
                     line = parse_line(text.encode())
                     if line is None or (line["verified"] and not _has_hashes(line)):

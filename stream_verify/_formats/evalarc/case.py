@@ -12,10 +12,12 @@ from stream_verify._scan.shape import DROP, KEEP, clip, table
 # E14: These differ from case to case, so each is a column of its own.
 COLUMN_TYPES = {"seed": INT, "case_id": TEXT, "duration_seconds": DURATION}
 
+_ERROR_BYTES = 13 * SHOWN_CHARACTERS  # more than is shown of it, even if each character takes two escapes
+
 # The rest of a case is its *outcome*. Real cases repeat a handful of them.
 CASES = table(
     dict.fromkeys(COLUMN_TYPES, KEEP),
-    {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(SHOWN_CHARACTERS)},
+    {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(_ERROR_BYTES)},
     others=DROP,
 )
 _STATUS = one_of("passed", "failed", "agent_error", "environment_error")
