@@ -41,40 +41,30 @@ def run_tables(runs: list[Json]) -> Iterator[Table]:
     columns = ("run", "score", "cases", "metrics", "sender's gate")
     yield table("Runs", columns, list(map(_run_cells, shown)), left_out(len(runs) - len(shown), "run"))
 
-    limit, is_named = None if len(shown) == len(runs) else _MOST_DETAILS, len(runs) > 1
-    rows: list[Sequence[str]] = [
-        (wording.name(run["name"]), printable(shorten(reason))) for run in shown for reason in run["reasons"]
-    ]
-    more = left_out(len(rows) - len(rows[: limit or MOST_ROWS]), "reason")
-    yield table("The sender's gates", ("run", "why its gate rejected it"), rows[: limit or MOST_ROWS], more)
+    def labelled(
+        title: str, columns: Sequence[str], rows: list[tuple[Json, Sequence[str]]], footer: str
+    ) -> Table:
+        """Each row starts with its run's name, if there are several."""
+        named = [(wording.name(run["name"]) if len(runs) > 1 else "", *cells) for run, cells in rows]
+        return table(title, ("run", *columns), named, footer)
+
+    most = MOST_ROWS if len(shown) == len(runs) else _MOST_DETAILS
+    rows: list[tuple[Json, Sequence[str]]]
+    rows = [(run, [printable(shorten(reason))]) for run in runs for reason in run["reasons"]]
+    yield labelled("The sender's gates", ["why rejected"], rows[:most], left_out(len(rows[most:]), "reason"))
 
     metrics = [(run, metric) for run in runs for metric in run["metrics"]]
-    if len(metrics) > MOST_ROWS:
-        rows: list[Sequence[str]] = [
-            (wording.name(run["name"]), printable(shorten(reason)))
-            for run in shown
-            for reason in run["reasons"]
-        ]
-    more = left_out(len(rows) - len(rows[: limit or MOST_ROWS]), "reason")
-    yield table("The sender's gates", ("run", "why its gate rejected it"), rows[: limit or MOST_ROWS], more)
-
-    metrics = [(run, metric) for run, metric in metrics if metric["status"] != "agrees"]
-    rows = [(wording.name(run["name"]) * is_named, *_metric_cells(metric)) for run, metric in metrics]
-    rows = rows[: limit or MOST_ROWS]
-    yield table(
-        "Metrics", ("run", "metric", "value"), rows, left_out(len(metrics) - len(rows), "unchecked metric")
+    rows = [(run, _metric_cells(each)) for run, each in metrics if len(metrics) <= most or each["reason"]]
+    yield labelled(
+        "Metrics", ("metric", "value"), rows[:most], left_out(len(rows[most:]), "unchecked metric")
     )
 
-    rows = [
-        (wording.name(run["name"]) * is_named, *_case_cells(run, case))
-        for run in shown
-        for case in run["failed_cases"]
-    ]
-    rows = rows[:limit]
+    rows = [(run, _case_cells(run, case)) for run in shown for case in run["failed_cases"]]
+    rows = rows if len(shown) == len(runs) else rows[:most]
     unpassed = sum(run["cases"] - run["cases_passed"] for run in runs if run["cases_passed"] is not None)
     more = f"and {unpassed - len(rows):,} more that did not pass; `stream-verify cases` lists all"
-    columns = ("run", "failed case", "status", "failed checks", "error")
-    yield table("Failed cases", columns, rows, more if unpassed > len(rows) else "")
+    columns_of_case = ("failed case", "status", "failed checks", "error")
+    yield labelled("Failed cases", columns_of_case, rows, more if unpassed > len(rows) else "")
 
 
 def _rank(run: Json) -> tuple[object, ...]:
