@@ -16,14 +16,6 @@ def sha256(path: str) -> None:
             digest.update(chunk)
 
 
-def ijson_items(path: str) -> None:
-    import ijson
-
-    with open(path, "rb") as file:
-        for _ in ijson.get_backend("yajl2_c").items(file, "item", use_float=True):
-            pass
-
-
 def orjson_loads(path: str) -> None:
     import orjson
 

@@ -6,6 +6,7 @@ from pathlib import Path
 Command = list[str]
 
 _SCRIPTS = Path(sys.executable).parent
+PEER = str(_SCRIPTS / "evalarc")
 
 
 def ours(*arguments: str | Path) -> Command:
@@ -21,7 +22,7 @@ def portable(path: Path) -> Command:
 
 
 def peer(path: Path) -> Command:
-    return [str(_SCRIPTS / "evalarc"), "verify", str(path)]
+    return [PEER, "verify", str(path)]
 
 
 def alone(step: str, folder: Path) -> Command:

@@ -8,9 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stream_verify._formats.evalarc import comparison, evaluation, repetition
-from stream_verify._formats.evalarc.suite import plan, summary
-
 LARGE_SHAPES = (
     "evaluation-trace",
     "evaluation-numeric",
@@ -19,8 +16,17 @@ LARGE_SHAPES = (
     "suite-dense",
     "comparison-large",
 )
+# In these, few values repeat, so the rules have many distinct ones to judge.
+VARIED_SHAPES = (
+    "suite-long-runtime",
+    "evaluation-own-names",
+    "repetition-own-names",
+    "suite-own-names",
+    "repetition-rubric",
+    "repetition-64-bit-seeds",
+    "repetition-minified",
+)
 _EXAMPLES = Path(__file__).parents[1] / "examples"
-_SUMMARIES = {"comparison": comparison, "repetition": repetition, "plan": plan, "suite": summary}
 
 
 class Evidence:
@@ -40,20 +46,6 @@ class Evidence:
 
     def zipped(self, folder: Path) -> Path:
         return Path(shutil.make_archive(str(folder), "zip", folder))
-
-    def sieved(self, folder: Path) -> Path:
-        """What the sieve passes on of each JSON file: an array of its rows, and then its head."""
-        target = folder.with_name(f"{folder.name}-sieved")
-        target.mkdir(exist_ok=True)
-        for number, path in enumerate(folder.rglob("*.json")):
-            sieve = _SUMMARIES.get(path.stem, evaluation).SELECTION.new_sieve()
-            rows = [
-                b"[%b]" % b",".join(cells)
-                for _, columns in sieve.feed(path.read_bytes()) + sieve.feed(b"")
-                for cells in zip(*(column.split(b"\n") for column in columns), strict=True)
-            ]
-            (target / f"{number}.json").write_bytes(b"[%b]" % b",".join([*rows, sieve.finish()]))
-        return target
 
     def sealed_record(self, source_mib: int) -> Path:
         """The example record, with a learning source of that size."""

@@ -43,7 +43,6 @@ def measure(shape: str, evidence: Evidence) -> Row:
         "Portable": portable(folder),
         "Peer": peer(folder),
         "SHA-256": alone("sha256", folder),
-        "`ijson.items`": alone("ijson_items", evidence.sieved(folder)),
         "`orjson.loads`": alone("orjson_loads", folder),
     }
     times = Times()

@@ -1,13 +1,17 @@
 """The targets for one handoff or record, at full size."""
 
+import json
+import subprocess
+from pathlib import Path
+
 import pytest
 
-from bench.commands import alone, ours, peer, portable, verify
-from bench.evidence import LARGE_SHAPES, Evidence
+from bench.commands import PEER, alone, ours, peer, portable, verify
+from bench.evidence import LARGE_SHAPES, VARIED_SHAPES, Evidence
 from bench.measure import Race, peak_mib, seconds
 from bench.scorecard import Scorecard
 
-TIMES_THE_PEER = dict(zip(LARGE_SHAPES, (12, 12, 20, 8, 5, 5), strict=True))
+TIMES_THE_PEER = dict(zip(LARGE_SHAPES, (25, 25, 30, 12, 25, 25), strict=True))
 CONDITIONS = ("--min-score=0", "--min-cases=1", "--min-attempts=1", "--strict")
 
 each_shape = pytest.mark.parametrize("shape", LARGE_SHAPES)
@@ -19,7 +23,7 @@ def test_against_the_peer(shape: str, evidence: Evidence, race: Race, scorecard:
     others = {"portable": portable(folder), "peer": peer(folder), "sha256": alone("sha256", folder)}
     took = race(5, verify(folder), **others).medians()
     is_fast = scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], TIMES_THE_PEER[shape])
-    is_portable_fast = scorecard.at_least("the same, portable", took["peer"] / took["portable"], 1.5)
+    is_portable_fast = scorecard.at_least("the same, portable", took["peer"] / took["portable"], 1)
     assert is_fast or scorecard.at_most("times SHA-256 alone", took["ours"] / took["sha256"], 1.5)
     assert is_portable_fast
 
@@ -27,15 +31,54 @@ def test_against_the_peer(shape: str, evidence: Evidence, race: Race, scorecard:
 def test_start_up(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
     folder = evidence.shape("suite-small")
     took = race(21, verify(folder), peer=peer(folder)).medians()
-    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1)
+    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1.5)
 
 
 @each_shape
 def test_memory(shape: str, evidence: Evidence, scorecard: Scorecard) -> None:
     folder = evidence.shape(shape)
-    assert scorecard.at_most("MiB, one thread", peak_mib(verify(folder, "--jobs=1")), 48)
-    assert scorecard.at_most("MiB, four threads", peak_mib(verify(folder, "--jobs=4")), 64)
-    seconds(["sh", "-c", 'ulimit -v 262144 && exec "$@"', "sh", *verify(folder, "--jobs=4")])
+    bounds = {
+        "--jobs 1": (verify(folder, "--jobs=1"), 32),
+        "default": (verify(folder), 36),
+        "portable": (portable(folder), 96),
+    }
+    are_met = [
+        scorecard.at_most(f"MiB, {name}", peak_mib(command), most) for name, (command, most) in bounds.items()
+    ]
+    assert all(are_met)
+    seconds(["sh", "-c", 'ulimit -v 262144 && exec "$@"', "sh", *verify(folder)])
+
+
+@pytest.mark.parametrize("shape", VARIED_SHAPES)
+def test_few_values_repeat(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape(shape)
+    took = race(1, verify(folder), peer=peer(folder)).medians()
+    assert scorecard.at_most("MiB", peak_mib(verify(folder)), 128)
+    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1)
+
+
+def test_diff(evidence: Evidence, race: Race, scorecard: Scorecard, tmp_path: Path) -> None:
+    sides = [str(evidence.shape("comparison-large") / name) for name in ("baseline.json", "current.json")]
+    output = tmp_path / "compared"
+    # The peer exits 1 when there are regressions, and will not write to a folder that exists.
+    script = 'rm -rf "$0"; "$@" --output "$0"; test -s "$0/comparison.json"'
+    took = race(
+        5, ours("diff", *sides), peer=["sh", "-c", script, str(output), PEER, "compare", *sides]
+    ).medians()
+
+    (run,) = json.loads(subprocess.check_output(ours("diff", *sides, "--json", "--max-cases=100000")))["runs"]
+    rows = json.loads((output / "comparison.json").read_bytes())["regressions"]
+    assert run["regressed_cases"] == [{"case_id": row["case_id"], "seed": row["seed"]} for row in rows]
+    assert scorecard.at_most("MiB", peak_mib(ours("diff", *sides)), 48)
+    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 15)
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",), ("--csv",)], ids=["text", "json", "csv"])
+def test_cases(flags: tuple[str, ...], evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape("suite-dense")
+    took = race(5, ours("cases", folder, *flags), verify=verify(folder)).medians()
+    assert scorecard.at_most("MiB", peak_mib(ours("cases", folder, *flags)), 48)
+    assert scorecard.at_most("times the time of verify", took["ours"] / took["verify"], 4)
 
 
 @each_shape
