@@ -15,7 +15,7 @@ from stream_verify._policy.conditions import CONDITIONS
 from tests.evidence import ROOT, needs
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-CI_PAGE = ROOT / "docs/policy-and-ci.md"
+CI_PAGE = ROOT / "docs/gate-a-merge.md"
 
 
 def blocks(page, language):
@@ -39,7 +39,7 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@needs("bash", "b3sum")
+@needs("bash", "b3sum", "jq")
 @pages_with("console")
 def test_commands(page):
     for step in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]:
