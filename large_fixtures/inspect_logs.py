@@ -33,7 +33,7 @@ def _text(value: object, indent: int | None = None) -> str:
 
 
 class _Run:
-    """A task with one scorer, and samples of about 11 KB; or of 21 KB, once they are indented."""
+    """A task with one scorer, and samples of about 11 KB; or of 18 KB, once they are indented."""
 
     def __init__(self, sample_count: int, seed: int) -> None:
         self._rng = rng = random.Random(seed)
@@ -81,7 +81,7 @@ class _Run:
 
     def sample(self, number: int) -> Json:
         summary = self.summary(number)
-        question = {"id": self._uuid(), "content": self._prose(30), "source": "input", "role": "user"}
+        question = {"id": self._uuid(), "content": self._prose(45), "source": "input", "role": "user"}
         answer = {"id": self._uuid(), "content": self._prose(20), "source": "generate", "role": "assistant"}
         output = {
             "model": _MODEL,
@@ -90,7 +90,7 @@ class _Run:
             "usage": self.usage[number],
         }
         call = {"model": _MODEL, "input": [question], "tools": [], "tool_choice": "none", "config": {}}
-        changes = [{"op": "add", "path": "/messages/1", "value": answer}]
+        changes: list[Json] = [{"op": "add", "path": "/messages/1", "value": answer}]
         changes += [{"op": "add", "path": f"/output/{key}", "value": value} for key, value in output.items()]
         given = {"input": question["content"], "target": "yes", "id": number}
         events = [

@@ -56,7 +56,7 @@ class Directory:
     """A zip's list of members. It is kept as bytes, and an entry is parsed when it is needed."""
 
     def __init__(self, span: Span, file: str) -> None:
-        self.file = file
+        self.file, self._span = file, span
         self.offset, size = _locate_directory(span, file)
         self.tail = _read(span, self.offset, span.size - self.offset)  # to the end of the file
         self.superseded_count = 0
@@ -89,6 +89,15 @@ class Directory:
         """One of `OTHER_MEMBERS`."""
         return self._entry_at(self._others[name])[0] if name in self._others else None
 
+    def content(self, member: Member) -> Iterator[bytes]:
+        """Read out of turn, and not hashed."""
+        offsets = range(member.offset, self.offset, CHUNK_BYTES)
+        chunks = (_read(self._span, offset, CHUNK_BYTES) for offset in offsets)
+        return MemberReader(self, chunks, member.offset).content(member)
+
+    def path_of(self, name: bytes) -> str:
+        return f"{self.file}!/{shorten(name.decode(errors='replace'))}"
+
     def _entry_at(self, start: int) -> tuple[Member, int]:
         """An entry, and where the next one starts."""
         try:
@@ -117,7 +126,7 @@ class Directory:
             raise self._two_names(name)
         if size > limits.MEMBER_BYTES:
             limit = f"{describe_bytes(limits.MEMBER_BYTES)} for one member"
-            raise limits.past_limit(limit, path_of(self.file, name))
+            raise limits.past_limit(limit, self.path_of(name))
         end = name_end + extra_length + comment_length
         return Member(name, offset, packed_size, size, crc, method, flags), end
 
@@ -133,9 +142,7 @@ class Directory:
         return numbers
 
     def _two_names(self, name: bytes) -> EvidenceError:
-        return EvidenceError(
-            "ARCHIVE_UNSAFE", path_of(self.file, name), "has a name that can be read in two ways"
-        )
+        return EvidenceError("ARCHIVE_UNSAFE", self.path_of(name), "has a name that can be read in two ways")
 
 
 def _locate_directory(span: Span, file: str) -> tuple[int, int]:
@@ -169,23 +176,23 @@ class MemberReader:
         self._directory = directory
         self._chunks = chunks
         self._chunk, self._chunk_offset = b"", offset
-        self._position = offset
-        self._end = directory.offset  # `read` stops here.
+        self._position = self._end = offset  # `read` stops at the end.
 
-    def content(self, member: Member, path: str) -> Iterator[bytes]:
-        if member.flags & _ENCRYPTED or not (member.method in ZIP_METHODS or member.method == _STORED):
-            how = "encrypted" if member.flags & _ENCRYPTED else f"compressed with method {member.method}"
+    def content(self, member: Member) -> Iterator[bytes]:
+        name, _, _, left, declared_crc, method, flags = member
+        path = self._directory.path_of(name)
+        if flags & _ENCRYPTED or not (method in ZIP_METHODS or method == _STORED):
+            how = "encrypted" if flags & _ENCRYPTED else f"compressed with method {method}"
             raise EvidenceError("ARCHIVE_UNSUPPORTED", path, f"is {how}, which is not supported")
         self._enter(member, path)
-        stream = self if member.method == _STORED else Decompressed(self, ZIP_METHODS[member.method], path)
-        left, crc = member.size, 0
+        stream, crc = self if method == _STORED else Decompressed(self, ZIP_METHODS[method], path), 0
         while (data := stream.read(CHUNK_BYTES)) and len(data) <= left:
             left -= len(data)
             crc = zlib.crc32(data, crc)
             yield data
         if data or left:
             raise _damaged(path, f"it does not unpack to its declared size of {member.size:,} bytes")
-        if crc != member.crc:
+        if crc != declared_crc:
             raise _damaged(path, "bad CRC")
 
     def finish(self) -> None:
@@ -199,6 +206,8 @@ class MemberReader:
 
     def read(self, size: int, /) -> bytes:
         """The next bytes of the member, still packed."""
+        if self._position == self._end:
+            return b""
         while (start := self._position - self._chunk_offset) >= len(self._chunk):
             self._chunk_offset += len(self._chunk)
             self._chunk = next(self._chunks, b"")
@@ -223,10 +232,6 @@ class MemberReader:
         is_same_name = name_length == len(member.name) and header.endswith(member.name)
         if signature != b"PK\3\4" or not is_same_name or self._end > self._directory.offset:
             raise _damaged(path, "its header does not match the list of members")
-
-
-def path_of(file: str, member: bytes) -> str:
-    return f"{file}!/{shorten(member.decode(errors='replace'))}"
 
 
 def _damaged(path: str, cause: str) -> EvidenceError:

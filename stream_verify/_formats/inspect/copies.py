@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from stream_verify._core.findings import Findings
 from stream_verify._core.text import brief_json, count_of, quote
 from stream_verify._formats.inspect.log import Log
-from stream_verify._formats.inspect.samples import Sample, Score, amounts_in, name_samples
+from stream_verify._formats.inspect.samples import Sample, Score, add_usage, name_samples
 from stream_verify._formats.inspect.values import is_same
 
 
@@ -59,17 +59,16 @@ def _sums_up(summary: Sample, sample: Sample) -> bool:
 
 def _check_usage(log: Log, findings: Findings) -> None:
     """I24: the header's tokens and cost are the samples' sums. Early samples have none."""
-    stats, sums = log.header.fields.object("stats"), log.tables.usage
-    claims = {
-        (kind, name, field): amount
-        for kind, usage in stats.members.items()
-        for name, field, amount in amounts_in(usage)
-    }
-    for place in claims | sums if sums and stats.members else ():
-        claim, ours = claims.get(place, 0), sums.get(place, 0)
-        if not is_same(claim, ours):
-            message = "is not the sum over the samples"
-            findings.warn("USAGE_MISMATCH", ("stats", *place), message, recorded=claim, expected=ours)
+    stats = log.header.fields.object("stats").members
+    for kind, sums in log.tables.usage.items() if stats and log.tables.usage["model_usage"] else ():
+        claims = add_usage({}, [(stats.get(kind), 1)])
+        for name in claims | sums:
+            claimed, summed = claims.get(name, {}), sums.get(name, {})
+            for field in claimed | summed:
+                claim, ours = claimed.get(field, 0), summed.get(field, 0)
+                if not is_same(claim, ours):
+                    path, message = ("stats", kind, name, field), "is not the sum over the samples"
+                    findings.warn("USAGE_MISMATCH", path, message, recorded=claim, expected=ours)
 
 
 def _check_edits(log: Log, findings: Findings) -> None:

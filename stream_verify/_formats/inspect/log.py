@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from stream_verify._core.findings import EvidenceError
 from stream_verify._core.text import Pointer
 from stream_verify._formats.inspect import limits
 from stream_verify._formats.inspect.fields import STRING, Fields
@@ -49,6 +51,14 @@ class Log:
         for case_id, samples in tables.cases.items():
             samples.sort(key=attrgetter("epoch"))
             self.cases[tuple(samples)].append(case_id)
+        self._refuse_repeats()
+
+    def _refuse_repeats(self) -> None:
+        for epochs, ids in self.cases.items():
+            for before, sample in pairwise(epochs):
+                if before.epoch == sample.epoch:
+                    message = f"has the sample {name_samples([(ids[0], sample.epoch)])} twice"
+                    raise EvidenceError("DUPLICATE_VALUE", "", message, ("samples",))
 
     def _record(self, record: Fields) -> Record:
         record.objects("samples")

@@ -8,10 +8,9 @@ from functools import partial
 from itertools import takewhile
 
 from stream_verify._core.findings import EvidenceError
-from stream_verify._formats.inspect.container import HEADER, START, SUMMARIES, Directory, MemberReader
+from stream_verify._formats.inspect.container import HEADER, START, SUMMARIES, Directory
 from stream_verify._formats.inspect.limits import JSON_LIMITS
 from stream_verify._formats.inspect.shapes import only, selection
-from stream_verify._io.archives.storage import Span
 from stream_verify._io.interface import File, Source, Stream
 from stream_verify._io.random_access import random_access
 from stream_verify._io.reader import CHUNK_BYTES
@@ -55,13 +54,9 @@ class Outline:
         with closing(source.open(file)) as stream:
             self._scan(_chunks(stream), file)
 
-    def read_zip(self, span: Span, directory: Directory, file: File) -> None:
+    def read_zip(self, directory: Directory, file: File) -> None:
         if header := directory.find(HEADER) or directory.find(START):
-            stream = span.open()
-            stream.seek(header.offset)
-            self._scan(
-                MemberReader(directory, _chunks(stream), header.offset).content(header, file.path), file
-            )
+            self._scan(directory.content(header), file)
 
     def _scan(self, chunks: Iterator[bytes], file: File) -> None:
         wanted = takewhile(lambda _: not {"results", "samples"} <= self._tables_seen, chunks)

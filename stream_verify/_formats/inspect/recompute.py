@@ -104,7 +104,8 @@ class Recomputation:
         return [sample.scores[self._view.scorer].value for sample in samples]
 
     def _recorded_inputs(self, record: Record) -> Iterator[_Input]:
-        recorded = dict(zip(record.ids, record.values, strict=True))
+        pairs = zip(record.ids, record.values, strict=True)
+        recorded = {case_id: value for case_id, value in pairs if value is not None}
         for _, samples, ids in self._inputs:
             yield from (_Input(recorded.get(case_id, math.nan), samples, [case_id]) for case_id in ids)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import Pointer, quote, shorten
-from stream_verify._core.types import INT, Type, is_number
+from stream_verify._core.types import INT, Type
 from stream_verify._formats.inspect import limits
 from stream_verify._formats.inspect.fields import Fields, checked
 from stream_verify._formats.inspect.values import VALUE
@@ -26,6 +26,8 @@ from stream_verify._scan.values import decode_column
 
 _ID = Type("an integer or a string", lambda value: type(value) in (int, str))
 _SAMPLES_NAMED = 5
+_NUMBERS = (int, float)
+_MOST_USAGE = 2**63  # so that every sum fits a float
 _NOTHING: Mapping[str, Any] = {}
 
 _Parsed = TypeVar("_Parsed")
@@ -53,6 +55,7 @@ class Sample:
     metadata: Mapping[str, Any]
 
 
+Usage = dict[str, dict[str, float]]  # by the name of a model or role, and a field such as `input_tokens`
 Epochs = tuple[Sample, ...]  # the samples of one case
 
 
@@ -64,7 +67,7 @@ class Tables:
         self.cases: defaultdict[str, list[Sample]] = defaultdict(list)
         self.sample_count = 0
         self.has_only_integer_ids = True
-        self.usage: defaultdict[tuple[str, str, str], float] = defaultdict(int)  # by kind, name and field
+        self.usage: dict[str, Usage] = {"model_usage": {}, "role_usage": {}}
         self.planned_ids: list[str] = []
         self.early_stops: set[tuple[str, int]] = set()
         self.summaries: tuple[list[str], list[Sample]] = [], []
@@ -104,7 +107,7 @@ class Tables:
         else:
             ids, values = self.reductions[rows.table[:-1]]
             ids += self._take_ids(rows, "sample_id")
-            values += _parse_rests(rows, _value)
+            values += _parse_rests(rows, lambda reduced: reduced.optional("value", VALUE))
 
     def _take_samples(self, rows: Rows) -> None:
         ids, model_usage, role_usage, _ = rows.columns
@@ -127,23 +130,24 @@ class Tables:
 
     def _add_usage(self, kind: str, column: bytes) -> None:
         cells = Cells(column)
-        for usage, count in zip(cells.values, cells.codes.counts(), strict=True):
-            for name, field, amount in amounts_in(usage):
-                self.usage[kind, name, field] += amount * count
-        if len(self.usage) > limits.USAGE_FIELDS:
-            raise limits.past_limit(f"{limits.USAGE_FIELDS:,} token counts of different models and roles")
+        add_usage(self.usage[kind], zip(cells.values, cells.codes.counts(), strict=True))
+        if sum(map(len, self.usage[kind].values())) + len(self.usage[kind]) > limits.USAGE_FIELDS:
+            raise limits.past_limit(f"{limits.USAGE_FIELDS:,} models or roles, and fields of their usage")
 
 
 def too_many_samples() -> EvidenceError:
     return limits.past_limit(f"{limits.SAMPLES:,} samples")
 
 
-def amounts_in(usage: object) -> Iterator[tuple[str, str, float]]:
-    """The name of a model or role, a field such as `input_tokens`, and its amount."""
-    for name, fields in usage.items() if type(usage) is dict else ():
-        for field, amount in fields.items() if type(fields) is dict else ():
-            if is_number(amount):
-                yield shorten(name), shorten(field), float(amount)
+def add_usage(sums: Usage, usages: Iterable[tuple[object, int]]) -> Usage:
+    """Each of `usages` comes with how often it occurs."""
+    for usage, count in usages:
+        for name, fields in usage.items() if type(usage) is dict else ():
+            totals = sums.setdefault(name, {})
+            for field, amount in fields.items() if type(fields) is dict else ():
+                if type(amount) in _NUMBERS and -_MOST_USAGE < amount < _MOST_USAGE:
+                    totals[field] = totals.get(field, 0) + amount * count
+    return sums
 
 
 def _parse_rests(rows: Rows, parse: Callable[[Fields], _Parsed]) -> list[_Parsed]:

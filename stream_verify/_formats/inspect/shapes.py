@@ -26,27 +26,17 @@ def _each_scorer(score: Shape) -> Shape:
     return members({}, others=score)
 
 
-_SAMPLE_COLUMNS = {"id": KEEP, "model_usage": KEEP, "role_usage": KEEP}
-
-
-def _sample_rest(metadata_keys: Iterable[str]) -> dict[str, Shape]:
+def samples(metadata_keys: Iterable[str]) -> Shape:
     edit = only("value", provenance=only(author=_SHOWN, reason=_SHOWN))
     log_probs = only(num_tokens=_SHOWN, sum_log_probs=_SHOWN)
-    return {
+    rest = {
         "epoch": KEEP,
         "scores": _each_scorer(only("value", reason=clip(16), history=items(edit), metadata=log_probs)),
         "metadata": only(*metadata_keys),
         "error": only(message=_SHOWN),
         "invalidation": only(),
     }
-
-
-def sample(metadata_keys: Iterable[str]) -> Shape:
-    return only(**_SAMPLE_COLUMNS, **_sample_rest(metadata_keys))
-
-
-def samples(metadata_keys: Iterable[str]) -> Shape:
-    return table(_SAMPLE_COLUMNS, _sample_rest(metadata_keys), others=DROP)
+    return table({"id": KEEP, "model_usage": KEEP, "role_usage": KEEP}, rest, others=DROP)
 
 
 SUMMARIES = table(
