@@ -61,5 +61,12 @@ def test_the_sdist(built, scanner_after_installing, compiler, scanner):
     assert scanner_after_installing(sdist, CC=compiler) == scanner
 
 
+def test_the_sdist_on_free_threaded_python(built, scanner_after_installing):
+    if not shutil.which("python3.14t"):
+        pytest.skip("needs python3.14t")
+    (sdist,) = built.glob("*.tar.gz")
+    assert scanner_after_installing(sdist, "python3.14t") == "portable"
+
+
 def test_from_git(scanner_after_installing):
     assert scanner_after_installing(f"git+{ROOT.as_uri()}") == "native"

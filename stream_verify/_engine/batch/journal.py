@@ -9,9 +9,9 @@ from contextlib import ExitStack, closing, suppress
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, UsageError
+from stream_verify._core.urls import is_url
 from stream_verify._engine.batch.line_file import LineFile
 from stream_verify._formats import FORMATS
-from stream_verify._io.names import is_url
 from stream_verify._io.output import writing
 
 Line = dict[str, Any]
@@ -110,7 +110,7 @@ class Journal:
         entries: dict[str, _Entry] = {}
         offset, text = 0, b"\n"
         for number, text in enumerate(file.lines(long_if_starts_with=_LINE_START), 1):
-            if line := _parse(text):
+            if line := parse_line(text):
                 entries[self._key_of_line(line)] = _Entry(offset, line["stamp"] or "")
             elif text.strip():
                 is_ours = entries or _LINE_START.startswith(text[: len(_LINE_START)])
@@ -136,10 +136,12 @@ def key_of(label: str) -> str:
 def _places_above(key: str) -> Iterator[str]:
     while key:
         yield key
+        if is_url(key):  # The second of two roots that are shown alike ends in "#2".
+            yield key.partition("#")[0]
         key = key.rpartition("/")[0].removesuffix("!")
 
 
-def _parse(text: bytes) -> Line | None:
+def parse_line(text: bytes) -> Line | None:
     try:
         line: Line = json.loads(text)
         is_result = (
@@ -149,6 +151,7 @@ def _parse(text: bytes) -> Line | None:
             and isinstance(line.setdefault("stamp", None), str | None)
             and line["exit_code"] in ((0, 1, 2) if line["verified"] is True else (2,))
             and isinstance(line["findings"], list)
+            and all(isinstance(finding, dict) for finding in line["findings"])
             and isinstance(line["gates"], list)
         )
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from stream_verify._core.findings import EvidenceError
+from stream_verify._core.urls import without_secrets
 from stream_verify._engine.batch.pool import ProcessPool
-from stream_verify._io.names import without_password
 
 _Value = TypeVar("_Value")
 _SECONDS_BETWEEN_CHECKS = 1
@@ -83,7 +83,7 @@ class DaskWorkers(Workers):
 
 @contextmanager
 def dask_workers(address: str, count: int | None, tell: Callable[[str], None]) -> Iterator[Workers]:
-    shown = without_password(address)
+    shown = without_secrets(address)
     try:
         from distributed import Client
     except ImportError:

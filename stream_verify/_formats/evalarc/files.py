@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -117,12 +116,15 @@ class Files:
         for other in islice(self._source.names(folder), FOLDER_ENTRIES):
             if other.lower() == name.lower():
                 return "NAME_CASE", f"is missing, but {other} differs from it only in letter case"
+        from stream_verify._io.placeholders import not_pulled
+
+        if refusal := not_pulled(self._source, path):
+            return refusal.finding.code, refusal.finding.message
         return "FILE_MISSING", "is missing"
 
     def _wrong_type(self, path: str, entry: Entry, wanted: EntryType) -> tuple[str, str]:
         if entry.type is EntryType.LINK:
-            return (
-                "SYMLINK",
-                f"is a symlink; its real path is {os.path.realpath(join(self._source.location, path))}",
-            )
+            from stream_verify._io.placeholders import link_refusal
+
+            return "SYMLINK", link_refusal(self._source, path).finding.message
         return "NOT_REGULAR", f"is {entry.type.value}, not {wanted.value}"
