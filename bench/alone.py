@@ -32,6 +32,25 @@ def orjson_loads(path: str) -> None:
             orjson.loads(file.read())
 
 
+def zip_loads(path: str) -> None:
+    import json
+
+    if sys.version_info >= (3, 14):
+        import zipfile
+    else:
+        from backports.zstd import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            json.loads(archive.read(name))
+
+
+def inspect_recompute(path: str) -> None:
+    from inspect_ai.log import read_eval_log, recompute_metrics
+
+    recompute_metrics(read_eval_log(path))
+
+
 if __name__ == "__main__":
     step = globals()[sys.argv[1]]
     for folder, _, names in os.walk(sys.argv[2]):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from large_fixtures.inspect_logs import write_log
 from stream_verify._formats.evalarc import comparison, evaluation, repetition
 from stream_verify._formats.evalarc.suite import plan, summary
 
@@ -36,6 +37,15 @@ class Evidence:
             build = [sys.executable, "-m", "large_fixtures", name, str(folder), f"--scale={scale}", *flags]
             subprocess.run(build, check=True)
             os.sync()  # Writing back would otherwise run beside the first timings.
+        return folder
+
+    def inspect_log(self, suffix: str, samples: int, padding_mib: int = 0) -> Path:
+        """A folder with one log."""
+        folder = self._root / f"inspect{suffix}-{samples}-{padding_mib}"
+        if not folder.exists():
+            folder.mkdir()
+            write_log(folder / f"run{suffix}", samples, padding_mib=padding_mib)
+            os.sync()
         return folder
 
     def zipped(self, folder: Path) -> Path:

@@ -1,6 +1,9 @@
 import pytest
 
 from tests.inspect.logs import as_eval, as_json, check_file
+from tests.sources.conftest import serve
+
+__all__ = ["serve"]
 
 
 @pytest.fixture

@@ -214,7 +214,7 @@ def change_a_metric(rng, log):
 
 
 def write_logs(number, folder):
-    """`NUMBER.eval` as Inspect wrote it, and `NUMBER-score.eval`, `-count` or `-metric`; or the same in `.json`."""
+    """As Inspect wrote it, such as `7.json`; and changed, such as `7-count.json`."""
     rng, log_format = random.Random(number), ("eval", "json")[number % 2]
     change = (change_a_score, change_a_count, change_a_metric)[number % 3]
     for attempt in itertools.count():  # Inspect refuses some tasks, such as a single cluster for `ci_wilson`.

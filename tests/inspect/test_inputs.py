@@ -2,9 +2,6 @@
 
 import gzip
 import json
-import threading
-from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fsspec
 import jsonschema
@@ -89,36 +86,9 @@ def test_in_a_bucket(log_file):
         memory.rm("/inspect", recursive=True)
 
 
-class RangeHandler(BaseHTTPRequestHandler):
-    def __init__(self, content, *arguments):
-        self.content = content
-        super().__init__(*arguments)
-
-    def do_HEAD(self):
-        first, last = (
-            self.headers.get("Range", f"bytes=0-{len(self.content)}").removeprefix("bytes=").split("-")
-        )
-        part = self.content[int(first) : int(last) + 1]
-        self.send_response(206 if "Range" in self.headers else 200)
-        self.send_header("Content-Length", str(len(part)))
-        self.end_headers()
-        return part
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
-
-
-def test_on_a_web_server(log_file):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(RangeHandler, log_file.read_bytes())) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            ran = process("verify", f"http://127.0.0.1:{server.server_port}/{log_file.name}", "--json")
-        finally:
-            server.shutdown()
-    assert ran.json == verify(log_file).to_dict()
+def test_on_a_web_server(log_file, serve):
+    server = serve({"/download": log_file.read_bytes()})
+    assert_same(verify(f"{server.url}/download"), log_file)
 
 
 @pytest.mark.parametrize(
@@ -201,6 +171,6 @@ def test_a_link_is_not_followed(log_file, tmp_path):
 def test_a_receipt(log_file, tmp_path, command):
     receipt = tmp_path / "receipt.json"
     receipt.write_text(command("verify", log_file, "--json").out)
-    assert command("verify", log_file, "--receipt", receipt).exit_code == 0
+    assert command("verify", log_file, "--against", receipt).exit_code == 0
     log_file.write_bytes(as_eval(plain_log()))
-    assert "RECEIPT_CHANGED" in command("verify", log_file, "--receipt", receipt).out
+    assert "RECEIPT_CHANGED" in command("verify", log_file, "--against", receipt).out

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import Any
 
-from stream_verify._core.runs import CaseKey, CasePage, Metric, Outcome, RunFacts
+from stream_verify._core.runs import CaseKey, CasePage, Metric, Outcome, RunFacts, finite
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.recompute import part_of
 from stream_verify._formats.inspect.reducers import MEAN, built_in_reducer, is_unscored
@@ -41,7 +41,7 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
         candidate=header.model,
         grader=", ".join(dict.fromkeys(row.scorer for row in header.rows) or log.scorers()) or None,
         dataset=header.dataset_name,
-        score=_finite(score),
+        score=finite(score),
         attempts=header.epochs,
         case_count=len(log.tables.cases),
         case_pages=cases.pages,
@@ -52,10 +52,6 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
         errors=dict(nsmallest(max_cases, cases.errors())),
         metrics=metrics,
     )
-
-
-def _finite(number: float | None) -> float | None:
-    return number if number is not None and math.isfinite(number) else None
 
 
 class _Cases:
@@ -96,5 +92,5 @@ class _Cases:
         status = next(word for word in ("error", "failed", "unscored", "passed") if word in statuses)
         scores = [sample.scores[self._scorer] for sample in epochs if self._scorer in sample.scores]
         values = [score.value for score in scores if not score.is_excluded]
-        score = _finite(self._number(self._reducer(values, NEWEST_TESTED)))
+        score = finite(self._number(self._reducer(values, NEWEST_TESTED)))
         return Outcome(status, len(epochs), len(epochs) - statuses.count("passed"), score)
