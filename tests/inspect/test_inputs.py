@@ -52,11 +52,15 @@ def test_under_any_name_and_alone_in_a_folder(log_file, name):
     (folder / name).write_bytes(log_file.read_bytes())
     assert_same(verify(folder / name), log_file)
     assert_same(verify(folder), log_file)
-    assert [result.ok for result in verify_many(folder)] == [True]
+
+
+@pytest.mark.parametrize("name", ["a.json", "A.EVAL", "a.zip"])
+def test_a_batch_goes_by_suffix_and_content(pile, name):
+    assert [result.ok for result in verify_many(pile({name: as_eval(plain_log())}))] == [True]
 
 
 @pytest.mark.parametrize("packer", PACKERS)
-@pytest.mark.parametrize("name", ["run{}", "logs/download"])
+@pytest.mark.parametrize("name", ["run{}", "logs/run.json"])
 def test_in_an_archive(log_file, tmp_path, packer, name):
     archive = tmp_path / f"logs.{packer}"
     archive.write_bytes(PACKERS[packer]([(name.format(log_file.suffix), log_file.read_bytes())]))
@@ -173,4 +177,4 @@ def test_a_receipt(log_file, tmp_path, command):
     receipt.write_text(command("verify", log_file, "--json").out)
     assert command("verify", log_file, "--against", receipt).exit_code == 0
     log_file.write_bytes(as_eval(plain_log()))
-    assert "RECEIPT_CHANGED" in command("verify", log_file, "--against", receipt).out
+    assert "RECEIPT_CHANGED" in command("verify", log_file, "--against", receipt).err
