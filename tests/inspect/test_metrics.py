@@ -200,6 +200,7 @@ def test_what_is_unscored_is_shown(check):
         ("/eval", lambda spec: spec | {"scorers": None, "metrics": spec["scorers"][0]["metrics"]}, True),
         ("/eval/scorers/0", lambda scorer: scorer | {"name": "other", "score_name": "grade"}, True),
         ("/eval/scorers/0/name", "package/grade", True),
+        (DECLARED, lambda metrics: [*metrics, {"name": "package/accuracy"}], True),
         (f"{DECLARED}/0/name", "accuracy", False),
         (f"{DECLARED}/0/options", {"scale": 100}, False),
         (DECLARED, lambda metrics: [*metrics, {"name": "accuracy"}], False),
@@ -229,6 +230,7 @@ def test_before_groups_were_recorded(check):
     entries["mean2"] = entry("mean", 42)
     assert check(log).errors == ["METRIC_MISMATCH"]
     assert check(change(log, DECLARED, lambda metrics: [*metrics, {"name": "spread"}])).errors == []
+    assert check(change(log, "/eval/packages/inspect_ai", "0.3.241")).errors == ["METRIC_MISMATCH"]
 
 
 @rule("I20")

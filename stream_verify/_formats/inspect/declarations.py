@@ -6,9 +6,9 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from stream_verify._formats.inspect import limits
+from stream_verify._formats.inspect import limits, releases
 from stream_verify._formats.inspect.fields import STRING
 from stream_verify._formats.inspect.formulas import Formula, NotCheckable
 from stream_verify._formats.inspect.header import Entry, Header, Row
@@ -26,6 +26,16 @@ class Declared(NamedTuple):
     @property
     def is_built_in(self) -> bool:
         return self.name.startswith(_PREFIX)
+
+
+class _Declaration(NamedTuple):
+    """The metrics of a scorer, or of the task."""
+
+    metrics: list[Declared]
+    is_list: bool
+
+
+_NONE = _Declaration([], True)
 
 
 class Claim(NamedTuple):
@@ -53,34 +63,62 @@ def unqualified(name: str) -> str:
 
 class Declarations:
     def __init__(self, header: Header) -> None:
-        self._of_task = header.eval.members.get("metrics")
-        self._of_scorer: dict[str, Any] = {}
+        self._may_lack_groups = header.release < releases.RECORDS_GROUP
+        self._of_task = _declaration(header.eval.members.get("metrics"))
+        self._of_scorer: dict[str, _Declaration] = {}
         uses: Counter[str] = Counter()
         for scorer in header.eval.objects("scorers"):
             name = unqualified(scorer.required("name", STRING))
-            numbered = f"{name}{uses[name] or ''}"
+            score_name = scorer.optional("score_name", STRING, f"{name}{uses[name] or ''}")
             uses[name] += 1
-            self._of_scorer[scorer.optional("score_name", STRING, numbered)] = scorer.members.get("metrics")
-        count = sum(1 for metrics in (self._of_task, *self._of_scorer.values()) for _ in _flatten(metrics))
+            self._of_scorer[score_name] = _declaration(scorer.members.get("metrics"))
+        count = sum(len(each.metrics) for each in (self._of_task, *self._of_scorer.values()))
         if count > limits.DECLARED_METRICS:
             raise limits.past_limit(f"{limits.DECLARED_METRICS:,} declared metrics")
 
     def in_force(self, scorer: str) -> list[Declared]:
-        return list(_flatten(self._of_scorer.get(scorer) or self._of_task))
+        return self._of_scorer.get(scorer, _NONE).metrics or self._of_task.metrics
 
     def identify(self, rows: list[Row]) -> Iterator[Series]:
+        """I17: a key can have its scorer's name. A list of declarations gives the whole value's row first."""
         seen = set()
         for row in rows:
-            own = self._of_scorer.get(row.scorer)
-            declared = [*_flatten(own), *_flatten(self._of_task)]
+            own = self._of_scorer.get(row.scorer, _NONE)
+            declared = own.metrics + self._of_task.metrics
             of_key = [metric for metric in declared if metric.keys and fnmatchcase(row.name, metric.keys)]
-            # I17: a key can have its scorer's name. A list of declarations gives the whole value's row first.
             labels = row.scorer, row.name, row.reducer
-            may_be_whole = labels not in seen and type(self._of_task or own) is not dict
+            may_be_whole = labels not in seen and (self._of_task if self._of_task.metrics else own).is_list
             seen.add(labels)
             key = row.name if row.name != row.scorer or (of_key and not may_be_whole) else None
             fitting = of_key if key is not None else [metric for metric in declared if metric.keys is None]
-            yield Series(row, key, list(_claims(row, key, fitting if declared else None)))
+            yield Series(row, key, list(self._claims(row, key, fitting if declared else None)))
+
+    def _claims(self, row: Row, key: str | None, declared: list[Declared] | None) -> Iterator[Claim]:
+        """I19: an entry is built in when a built-in declaration fits it, and no custom one fits as well."""
+        built_in = {(unqualified(each.name), each.options) for each in declared or () if each.is_built_in}
+        custom = {(each.name, each.options) for each in declared or () if not each.is_built_in}
+        custom_groups = {(unqualified(name), options) for name, options in custom}
+        calls = list(map(_call_of, row.entries))
+        # Without `group`, a value that a custom metric calls `mean` looks like a second built-in one.
+        custom_options = {options for _, options in custom} if self._may_lack_groups else set()
+        uses = Counter(call for call, entry in zip(calls, row.entries, strict=True) if entry.name == call[0])
+        scope = [row.scorer, key, None if row.reducer == "mean" else row.reducer]
+
+        for call, entry in zip(calls, row.entries, strict=True):
+            formula, reason = None, "it is a custom metric"
+            fits_custom = call in (custom_groups if entry.group else custom)
+            may_be_custom = fits_custom or (uses[call] > 1 and call[1] in custom_options)
+            if declared is None or (call in built_in and not may_be_custom):
+                try:
+                    formula, reason = Formula(call[0], entry.params), ""
+                except NotCheckable as error:
+                    reason = str(error)
+            name = "/".join(part for part in (*scope, entry.group, entry.name) if part is not None)
+            yield Claim(entry, name, call, formula, reason, declared is not None)
+
+
+def _declaration(metrics: object) -> _Declaration:
+    return _Declaration(list(_flatten(metrics)), type(metrics) is list)
 
 
 def _flatten(metrics: object, keys: str | None = None) -> Iterator[Declared]:
@@ -97,31 +135,7 @@ def _as_text(arguments: object) -> str:
     return json.dumps(arguments, sort_keys=True)
 
 
-def call_of(entry: Entry) -> tuple[str, str]:
+def _call_of(entry: Entry) -> tuple[str, str]:
     # Before `group` was recorded, only its argument marked a value of `grouped`.
     metric = entry.group or ("grouped" if {"metric", "group_key"} <= entry.params.keys() else entry.name)
     return metric, _as_text(entry.params)
-
-
-def _claims(row: Row, key: str | None, declared: list[Declared] | None) -> Iterator[Claim]:
-    """I19: an entry is built in when a built-in declaration fits it, and no custom one fits as well."""
-    built_in = {(unqualified(metric.name), metric.options) for metric in declared or () if metric.is_built_in}
-    custom = {
-        (unqualified(metric.name), metric.options) for metric in declared or () if not metric.is_built_in
-    }
-    custom_options = {options for _, options in custom}
-    calls = list(map(call_of, row.entries))
-    # Without `group`, a value that a custom metric calls `mean` looks like a second built-in one.
-    repeats = Counter(call for call, entry in zip(calls, row.entries, strict=True) if entry.name == call[0])
-    scope = [row.scorer, key, None if row.reducer == "mean" else row.reducer]
-
-    for call, entry in zip(calls, row.entries, strict=True):
-        formula, reason = None, "it is a custom metric"
-        is_ambiguous = call in custom or (repeats[call] > 1 and call[1] in custom_options)
-        if declared is None or (call in built_in and not is_ambiguous):
-            try:
-                formula, reason = Formula(call[0], entry.params), ""
-            except NotCheckable as error:
-                reason = str(error)
-        name = "/".join(part for part in (*scope, entry.group, entry.name) if part is not None)
-        yield Claim(entry, name, call, formula, reason, declared is not None)
