@@ -1,6 +1,7 @@
 import argparse
 from pathlib import Path
 
+from large_fixtures import lm_eval_runs
 from large_fixtures.shapes import SHAPES, build
 
 parser = argparse.ArgumentParser(prog="python -m large_fixtures", description="Write seeded, valid evidence.")

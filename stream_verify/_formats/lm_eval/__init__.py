@@ -1,0 +1,19 @@
+"""Runs of EleutherAI's lm-evaluation-harness: a results file, and a samples file for each task."""
+
+from stream_verify._formats.interface import Format, Kind
+from stream_verify._formats.lm_eval.limits import RUN_BYTES
+
+KIND = "lm-eval"
+
+FORMAT = Format(
+    name="lm-eval",
+    package=__name__,
+    looks_like="lm-eval's results_<date>.json",
+    kinds=(Kind(KIND, "results.json", r"samples_[^/]+\.jsonl"),),
+    schema_version="stream-verify.lm-eval.v1",
+    scope=(
+        "Checks that the recorded metrics follow from the recorded samples. "
+        "Does not run the model, and does not show that it gave those responses or who wrote the files."
+    ),
+    file_bytes=RUN_BYTES,
+)

@@ -1,0 +1,200 @@
+"""Verify one run: its results file, then each task's samples, then the groups."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from stream_verify._core.facts import Facts
+from stream_verify._core.findings import MISSING, EvidenceError, Findings
+from stream_verify._core.limits import describe_bytes
+from stream_verify._core.runs import RunFacts
+from stream_verify._core.text import count_of
+from stream_verify._formats.interface import Handoff, Listing
+from stream_verify._formats.lm_eval import KIND, limits
+from stream_verify._formats.lm_eval.cases import Cases
+from stream_verify._formats.lm_eval.claims import Row, check_claims
+from stream_verify._formats.lm_eval.completeness import (
+    check_count,
+    check_repeats_and_filters,
+    note_documents_left_out,
+)
+from stream_verify._formats.lm_eval.detect import samples_by_date
+from stream_verify._formats.lm_eval.groups import Groups, Member
+from stream_verify._formats.lm_eval.names import date_of_results, samples_name
+from stream_verify._formats.lm_eval.results import Results, Task, claims_of, read_results
+from stream_verify._formats.lm_eval.samples import Samples
+from stream_verify._formats.metrics import require_a_recomputed_metric
+from stream_verify._io.interface import EntryType, File, Source
+
+_NOT_LOGGED = (
+    "the run was saved without its samples; run lm-eval again with `--log_samples --output_path FOLDER`"
+)
+_NOT_DATED = "this file's name has no date to find its samples by; pass it as lm-eval named it, beside them"
+_NOT_HERE = "its samples file is not beside the results; ask for the samples_*.jsonl files of the same date"
+
+
+def verify(handoff: Handoff, findings: Findings) -> Facts | None:
+    reader, findings = handoff.reader, findings.about(handoff.report)
+    report = _file(reader.source, handoff.report)
+    if report is None:
+        raise EvidenceError("FILE_MISSING", handoff.report, "is missing")
+    _count_bytes(handoff, report)
+    results = read_results(reader, report, findings)
+    if results is None:
+        return None
+    files, why_absent = _samples_files(handoff, results, findings)
+
+    runs: dict[str, RunFacts] = {}
+    line_count = lines_rescored = 0
+    for task in results.tasks.values():
+        row = Row(task.name, findings.about(handoff.report))
+        if task.name not in files:
+            for claim in task.claims:
+                row.skip_claim(claim, why_absent)
+            runs[task.name] = _run(results, row)
+            continue
+        samples = Samples(task, findings.about(files[task.name].path), line_count)
+        with findings.catching():
+            samples.read(reader, files[task.name])
+            if doc_ids := check_repeats_and_filters(task, samples):
+                check_count(results, task, samples, doc_ids, row.findings)
+            samples.hashes.check_task(task.name, results.task_hashes.get(task.name, MISSING), row.findings)
+            check_claims(task, samples, row)
+            runs[task.name] = _task_run(results, task, samples, row)
+        line_count += samples.line_count
+        lines_rescored += samples.lines_rescored
+        if line_count > limits.LINES:
+            break
+    if findings.error_count:  # The groups would only repeat what is wrong with their tasks.
+        return None
+
+    counts = [
+        (runs[name].case_count or task.effective, task.original) for name, task in results.tasks.items()
+    ]
+    note_documents_left_out(results, counts, findings)
+    if lines_rescored < line_count:
+        message = (
+            f"the values on {line_count - lines_rescored:,} of {count_of(line_count, 'line')} are taken as "
+            "recorded: text filters, text matching and a task's own scoring code are not checked"
+        )
+        findings.note("SCORES_NOT_CHECKED", handoff.report, message)
+    all_runs = (*_group_runs(results, runs, findings), *runs.values())
+    reason = "each is computed in a way that is not checked" if files else why_absent
+    metrics = (metric for run in all_runs for metric in run.metrics)
+    require_a_recomputed_metric(metrics, findings, reason, allow_unchecked=handoff.allow_unchecked)
+    return None if findings.error_count else Facts(KIND, all_runs)
+
+
+def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tuple[dict[str, File], str]:
+    """L2: each task has a samples file, and each samples file of that date has a task.
+
+    Returns the files by task, and what to say of a task that has none.
+    """
+    source, date = handoff.reader.source, date_of_results(handoff.report)
+    why_absent = _NOT_LOGGED if not results.task_hashes else _NOT_HERE if date else _NOT_DATED
+    names = {task: samples_name(task, date) for task in results.tasks} if date else {}
+    files = {}
+    for task, name in names.items():
+        # A task's name must not lead out of the folder.
+        if {"/", "\\", "\0"}.isdisjoint(name) and (file := _file(source, name)):
+            _count_bytes(handoff, file)
+            files[task] = file
+        elif results.task_hashes:
+            findings.warn("SAMPLES_NOT_SHARED", (), "is missing, so its task is not checked", file=name)
+    for name in sorted({*samples_by_date(Listing(source)).get(date or "", ())} - {*names.values()}):
+        findings.warn(
+            "SAMPLES_UNCLAIMED", (), "belongs to no task in the results, and was not read", file=name
+        )
+    return files, why_absent
+
+
+def _file(source: Source, name: str) -> File | None:
+    entry = source.entry(name)
+    if entry and entry.type is EntryType.LINK:
+        raise EvidenceError("SYMLINK", name, "is a symlink; copy the run with `cp -rL`")
+    if entry and entry.type is not EntryType.FILE:
+        raise EvidenceError("NOT_REGULAR", name, f"is {entry.type.value}, not a file")
+    return File(name, entry) if entry else None
+
+
+def _count_bytes(handoff: Handoff, file: File) -> None:
+    handoff.reader.expected_bytes += file.entry.size
+    if handoff.reader.expected_bytes > limits.RUN_BYTES:
+        message = f"takes the run past the limit of {describe_bytes(limits.RUN_BYTES)}"
+        raise EvidenceError("LIMIT_EXCEEDED", file.path, message)
+
+
+def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings) -> list[RunFacts]:
+    """The groups with the most tasks come first."""
+    members = {
+        name: Member(
+            task.sample_len or tasks[name].case_count or task.effective,
+            results.rows.get(name, {}),
+            {
+                metric.name: metric.recomputed
+                for metric in tasks[name].metrics
+                if metric.recomputed is not None
+            },
+        )
+        for name, task in results.tasks.items()
+    }
+    groups, runs = Groups(results, members, findings.file), []
+    for name in {**results.groups, **results.rows, **results.group_copies}:
+        # A row that is neither a task nor a listed group is a group without tasks: its claims have no basis.
+        row, recorded = Row(name, findings), results.rows.get(name, {})
+        if name in tasks or not (
+            name in results.groups or claims_of(recorded) or name in results.group_copies
+        ):
+            continue
+        task_names = groups.tasks_of(name)
+        groups.check(row, task_names)
+        resolved = bool(task_names) and all(tasks[task].resolved for task in task_names)
+        runs.append((len(task_names), replace(_run(results, row, task_names[:1]), resolved=resolved)))
+    return [run for _, run in sorted(runs, key=lambda pair: -pair[0])]
+
+
+def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFacts:
+    run = _run(results, row)
+    lines, values = samples.filters[task.filters[0]], None
+    if run.metrics and run.metrics[0].recomputed is not None:
+        metric, filter = run.metrics[0].name.split(",", 1)
+        lines = samples.filters[filter]
+        values = lines.values[metric]
+    cases = Cases(lines, values, higher_is_better=run.higher_is_better)
+    return replace(
+        run,
+        case_count=len(cases),
+        case_pages=cases.pages,
+        resolved=cases.all_passed,
+        distinct_assessed_attempts=1,
+    )
+
+
+def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts:
+    """A run without cases. lm-eval may record no direction for a group, which then has its tasks'."""
+    first = row.metrics[0] if row.metrics else None
+    score = first.recomputed if first else None
+    directions = (results.higher_is_better.get(name) for name in (row.name, *like_tasks))
+    metric = first.name.partition(",")[0] if first else ""
+    config = results.tasks[row.name].config if row.name in results.tasks else {}
+    dataset = (config.get(key) for key in ("dataset_path", "dataset_name"))
+    return RunFacts(
+        name=row.name,
+        task=row.name,
+        job=row.name,
+        created_at=results.created_at,
+        candidate=results.model,
+        grader=None,
+        dataset="/".join(part for part in dataset if type(part) is str) or None,
+        score=score if score is not None and math.isfinite(score) else None,
+        attempts=1,
+        case_count=0,
+        case_pages=lambda: iter(()),
+        valid=True,
+        resolved=False,
+        distinct_assessed_attempts=0,
+        metrics=row.metrics,
+        higher_is_better=not any(type(each) is dict and each.get(metric) is False for each in directions),
+    )

@@ -1,0 +1,100 @@
+"""Have the real lm-eval evaluate a stand-in model on local tasks.
+
+To make the example again: python -m tests.apart.lm_eval_producer examples/lm-eval
+"""
+
+import contextlib
+import json
+import os
+import random
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1", DISABLE_MULTIPROC="1")
+
+import lm_eval
+from lm_eval.api.model import LM
+from lm_eval.loggers import EvaluationTracker
+from lm_eval.tasks import TaskManager
+
+
+class StandIn(LM):
+    """It answers at random, and the same request always in the same way."""
+
+    def loglikelihood(self, requests):
+        return [(-0.1 - 6 * _chance(request), _chance(request) < 0.3) for request in requests]
+
+    def loglikelihood_rolling(self, requests):
+        return [-len(request.args[0]) * (0.5 + _chance(request)) for request in requests]
+
+    def generate_until(self, requests):
+        return [f"It is {int(3 * _chance(request))}, or else 1." for request in requests]
+
+
+def _chance(request):
+    return random.Random(repr(request.args)).random()
+
+
+def produce(folder, tasks, groups, **options):
+    """`tasks` has each one's documents and settings, and `groups` each one's settings. Returns the results file."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name, (documents, settings) in tasks.items():
+            Path(f"{name}.jsonl").write_text("".join(json.dumps(document) + "\n" for document in documents))
+            data = {"data_files": {"test": f"{name}.jsonl"}, "cache_dir": "cache"}
+            source = {"task": name, "dataset_path": "json", "dataset_kwargs": data, "test_split": "test"}
+            Path(f"{name}.yaml").write_text(json.dumps(source | settings))
+        for name, settings in groups.items():
+            Path(f"{name}.yaml").write_text(json.dumps({"group": name, **settings}))
+        members = {member for settings in groups.values() for member in settings["task"]}
+
+        tracker = EvaluationTracker(output_path=str(folder))
+        results = lm_eval.simple_evaluate(
+            StandIn(),
+            model_args="pretrained=stand-in",
+            tasks=[name for name in (*groups, *tasks) if name not in members],
+            task_manager=TaskManager(include_path=".", include_defaults=False),
+            evaluation_tracker=tracker,
+            bootstrap_iters=20,
+            **options,
+        )
+        samples = results.pop("samples")
+        tracker.save_results_aggregated(results, samples)
+        for name in samples:
+            tracker.save_results_samples(name, samples[name])
+    (report,) = folder.rglob("results_*.json")
+    return report
+
+
+def _make_example(target):
+    def task(pairs):
+        documents = [
+            {"question": question, "choices": sorted({answer, 7, 12, 30}), "answer": answer}
+            for question, answer in pairs
+        ]
+        for document in documents:
+            document["answer"] = document["choices"].index(document["answer"])
+            document["choices"] = list(map(str, document["choices"]))
+        settings = {"output_type": "multiple_choice", "doc_to_choice": "choices", "doc_to_target": "answer"}
+        metric = {"metric": "acc", "aggregation": "mean", "higher_is_better": True}
+        return documents, settings | {"doc_to_text": "What is {{question}}?", "metric_list": [metric]}
+
+    tasks = {
+        "sums": task((f"{n} + {n + 3}", 2 * n + 3) for n in range(3, 9)),
+        "products": task((f"{n} * 4", n * 4) for n in range(4, 8)),
+    }
+    group = {"task": list(tasks), "aggregate_metric_list": [{"metric": "acc", "weight_by_size": True}]}
+    with tempfile.TemporaryDirectory() as scratch:
+        report = produce(Path(scratch), tasks, {"arithmetic": group})
+        # What describes this machine is taken out. No rule reads it.
+        results = json.loads(report.read_text("utf-8")) | {"pretty_env_info": "removed"}
+        for config in results["configs"].values():
+            config["metadata"]["config_source"] = Path(config["metadata"]["config_source"]).name
+        report.write_text(json.dumps(results, indent=2, ensure_ascii=False), "utf-8")
+        shutil.rmtree(target, ignore_errors=True)
+        shutil.copytree(report.parent, target)
+
+
+if __name__ == "__main__":
+    _make_example(Path(sys.argv[1]))
