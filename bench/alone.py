@@ -32,6 +32,15 @@ def orjson_loads(path: str) -> None:
             orjson.loads(file.read())
 
 
+def mean_of_lines(path: str) -> None:
+    import json
+
+    if path.endswith(".jsonl"):
+        with open(path, encoding="utf-8") as file:
+            values = [json.loads(line)["acc"] for line in file]
+        print(sum(values) / len(values))
+
+
 if __name__ == "__main__":
     step = globals()[sys.argv[1]]
     for folder, _, names in os.walk(sys.argv[2]):

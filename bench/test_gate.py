@@ -12,7 +12,7 @@ from bench.scorecard import Scorecard
 
 FLOORS = tomli.loads(Path(__file__).with_name("floors.toml").read_text())
 
-pytestmark = pytest.mark.parametrize("shape", LARGE_SHAPES)
+each_shape = pytest.mark.parametrize("shape", LARGE_SHAPES)
 
 
 def speed(times: Times) -> float:
@@ -22,6 +22,7 @@ def speed(times: Times) -> float:
     return best["peer"] / max(best["ours"] - best["sha256"], 0.001)
 
 
+@each_shape
 def test_throughput(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
     folder, floor = evidence.shape(shape, scale=FLOORS["scale"]), FLOORS["shapes"][shape]["speed"]
     commands = {"ours": verify(folder), "peer": peer(folder), "sha256": alone("sha256", folder)}
@@ -31,7 +32,17 @@ def test_throughput(shape: str, evidence: Evidence, race: Race, scorecard: Score
     assert scorecard.at_least("speed", speed(times), floor)
 
 
+@each_shape
 def test_memory(shape: str, evidence: Evidence, scorecard: Scorecard) -> None:
     folder = evidence.shape(shape, scale=FLOORS["scale"])
     ratio = peak_mib(verify(folder, "--jobs=2")) / peak_mib(alone("sha256", folder))
     assert scorecard.at_most("memory", ratio, FLOORS["shapes"][shape]["memory"])
+
+
+def test_lm_eval(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder, bounds = evidence.shape("lm-eval-many-tasks"), FLOORS["lm-eval"]
+    times = race(5, verify(folder), script=alone("mean_of_lines", folder), sha256=alone("sha256", folder))
+    best = {name: min(seconds) for name, seconds in times.items()}
+    assert scorecard.at_most("time", (best["ours"] - best["sha256"]) / best["script"], bounds["time"])
+    ratio = peak_mib(verify(folder, "--jobs=2")) / peak_mib(alone("sha256", folder))
+    assert scorecard.at_most("memory", ratio, bounds["memory"])

@@ -15,9 +15,8 @@ Json = dict[str, Any]
 DATE = "2026-01-02T03-04-05.678901"
 RESULTS = f"results_{DATE}.json"
 HASHES = ("doc_hash", "prompt_hash", "target_hash")
-_WORDS = (
-    "the of a which following is in value most function cell law rate café energy market theory not".split()
-)  # noqa: SIM905
+_TEXT = "the of a which following is in value most function cell law rate café energy market theory not"
+_WORDS = _TEXT.split()
 
 
 def samples_name(task: str) -> str:

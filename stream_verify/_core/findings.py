@@ -11,8 +11,11 @@ from typing import Any
 
 from stream_verify._core import limits
 from stream_verify._core.text import Pointer, brief_json, json_pointer, printable
+from stream_verify._core.urls import hide_secrets, without_secrets
 
 DEFAULT_MAX_FINDINGS = 50
+# What text calls `recorded` and `expected`, where those words would mislead
+_LABELS = {"RECEIPT_CHANGED": ("SHA-256 now", "in the receipt"), "NOT_EXPECTED": ("found", "you expected")}
 
 
 class Blank(Enum):
@@ -79,7 +82,8 @@ def make_finding(
     count: int = 1,
 ) -> Finding:
     values = (None if isinstance(value, Blank) else brief_json(value) for value in (recorded, expected))
-    return Finding(code, severity, file, json_pointer(path), printable(message), line, count, *values)
+    file, message = hide_secrets(without_secrets(file)), printable(hide_secrets(message))
+    return Finding(code, severity, file, json_pointer(path), message, line, count, *values)
 
 
 def place_of(finding: dict[str, Any]) -> str:
@@ -88,9 +92,10 @@ def place_of(finding: dict[str, Any]) -> str:
 
 
 def values_of(finding: dict[str, Any]) -> str:
+    names = ("recorded", "expected")
     shown = (
-        f"{name} {json.dumps(finding[name], ensure_ascii=False)}"
-        for name in ("recorded", "expected")
+        f"{label} {json.dumps(finding[name], ensure_ascii=False)}"
+        for name, label in zip(names, _LABELS.get(finding["code"], names), strict=True)
         if name in finding
     )
     return printable(", ".join(shown))

@@ -33,6 +33,8 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from stream_verify._core.limits import PREVIEW_BYTES
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._io.interface import EntryType, File, Source
 
 if TYPE_CHECKING:
@@ -40,7 +42,6 @@ if TYPE_CHECKING:
     from stream_verify._core.findings import EvidenceError, Findings
     from stream_verify._io.reader import HashingReader
 
-PREVIEW_BYTES = 4096
 _STRING_OR_BRACKET = r'(?s)"((?:[^"\\]|\\.)*)(?:"(\s*:)?|\\?\Z)|[][{}]'
 
 Codes = dict[str, dict[str, tuple[str, str]]]
@@ -159,5 +160,7 @@ class Handoff(NamedTuple):
 
     reader: HashingReader  # of the folder that holds the report
     report: str  # the name of the main file
-    max_cases: int = 10  # how many failing cases will be shown, and so need their recorded error
+    max_cases: int = (
+        DEFAULT_MAX_CASES  # how many failing cases will be shown, and so need their recorded error
+    )
     allow_unchecked: bool = False  # Evidence with nothing to recompute gets a warning, not an error.

@@ -11,7 +11,18 @@ class Code(NamedTuple):
     meaning: str
     advice: str
 
+    @property
+    def headline(self) -> str:
+        """Of a report whose errors are all of this sort."""
+        return _HEADLINES.get(self.group, "not verified, so nothing is known about the run")
 
+
+_HEADLINES = {
+    "Finding the handoff": "no one handoff was found, so nothing was checked",
+    "What you asked for": "not the evidence that you asked for",
+    "Usage": "wrong usage, so nothing was checked",
+    "The verifier itself": "no verdict: the check could not be finished",
+}
 _RESEND = "Ask the sender for the files as they were first written."
 _FETCH = "Download or copy the handoff again, whole."
 _NOTHING = "Nothing needs to be done."
@@ -29,19 +40,20 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "FILE_MISSING": ("A file or folder that the handoff needs is not there.", "Check the path. If it is right, copy the handoff again, whole."),
         "FILE_UNEXPECTED": ("A folder of the handoff holds something that no summary accounts for.", "Remove it if it is yours. If not, ask the sender why it was left out."),
         "NAME_CASE": ("A name differs from the right one only in letter case.", "Rename it."),
-        "SYMLINK": ("A step of the path is a symbolic link.", "Pass the real path, or copy the files with `cp -rL`."),
+        "SYMLINK": ("A step of the path is a symbolic link.", "Pass the real path; or, for a store of your own, `--follow-links`."),
         "NOT_REGULAR": ("A folder, FIFO or device is in a file's place, or a file in a folder's.", "Pass regular files. For a pipe, use `-`."),
         "FILE_EMPTY": ("A file has no bytes.", _FETCH),
         "FILE_CUT_OFF": ("A file ends before its content does.", _FETCH),
         "LFS_POINTER": ("A file is a Git LFS pointer.", "Run `git lfs pull`, or check out with `lfs: true`."),
+        "CONTENT_NOT_FETCHED": ("A git-annex or DVC placeholder stands where a file should be.", "Run `git annex get` or `dvc pull`."),
         "HTML_PAGE": ("A file is a web page, such as a login or an error page.", "Download the raw file, signed in if need be."),
         "FILE_CHANGED": ("A file changed while it was being verified.", "Wait until nothing writes to the handoff, then try again."),
         "READ_FAILED": ("The system could not list or read something.", "Check permissions and the storage, then try again."),
         "LIMIT_EXCEEDED": ("The input is past a stated limit on size, count or nesting.", "Split the run into smaller handoffs. The manual lists the limits."),
     },
     "Archives": {
-        "ARCHIVE_DAMAGED": ("The archive is cut off, or fails a checksum.", "Download the archive again."),
-        "ARCHIVE_UNSAFE": ("A member is a link or device, is there twice, or has an absolute or `..` name.", "Do not unpack it. Ask for an archive of plain files."),
+        "ARCHIVE_DAMAGED": ("The archive is cut off, fails a checksum, or is no archive at all.", "Download the archive again."),
+        "ARCHIVE_UNSAFE": ("A member is a link or device, is there twice, or has a drive or `..` in its name.", "Do not unpack it. Ask for an archive of plain files."),
         "ARCHIVE_UNSUPPORTED": ("The archive is encrypted, sparse, or packed by an unsupported method.", "Unpack it and verify the folder, or repack it as a plain zip or tar.gz."),
     },
     "Syntax": {
@@ -69,9 +81,13 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "RECEIPT_CHANGED": ("A file has changed since the receipt.", "Ask why. If the change is meant, take a new receipt."),
         "RECEIPT_MISSING": ("A file of the receipt is gone.", "Ask why. If the change is meant, take a new receipt."),
         "RECEIPT_ADDED": ("A file was added since the receipt.", "Ask why. If the change is meant, take a new receipt."),
+        "HANDOFF_CHANGED": ("A handoff is not as it was in the results given to `batch --against`.", "Ask why. If the change is meant, write new results without `--against`."),
+        "HANDOFF_MISSING": ("A handoff in the results given to `batch --against` was not found.", "Check that the roots are the same. If so, restore it."),
+    },
+    "Usage": {
+        "USAGE": ("An argument, policy file or receipt is wrong.", "Correct it. `--help` after the command lists the flags."),
     },
     "The verifier itself": {
-        "USAGE": ("An argument, policy file or receipt is wrong.", "Correct it. `--help` after the command lists the flags."),
         "EXTRA_MISSING": ("A URL or `--scheduler` needs a package that is not installed.", "Install the extra, and for a URL its back end, such as s3fs."),
         "WRITE_FAILED": ("An output or the temporary file could not be written.", "Check the folder, its permissions and the free space."),
         "OUT_OF_MEMORY": ("The process ran out of memory.", "Allow it 128 MiB, or pass `--jobs 1`."),
@@ -81,6 +97,8 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Notes": {
         "LITTER_IGNORED": ("Files that a desktop leaves behind were ignored.", _NOTHING),
+        "LEADING_SLASH": ("Names in the archive start with `/`, which was dropped.", _NOTHING),
+        "HANDOFF_NEW": ("A handoff is not in the results given to `batch --against`.", _NOTHING),
         "STEPPED_IN": ("The path held one folder, and that was verified.", _NOTHING),
         "SEARCH_STOPPED": ("A file has so many faults that the rest were not counted.", _RESEND),
     },

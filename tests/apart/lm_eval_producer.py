@@ -38,7 +38,7 @@ def _chance(request):
 
 
 def produce(folder, tasks, groups, **options):
-    """`tasks` has each one's documents and settings, and `groups` each one's settings. Returns the results file."""
+    """`tasks` has each one's documents and settings, and `groups` its settings. Returns the results file."""
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         for name, (documents, settings) in tasks.items():
             Path(f"{name}.jsonl").write_text("".join(json.dumps(document) + "\n" for document in documents))

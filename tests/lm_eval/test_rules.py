@@ -355,10 +355,7 @@ def group_claims(run, changes):
 )
 def test_a_wrong_figure_of_a_group(verdict, key):
     run = group_claims(grouped(), {key: 0.9})
-    assert [(f.code, f.pointer) for f in verdict(run).findings][0] == (
-        "METRIC_MISMATCH",
-        f"/results/top/{key}",
-    )
+    assert verdict(run).finding("METRIC_MISMATCH").pointer == f"/results/top/{key}"
     before_0_4_12 = verdict(run.claim({"/results/top/sample_len": GONE}))
     assert "GROUP_UNEXPLAINED" in before_0_4_12.warnings
     assert before_0_4_12.metric("top", key).status == "not_checked"

@@ -17,7 +17,8 @@ from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import shorten
 from stream_verify._formats.inspect import limits
 from stream_verify._io.archives.decompress import ZIP_METHODS, Decompressed
-from stream_verify._io.archives.storage import Span, read_fully
+from stream_verify._io.archives.storage import Span
+from stream_verify._io.interface import read_fully
 from stream_verify._io.reader import CHUNK_BYTES
 
 # The records of a zip, without the fields that are not read. Each starts with its signature.

@@ -48,7 +48,9 @@ def _single(value: Any) -> tuple[float, float]:
 
 
 def _pair(value: Any) -> tuple[float, float]:
-    first, second = value if type(value) is list else ()
+    if type(value) is not list:
+        raise TypeError
+    first, second = value
     return number(first), number(second)
 
 
