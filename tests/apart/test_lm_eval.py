@@ -39,10 +39,12 @@ def random_task(rng, kind):
             | {"digit": f"{gold}", "weight": rng.choice([1.0, 1e-7, 2.5e16])}
         )
     others = rng.sample(["acc_norm", "acc_bytes", "exact_match", "acc_mutual_info"], 2)
+    # lm-eval itself fails on a list of answers with `acc_mutual_info`.
+    target = rng.choice(["gold", "word", "gold" if "acc_mutual_info" in others else "golds"])
     filters = rng.sample([regex("first", 0), regex("last", -1)], rng.randint(1, 2))
     text = {"doc_to_text": "{{question}}"}
     return documents, {
-        "choice": CHOICE | metrics("acc", *others) | {"doc_to_target": rng.choice(["gold", "golds", "word"])},
+        "choice": CHOICE | metrics("acc", *others) | {"doc_to_target": target},
         "binary": CHOICE | metrics("acc", "f1", "mcc", "brier_score") | {"doc_to_target": "gold"},
         "text": text
         | metrics("exact_match")
@@ -101,10 +103,10 @@ def test_it_verifies_with_the_producers_values(report):
     recomputed = {
         (name, metric.name): metric.recomputed for name, run in found.runs.items() for metric in run.metrics
     }
-    expected = {
-        claim: None if is_bootstrapped(claim[1]) else value for claim, value in claims(report).items()
-    }
-    assert recomputed == pytest.approx(expected, rel=1e-9, abs=1e-7)
+    assert recomputed.keys() == claims(report).keys()
+    for claim, value in claims(report).items():
+        expected = None if is_bootstrapped(claim[1]) else pytest.approx(value, rel=1e-9, abs=1e-7)
+        assert recomputed[claim] == expected, claim
 
 
 def test_each_changed_value_fails(report):

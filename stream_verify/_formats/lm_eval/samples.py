@@ -128,13 +128,18 @@ class Samples:
             yield chunk
 
     def _take(self, rows: Rows) -> None:
-        for line in map(decode, rows.columns[-1].split(b"\n")):
+        """Each step takes the whole batch before the next begins, which is quicker."""
+        batch = list(map(decode, rows.columns[-1].split(b"\n")))
+        for line in batch:
             self.line_count += 1
             try:
                 self._add(line, self.line_count)
             except WRONG_SHAPE:
                 self._refuse(line)
                 raise
+        if self._scorer:
+            for number, line in enumerate(batch, rows.start + 1):
+                self.lines_rescored += check_line_score(self._scorer, self._task, line, number, self.findings)
         refuse_past(limits.LINES, self._lines_before + self.line_count, "lines in a run", self.findings.file)
 
     def _add(self, line: Line, number: int) -> None:
@@ -153,8 +158,6 @@ class Samples:
             if str(metric) not in kept.values:
                 self.unclaimed = self.unclaimed or (number, metric)
         self.hashes.check_line(line, number)
-        if self._scorer:
-            self.lines_rescored += check_line_score(self._scorer, self._task, line, number, self.findings)
 
     def _refuse(self, line: Line) -> None:
         """L3: each line is an object with these members. This names the one that could not be used."""
