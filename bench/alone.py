@@ -16,14 +16,6 @@ def sha256(path: str) -> None:
             digest.update(chunk)
 
 
-def ijson_items(path: str) -> None:
-    import ijson
-
-    with open(path, "rb") as file:
-        for _ in ijson.get_backend("yajl2_c").items(file, "item", use_float=True):
-            pass
-
-
 def orjson_loads(path: str) -> None:
     import orjson
 
@@ -39,6 +31,25 @@ def mean_of_lines(path: str) -> None:
         with open(path, encoding="utf-8") as file:
             values = [json.loads(line)["acc"] for line in file]
         print(sum(values) / len(values))
+
+
+def zip_loads(path: str) -> None:
+    import json
+
+    if sys.version_info >= (3, 14):
+        import zipfile
+    else:
+        from backports.zstd import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            json.loads(archive.read(name))
+
+
+def inspect_recompute(path: str) -> None:
+    from inspect_ai.log import read_eval_log, recompute_metrics
+
+    recompute_metrics(read_eval_log(path))
 
 
 if __name__ == "__main__":

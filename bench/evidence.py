@@ -8,8 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from stream_verify._formats.evalarc import comparison, evaluation, repetition
-from stream_verify._formats.evalarc.suite import plan, summary
+from large_fixtures.inspect_logs import write_log
 
 LARGE_SHAPES = (
     "evaluation-trace",
@@ -19,8 +18,17 @@ LARGE_SHAPES = (
     "suite-dense",
     "comparison-large",
 )
+# In these, few values repeat, so the rules have many distinct ones to judge.
+VARIED_SHAPES = (
+    "suite-long-runtime",
+    "evaluation-own-names",
+    "repetition-own-names",
+    "suite-own-names",
+    "repetition-rubric",
+    "repetition-64-bit-seeds",
+    "repetition-minified",
+)
 _EXAMPLES = Path(__file__).parents[1] / "examples"
-_SUMMARIES = {"comparison": comparison, "repetition": repetition, "plan": plan, "suite": summary}
 
 
 class Evidence:
@@ -38,22 +46,17 @@ class Evidence:
             os.sync()  # Writing back would otherwise run beside the first timings.
         return folder
 
+    def inspect_log(self, suffix: str, samples: int, padding_mib: int = 0) -> Path:
+        """A folder with one log."""
+        folder = self._root / f"inspect{suffix}-{samples}-{padding_mib}"
+        if not folder.exists():
+            folder.mkdir()
+            write_log(folder / f"run{suffix}", samples, padding_mib=padding_mib)
+            os.sync()
+        return folder
+
     def zipped(self, folder: Path) -> Path:
         return Path(shutil.make_archive(str(folder), "zip", folder))
-
-    def sieved(self, folder: Path) -> Path:
-        """What the sieve passes on of each JSON file: an array of its rows, and then its head."""
-        target = folder.with_name(f"{folder.name}-sieved")
-        target.mkdir(exist_ok=True)
-        for number, path in enumerate(folder.rglob("*.json")):
-            sieve = _SUMMARIES.get(path.stem, evaluation).SELECTION.new_sieve()
-            rows = [
-                b"[%b]" % b",".join(cells)
-                for _, columns in sieve.feed(path.read_bytes()) + sieve.feed(b"")
-                for cells in zip(*(column.split(b"\n") for column in columns), strict=True)
-            ]
-            (target / f"{number}.json").write_bytes(b"[%b]" % b",".join([*rows, sieve.finish()]))
-        return target
 
     def sealed_record(self, source_mib: int) -> Path:
         """The example record, with a learning source of that size."""

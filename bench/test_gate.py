@@ -46,3 +46,15 @@ def test_lm_eval(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
     assert scorecard.at_most("time", (best["ours"] - best["sha256"]) / best["script"], bounds["time"])
     ratio = peak_mib(verify(folder, "--jobs=2")) / peak_mib(alone("sha256", folder))
     assert scorecard.at_most("memory", ratio, bounds["memory"])
+
+
+def test_inspect_log(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    """Inspect is too slow to install and run here, so the peer is Python that only loads each member."""
+    folder, floors = evidence.inspect_log(".eval", samples=10_000), FLOORS["shapes"]["inspect-log"]
+    commands = {"ours": verify(folder), "peer": alone("zip_loads", folder), "sha256": alone("sha256", folder)}
+    times = race(3, **commands)
+    if speed(times) < floors["speed"]:
+        times.add_rounds(commands, 4)
+    assert scorecard.at_least("speed", speed(times), floors["speed"])
+    ratio = peak_mib(verify(folder, "--jobs=2")) / peak_mib(alone("sha256", folder))
+    assert scorecard.at_most("memory", ratio, floors["memory"])

@@ -33,7 +33,7 @@ def test_each_handoff_gives_its_own_result_and_its_path(pile):
         }
 
 
-def test_handoffs_are_found_by_name_and_no_other_file_is_opened(pile, monkeypatch):
+def test_handoffs_are_found_by_name_and_of_other_files_only_json_is_opened(pile, monkeypatch):
     lone = members_of(handoff("evaluation"))[0][1]
     pile(
         {
@@ -50,7 +50,7 @@ def test_handoffs_are_found_by_name_and_no_other_file_is_opened(pile, monkeypatc
     opened, real_open = set(), Folder.open
     monkeypatch.setattr(Folder, "open", lambda self, file: opened.add(file.path) or real_open(self, file))
     assert outcomes() == {"a/b/c": 0, "a/b/c/rerun": 0, "one.ZIP": 0, "two.json.gz": 0}
-    assert opened == {"evaluation.json", "sources.zip", "one.ZIP", "two.json.gz"}
+    assert opened == {"evaluation.json", "sources.zip", "one.ZIP", "two.json.gz", "results.json"}
 
 
 @pytest.mark.parametrize(
