@@ -24,6 +24,15 @@ def orjson_loads(path: str) -> None:
             orjson.loads(file.read())
 
 
+def mean_of_lines(path: str) -> None:
+    import json
+
+    if path.endswith(".jsonl"):
+        with open(path, encoding="utf-8") as file:
+            values = [json.loads(line)["acc"] for line in file]
+        print(sum(values) / len(values))
+
+
 def zip_loads(path: str) -> None:
     import json
 

@@ -39,6 +39,15 @@ def test_memory(shape: str, evidence: Evidence, scorecard: Scorecard) -> None:
     assert scorecard.at_most("memory", ratio, FLOORS["shapes"][shape]["memory"])
 
 
+def test_lm_eval(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder, bounds = evidence.shape("lm-eval-many-tasks"), FLOORS["lm-eval"]
+    times = race(5, verify(folder), script=alone("mean_of_lines", folder), sha256=alone("sha256", folder))
+    best = {name: min(seconds) for name, seconds in times.items()}
+    assert scorecard.at_most("time", (best["ours"] - best["sha256"]) / best["script"], bounds["time"])
+    ratio = peak_mib(verify(folder, "--jobs=2")) / peak_mib(alone("sha256", folder))
+    assert scorecard.at_most("memory", ratio, bounds["memory"])
+
+
 def test_inspect_log(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
     """Inspect is too slow to install and run here, so the peer is Python that only loads each member."""
     folder, floors = evidence.inspect_log(".eval", samples=10_000), FLOORS["shapes"]["inspect-log"]
