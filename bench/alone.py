@@ -24,6 +24,34 @@ def orjson_loads(path: str) -> None:
             orjson.loads(file.read())
 
 
+def mean_of_lines(path: str) -> None:
+    import json
+
+    if path.endswith(".jsonl"):
+        with open(path, encoding="utf-8") as file:
+            values = [json.loads(line)["acc"] for line in file]
+        print(sum(values) / len(values))
+
+
+def zip_loads(path: str) -> None:
+    import json
+
+    if sys.version_info >= (3, 14):
+        import zipfile
+    else:
+        from backports.zstd import zipfile
+
+    with zipfile.ZipFile(path) as archive:
+        for name in archive.namelist():
+            json.loads(archive.read(name))
+
+
+def inspect_recompute(path: str) -> None:
+    from inspect_ai.log import read_eval_log, recompute_metrics
+
+    recompute_metrics(read_eval_log(path))
+
+
 if __name__ == "__main__":
     step = globals()[sys.argv[1]]
     for folder, _, names in os.walk(sys.argv[2]):

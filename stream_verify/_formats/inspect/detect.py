@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._formats.interface import Detected, Listing, Preview
 from stream_verify._io.interface import EntryType, File, Source, has
-from stream_verify._io.names import has_archive_suffix, is_litter
+from stream_verify._io.names import is_litter
 
 ZIP_SIGNATURE = b"PK\3\4"
 _FIRST_NAME_OFFSET = 30
@@ -26,8 +26,9 @@ def may_read(file: Preview) -> bool:
 
 def detect(listing: Listing) -> Iterator[Detected]:
     for name in listing.candidates:
-        # A batch asks again about each archive, when it comes to open it.
-        if not listing.chosen and (is_litter(name) or (listing.in_batch and has_archive_suffix(name))):
+        # To open every file of a large tree would be slow. A batch asks about an archive when it opens that.
+        is_worth_a_look = not listing.in_batch or name.lower().endswith((".eval", ".json"))
+        if not listing.chosen and (is_litter(name) or not is_worth_a_look):
             continue
         try:
             if _holds_log(listing, name):
