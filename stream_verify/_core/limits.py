@@ -21,7 +21,7 @@ class JsonLimits(NamedTuple):
 
 JSON = JsonLimits()
 HEAD_VALUES = 700_000  # No file has room for the cases of so many seeds.
-HEAD_STRUCTURES = 250_000  # strings, members, objects and arrays, which cost more than numbers
+HEAD_STRUCTURES = 250_000  # objects, arrays and members, which cost more than other values
 
 ERRORS = 1_000  # Past these, the search for more stops.
 TABLE_ERRORS = 500  # the same, for the rows of one long list

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 _TIMESTAMP = re.compile(
@@ -16,7 +15,7 @@ class Timestamp(NamedTuple):
     """Those of one zone compare in the order of time."""
 
     seconds: int
-    fraction: Decimal
+    fraction: str  # its digits, without the zeros at their end
     is_utc: bool
 
 
@@ -34,4 +33,4 @@ def parse_timestamp(value: Any) -> Timestamp | None:
     match, days = found[0], found[1].toordinal()
     seconds = ((days * 24 + int(match["hour"])) * 60 + int(match["minute"])) * 60 + int(match["second"] or 0)
     is_utc = match["zone"] in ("Z", "z", "+00:00", "+0000", "+00")
-    return Timestamp(seconds, Decimal(f"0.{match['fraction'] or 0}"), is_utc)
+    return Timestamp(seconds, (match["fraction"] or "").rstrip("0"), is_utc)

@@ -32,16 +32,15 @@ def decode_column(column: bytes) -> list[Any]:
 def decode_head(text: bytes, file: str) -> Any:
     """A few bytes of JSON can make a large object, so the values are counted before they are built."""
     if len(text) > limits.HEAD_STRUCTURES and _has_too_many_values(text):
-        limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} strings, objects and arrays"
+        limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} objects, arrays and members"
         raise EvidenceError("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")
     return decode(text)
 
 
 def _has_too_many_values(head: bytes) -> bool:
     plain = head.replace(b"\\\\", b"").replace(b'\\"', b"")
-    strings = plain.count(b'"') // 2
-    if strings > limits.HEAD_STRUCTURES:
+    if plain.count(b'"') > 2 * (limits.HEAD_VALUES + limits.HEAD_STRUCTURES):
         return True
     plain = _STRING.sub(b"", plain)
-    structures = strings + plain.count(b"[") + plain.count(b"{")
+    structures = plain.count(b"[") + plain.count(b"{") + plain.count(b":")
     return structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES

@@ -9,6 +9,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from stream_verify._core.text import quote, shorten
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks
@@ -25,7 +26,10 @@ class CaseIndex:
         self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
 
     def seed_codes(self, seeds: Iterable[int]) -> Column:
-        return self._seeds.add(map(_sortable, seeds))
+        codes, texts = Column(), map(_sortable, seeds)
+        while page := self._seeds.add(islice(texts, _PAGE)):  # A file can declare a seed for each case.
+            codes.extend(page)
+        return codes
 
     def id_codes(self, case_ids: Iterable[str]) -> Column:
         return self._ids.add(map(str.encode, case_ids))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import marshal
+import zlib
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -25,6 +26,8 @@ from stream_verify._core.types import (
 DIGESTS = ("candidate_sha256", "grader_sha256", "cases_sha256")
 SHARED_MEMBERS = ("task", *DIGESTS, "runtime", "seeds")
 
+_WORTH_COMPRESSING = 65_536  # bytes
+
 BACKEND = one_of("local", "docker")
 _IMAGE_ID = Type(
     'a string that starts with "sha256:"', lambda value: type(value) is str and value.startswith("sha256:")
@@ -32,7 +35,14 @@ _IMAGE_ID = Type(
 
 
 def _pack(value: Any) -> bytes:
-    return marshal.dumps(value, 2)  # Later versions depend on reference counts.
+    packed = marshal.dumps(value, 2)  # Later versions depend on reference counts.
+    if len(packed) < _WORTH_COMPRESSING:
+        return b"-" + packed
+    return b"z" + zlib.compress(packed, 1)  # A suite keeps the values of 100 jobs.
+
+
+def _unpack(packed: bytes) -> Any:
+    return marshal.loads(zlib.decompress(packed[1:]) if packed.startswith(b"z") else packed[1:])
 
 
 class Identity:
@@ -48,7 +58,7 @@ class Identity:
             self.packed[name] = _pack(value)
 
     def __getitem__(self, name: str) -> Any:
-        return marshal.loads(self.packed[name]) if name in self.packed else UNKNOWN
+        return _unpack(self.packed[name]) if name in self.packed else UNKNOWN
 
     def __contains__(self, name: str) -> bool:
         return name in self.packed

@@ -46,6 +46,14 @@ static int compare_strings(String a, String b)
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+static bool has_code(const Dictionary *self, String string, size_t code)
+{
+    if (code >= size_of(self))
+        return false;
+    String known = string_at(self, code);
+    return known.length == string.length && memcmp(known.data, string.data, string.length) == 0;
+}
+
 static bool double_slots(Dictionary *self)
 {
     size_t count = self->slot_count ? 2 * self->slot_count : 64;
@@ -73,7 +81,7 @@ static uint32_t find_or_add(Dictionary *self, String string)
     size_t slot = hash;
     for (; self->slots[slot &= self->slot_count - 1]; slot++) {
         uint32_t code = self->slots[slot] - 1;
-        if (entry_at(self, code)->hash == hash && compare_strings(string_at(self, code), string) == 0)
+        if (entry_at(self, code)->hash == hash && has_code(self, string, code))
             return code;
     }
     if (self->text.length + string.length >= UINT32_MAX || !buffer_reserve(&self->text, string.length) ||
@@ -90,9 +98,13 @@ static uint32_t find_or_add(Dictionary *self, String string)
 static void set_code(Dictionary *self, String string, Column **codes, size_t row)
 {
     uint32_t *values = values_of(*codes);
-    /* Neighbouring rows are often the same, and comparing is quicker than hashing. */
-    if (row > 0 && compare_strings(string_at(self, values[row - 1]), string) == 0) {
-        values[row] = values[row - 1];
+    /* Rows often repeat the one before, or come in the order of their first arrival. Comparing is
+     * quicker than hashing. */
+    uint32_t before = row ? values[row - 1] : 0;
+    if (has_code(self, string, before)) {
+        values[row] = before;
+    } else if (has_code(self, string, (size_t)before + 1)) {
+        values[row] = before + 1;
     } else if ((values[row] = find_or_add(self, string)) == NO_CODE) {
         PyErr_NoMemory();
         Py_CLEAR(*codes);
