@@ -6,7 +6,6 @@ JSON Lines: each member is a line, and the scanner proves that each line is exac
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from typing import Any
@@ -31,8 +30,6 @@ from stream_verify._io.reader import CHUNK_BYTES
 from stream_verify._scan.json_file import Rows, TakeRows, scan_json
 from stream_verify._scan.shape import Shape, lines
 from stream_verify._scan.values import decode_head
-
-_CHUNKED_SAMPLE = re.compile(rb"_epoch_\d+/sample\.json\Z")
 
 
 class ZipLog:
@@ -81,7 +78,7 @@ class ZipLog:
         parts, size = [b"  "], 0  # The spaces rule out UTF-16, in which a line would end elsewhere.
         for member in self._directory:
             if is_sample(member.name):
-                if _CHUNKED_SAMPLE.search(member.name, len(member.name) - 64):
+                if member.name.endswith(b"/sample.json"):
                     message = "is in the experimental chunked layout, which is not supported"
                     raise EvidenceError("LAYOUT_UNSUPPORTED", self._directory.path_of(member.name), message)
                 self._waiting.append(member)
