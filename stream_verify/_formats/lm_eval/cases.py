@@ -36,12 +36,13 @@ class Cases:
         return len(self._scores)
 
     def pages(self) -> Iterator[CasePage]:
-        order, doc_hashes = self._lines.rows_by_doc_id(), self._lines.doc_hashes
+        doc_ids, doc_hashes = self._lines.doc_ids, self._lines.doc_hashes
+        order = array("I", sorted(range(len(doc_ids)), key=doc_ids.__getitem__))
         for start in range(0, len(order), _PAGE_CASES):
             rows = order[start : start + _PAGE_CASES]
             yield CasePage(
                 [None] * len(rows),
-                [self._lines.doc_ids[row] for row in rows],
+                [doc_ids[row] for row in rows],
                 [self._outcome(self._scores[row]) for row in rows],
                 [doc_hashes[row * DIGEST_BYTES : (row + 1) * DIGEST_BYTES].hex() for row in rows],
             )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
-from collections.abc import Collection
-from itertools import pairwise
-from operator import eq
+from collections.abc import Collection, Sequence
+from heapq import merge
+from itertools import groupby, pairwise, zip_longest
 
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import count_of, quote
@@ -14,28 +15,28 @@ from stream_verify._formats.lm_eval.results import Results, Task
 from stream_verify._formats.lm_eval.samples import Samples
 
 
-def check_repeats_and_filters(task: Task, samples: Samples) -> list[int] | None:
+def check_repeats_and_filters(task: Task, samples: Samples) -> Sequence[int] | None:
     """L6: no filter has a document twice, and all have the same ones. Returns them, ascending."""
     findings = samples.findings.about(samples.findings.file)
-    every_id = {doc_id for kept in samples.filters.values() for doc_id in kept.doc_ids}
-    for name, kept in samples.filters.items():
-        own_ids = set(kept.doc_ids)
-        if len(own_ids) < len(kept.doc_ids):
-            rows = next(
-                pair for pair in pairwise(kept.rows_by_doc_id()) if eq(*(kept.doc_ids[r] for r in pair))
+    ascending = {name: array("I", sorted(kept.doc_ids)) for name, kept in samples.filters.items()}
+    every_id = array("I", (doc_id for doc_id, _ in groupby(merge(*ascending.values()))))
+    for name, doc_ids in ascending.items():
+        if repeats := [doc_id for doc_id, following in pairwise(doc_ids) if doc_id == following]:
+            kept = samples.filters[name]
+            first = kept.doc_ids.index(repeats[0])
+            line = kept.line_numbers[kept.doc_ids.index(repeats[0], first + 1)]
+            message = (
+                f"repeats doc_id {repeats[0]} of line {kept.line_numbers[first]}{_and_more(len(repeats))}"
             )
-            earlier, line = (kept.line_numbers[row] for row in rows)
-            more = _and_more(len(kept.doc_ids) - len(own_ids))
-            message = f"repeats doc_id {kept.doc_ids[rows[0]]} of line {earlier}{more}"
             findings.error("DUPLICATE_VALUE", ("doc_id",), message, line=line)
-        elif own_ids != every_id:
-            count = max(len(every_id), task.effective) - len(own_ids)
-            _report_absent(samples, findings, name, min(every_id - own_ids), count)
-    return None if findings.error_count else sorted(every_id)
+        elif doc_ids != every_id:
+            absent = next(wanted for wanted, found in zip_longest(every_id, doc_ids) if wanted != found)
+            _report_absent(samples, findings, name, absent, max(len(every_id), task.effective) - len(doc_ids))
+    return None if findings.error_count else every_id
 
 
 def check_count(
-    results: Results, task: Task, samples: Samples, doc_ids: list[int], findings: Findings
+    results: Results, task: Task, samples: Samples, doc_ids: Sequence[int], findings: Findings
 ) -> None:
     count, file = len(doc_ids), samples.findings.file
     # `--samples` picks documents and is not recorded. A file that lost lines fails the task's hash.

@@ -86,9 +86,6 @@ class FilterLines:
         self.doc_hashes = bytearray()
         self.values: dict[str, Values] = {}  # of each claimed metric
 
-    def rows_by_doc_id(self) -> list[int]:
-        return sorted(range(len(self.doc_ids)), key=self.doc_ids.__getitem__)
-
 
 class Samples:
     def __init__(self, task: Task, findings: Findings, lines_before: int) -> None:
