@@ -55,11 +55,15 @@ class Walker:
                         route.key_out.append(comma)
                         comma = ","
                 elif event == "map_key":
-                    name = _unescape(value) if "\\" in value else value
+                    name, length = value, len(value)
+                    if length > longest_key:
+                        raise Refusal("key_too_long")
+                    if "\\" in value:
+                        length = len(name := _unescape(value))
                     key_room -= 1
-                    byte_room -= len(name)
-                    if len(value) > longest_key or key_room < 0 or byte_room < 0:
-                        raise Refusal("key_too_long" if len(value) > longest_key else "too_many_keys")
+                    byte_room -= length
+                    if key_room < 0 or byte_room < 0:
+                        raise Refusal("too_many_keys")
                     step = name
                     if name in keys:
                         raise Refusal("duplicate")
