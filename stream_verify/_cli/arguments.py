@@ -85,7 +85,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         "--version", action=_Version, nargs=0, help="show the version, and which scanner runs"
     )
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
-    for name, add_flags, usage, summary in (
+    known = (
         ("verify", _verify, "PATH [options]", "verify one handoff: the files of an evaluation run"),
         ("cases", _cases, "PATH [options]", "verify one handoff, and list its cases"),
         ("diff", _diff, "OLD NEW [options]", "verify two handoffs, and compare them case by case"),
@@ -93,7 +93,9 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         ("batch", _batch, "ROOT... [options]", "verify every handoff below some folders or in archives"),
         ("sealed", _sealed, "RECORD... [options]", "check sealed-evaluation records"),
         ("explain", _explain, "[CODE]", "say what a finding code or a condition means"),
-    ):
+    )
+    # Each parser costs start-up time, so a command that is named first gets only its own.
+    for name, add_flags, usage, summary in [row for row in known if row[0] in arguments[:1]] or known:
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description, usage=f"%(prog)s {usage}")
         if name in arguments:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from blake3 import blake3
@@ -62,7 +61,7 @@ class Metric(NamedTuple):
     reason: str | None = None  # why it was not checked
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)  # Each method that is generated costs start-up time.
 class RunFacts:
     """One run, as recomputed. Conditions, `diff`, `cases` and the reports see nothing else of it."""
 
@@ -77,6 +76,8 @@ class RunFacts:
     score: float | None
     attempts: int
     case_count: int
+    cases_passed: int | None  # None where no case either passes or fails
+    case_set: str | None  # from `case_set_of`
     # Every case, ascending by key. Each call starts again from the first.
     case_pages: Callable[[], Iterator[CasePage]]
     valid: bool  # The run reached its end without a failure of its environment, so conditions can judge it.
@@ -93,28 +94,6 @@ class RunFacts:
     reasons: tuple[str, ...] = ()  # why that gate rejected it
     is_group: bool = False  # It sums up other runs, and has metrics but no cases of its own.
 
-    @cached_property
-    def _case_totals(self) -> tuple[str | None, int | None]:
-        digest, separator, passed = blake3(), b"[", None
-        for page in self.case_pages():
-            keys = json.dumps(list(page.keys()), ensure_ascii=False, separators=(",", ":"))
-            digest.update(separator + keys[1:-1].encode())
-            separator = b","
-            for outcome, cases in page.distinct_outcomes():
-                if outcome.attempts_failed is not None:
-                    passed = (passed or 0) + cases * (outcome.attempts_failed == 0)
-        return digest.update(b"]").hexdigest() if self.case_count else None, passed
-
-    @property
-    def case_set(self) -> str | None:
-        """The BLAKE3 of the sorted keys, as one compact JSON array. None without cases."""
-        return self._case_totals[0]
-
-    @property
-    def cases_passed(self) -> int | None:
-        """None where no case either passes or fails."""
-        return self._case_totals[1]
-
     def cases(self) -> Iterator[tuple[PageKey, Outcome]]:
         for page in self.case_pages():
             yield from zip(page.keys(), page.outcomes, strict=True)
@@ -122,6 +101,29 @@ class RunFacts:
     def failed_cases(self) -> Iterator[tuple[PageKey, Outcome]]:
         if self.cases_passed not in (None, self.case_count):
             yield from ((key, outcome) for key, outcome in self.cases() if outcome.attempts_failed)
+
+
+def case_set_of(pages: Iterable[Iterable[PageKey]]) -> str | None:
+    """The BLAKE3 of all the keys, in order, as one compact JSON array. None if there is no page."""
+    digest, separator = blake3(), "["
+    for keys in pages:
+        text = json.dumps(list(keys), ensure_ascii=False, check_circular=False, separators=(",", ":"))
+        digest.update((separator + text[1:-1]).encode())
+        separator = ","
+    return digest.update(b"]").hexdigest() if separator == "," else None
+
+
+def case_totals(pages: Callable[[], Iterator[CasePage]]) -> dict[str, Any]:
+    """The members of `RunFacts` that are about its cases, for a format that has only their pages."""
+    failures: Counter[int | None] = Counter()
+
+    def keys_of(page: CasePage) -> Iterator[PageKey]:
+        failures.update(outcome.attempts_failed for outcome in page.outcomes)
+        return page.keys()
+
+    case_set = case_set_of(map(keys_of, pages()))
+    passed = failures[0] if failures.keys() - {None} else None
+    return {"case_count": failures.total(), "cases_passed": passed, "case_set": case_set, "case_pages": pages}
 
 
 def finite(number: float | None) -> float | None:

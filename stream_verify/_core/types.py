@@ -55,11 +55,6 @@ ARRAY = Type("an array", lambda value: type(value) is list)
 FILLED_ARRAY = Type("a non-empty array", lambda value: type(value) is list and bool(value))
 
 
-def extremes(values: list[Any]) -> list[Any]:
-    """Enough of `values` to tell whether all are numbers in some range, where none is NaN."""
-    return [min(values), max(values)] if {int, float}.issuperset(map(type, values)) else values
-
-
 def require(value: Any, wanted: Type, path: Pointer, findings: Findings) -> Any:
     """`value` if it is of the wanted type; otherwise a finding, and UNKNOWN."""
     if value is MISSING:

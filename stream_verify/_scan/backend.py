@@ -4,9 +4,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stream_verify._scan.portable.table import Column, Dictionary
+    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers
 
-__all__ = ["Column", "Dictionary", "native", "scanner_name"]
+__all__ = ["Column", "Dictionary", "native", "scanner_name", "summarize_numbers"]
 
 native: Any
 try:
@@ -22,6 +22,6 @@ def scanner_name() -> str:
 
 # The scanner is chosen for each file. Tables of the two sorts cannot be mixed, so theirs is chosen once.
 if scanner_name() == "native" and not TYPE_CHECKING:
-    Column, Dictionary = native.Column, native.Dictionary
+    Column, Dictionary, summarize_numbers = native.Column, native.Dictionary, native.summarize_numbers
 else:
-    from stream_verify._scan.portable.table import Column, Dictionary
+    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers

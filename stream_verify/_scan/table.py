@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from stream_verify._scan.backend import Column, Dictionary
+from stream_verify._scan.backend import Column, Dictionary, summarize_numbers
 from stream_verify._scan.values import decode_column
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "ranks",
     "repeated_rows",
     "rows_below",
+    "summarize_numbers",
 ]
 
 _Value = TypeVar("_Value")

@@ -8,7 +8,6 @@ from stream_verify._core import limits
 from stream_verify._core.findings import MISSING, EvidenceError
 
 _decode_prefix = json.JSONDecoder().raw_decode
-_STRING = re.compile(rb'"[^"]*"')
 
 
 def decode(text: bytes) -> Any:
@@ -41,6 +40,6 @@ def _has_too_many_values(head: bytes) -> bool:
     plain = head.replace(b"\\\\", b"").replace(b'\\"', b"")
     if plain.count(b'"') > 2 * (limits.HEAD_VALUES + limits.HEAD_STRUCTURES):
         return True
-    plain = _STRING.sub(b"", plain)
+    plain = re.sub(rb'"[^"]*"', b"", plain)
     structures = plain.count(b"[") + plain.count(b"{") + plain.count(b":")
     return structures > limits.HEAD_STRUCTURES or plain.count(b",") >= limits.HEAD_VALUES

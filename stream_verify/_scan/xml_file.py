@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml import etree
-
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._io.interface import File
@@ -64,6 +62,8 @@ class _Screened:
 
 def read_xml(reader: HashingReader, file: File) -> Element:
     """The file is held whole, so the caller limits its size."""
+    from lxml import etree  # Its 5 MiB are best taken late, when other work has freed its memory.
+
     with reading(reader, file) as chunks:
         content = list(chunks)
         # The parser builds all of an element's attributes at once, so they are counted first.
@@ -82,6 +82,8 @@ def read_xml(reader: HashingReader, file: File) -> Element:
 
 
 def _build(screened: _Screened, file: File) -> Element:
+    from lxml import etree
+
     events = etree.iterparse(  # type: ignore[call-overload]
         screened,
         events=("start", "end"),

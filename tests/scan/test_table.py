@@ -76,3 +76,22 @@ def test_ranks():
     texts = Dictionary()
     texts.add([b"b", b"c", b"a"])
     assert ranks(texts).tolist() == [1, 2, 0]
+
+
+NUMBERS = st.from_regex(rb"-?(0|[1-9][0-9]{0,20})(\.[0-9]{1,20})?([eE][+-]?[0-9]{1,3})?", fullmatch=True)
+
+
+@given(st.lists(NUMBERS | st.sampled_from([b"9" * 400, b"0.1", b"0.072313"]), min_size=1, max_size=6))
+def test_numbers_are_read_as_python_reads_them(cells):
+    for column in (*cells, b"\n".join(cells)):
+        assert native.summarize_numbers(column) == pytest.approx(
+            portable.summarize_numbers(column), 0, 0, nan_ok=True
+        )
+    assert native.summarize_numbers(cells[0]) == (float(cells[0]),) * 3
+
+
+@each_table
+@pytest.mark.parametrize("cell", [b"", b'"1"', b"true", b"null", b"[1]", b"NaN", b"-Infinity"])
+def test_a_column_with_anything_but_a_number_has_no_summary(types, cell):
+    for column in (cell, b"1\n" + cell, cell + b"\n1"):
+        assert types.summarize_numbers(column) is None

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
+from stream_verify._core.runs import case_set_of
 from stream_verify._core.text import quote, shorten
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks
 
@@ -75,6 +76,10 @@ class CaseIndex:
     def sorted_places(self) -> Column:
         """For each case, its place in `sorted_cases`."""
         return self.sorted_cases.sorted_rows()
+
+    @cached_property
+    def case_set(self) -> str | None:
+        return case_set_of(zip(*self.keys_of(page), strict=True) for page in self.pages())
 
     def pages(self) -> Iterator[Column]:
         """`sorted_cases`, some thousands at a time."""

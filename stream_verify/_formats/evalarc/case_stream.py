@@ -8,14 +8,13 @@ from heapq import nsmallest
 from typing import Any
 
 from stream_verify._core.findings import UNKNOWN, Findings, TooManyErrors
-from stream_verify._core.types import OBJECT, extremes, require
+from stream_verify._core.types import OBJECT, require
 from stream_verify._formats.evalarc import oddities
 from stream_verify._formats.evalarc.case import COLUMN_TYPES, check_outcome, error_of
 from stream_verify._formats.evalarc.case_index import CaseIndex
 from stream_verify._formats.evalarc.case_table import CaseTable, pack_counts
 from stream_verify._scan.json_file import Rows
-from stream_verify._scan.table import Cells, Column, Dictionary
-from stream_verify._scan.values import decode_column
+from stream_verify._scan.table import Cells, Column, Dictionary, summarize_numbers
 
 CaseError = tuple[tuple[int, str], str]  # a case's seed and ID, and the error that it records
 
@@ -43,15 +42,16 @@ class CaseStream:
             return
         seed_column, id_column, duration_column, rests = rows.columns
         seeds, case_ids, outcomes = Cells(seed_column), Cells(id_column), Cells(rests)
-        durations = decode_column(duration_column)
-        if not _all_hold([seeds.values, case_ids.values, extremes(durations)], outcomes.values):
-            self._report_each_case(rows.start, [seeds, case_ids, durations], outcomes)
+        # Hardly any duration repeats, but the rule is a range, so the two extremes stand for them all.
+        *extremes, seconds = summarize_numbers(duration_column) or (None, 0.0)
+        if not _all_hold([seeds.values, case_ids.values, extremes], outcomes.values):
+            self._report_each_case(rows.start, [seeds, case_ids, Cells(duration_column)], outcomes)
             assert self.findings.error_count
         elif not self.findings.error_count:
             seed_codes = self.index.seed_codes(seeds.values).take(seeds.codes)
             id_codes = self.index.id_codes(case_ids.values).take(case_ids.codes)
             self.numbers.extend(self.index.case_numbers(seed_codes, id_codes))
-            self.seconds += sum(map(float, durations))
+            self.seconds += seconds
             self._count(outcomes)
             self._keep_first_errors(seeds, case_ids, outcomes)
             oddities.warn_of_errors(outcomes, rows.start, self.findings)
@@ -62,7 +62,7 @@ class CaseStream:
             self.index, self.name_sets.take(rows), self._counts.take(rows), self._distinct_counts
         )
 
-    def _report_each_case(self, start: int, columns: list[Cells | list[Any]], outcomes: Cells) -> None:
+    def _report_each_case(self, start: int, columns: list[Cells], outcomes: Cells) -> None:
         for row in range(len(outcomes.codes)):
             path = ("cases", start + row)
             if self.findings.has_enough_errors():

@@ -31,7 +31,7 @@ def pack_counts(status: str, checks: Iterable[bool | None]) -> bytes:
     return bytes((*counts, *map(bool, checks)))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class CaseTable:
     """The columns have one row for each case, by its number in `index`."""
 
@@ -51,6 +51,10 @@ class CaseTable:
     def each_distinct(self) -> Iterator[tuple[Counts, int]]:
         """With the number of cases that have them."""
         return zip(map(self.unpack, range(len(self.distinct_counts))), self.counts.counts(), strict=True)
+
+    def count_passed(self) -> int:
+        """How many cases passed in every attempt."""
+        return sum(cases for counts, cases in self.each_distinct() if counts.passed == self.attempts)
 
     def plus(self, other: CaseTable) -> CaseTable:
         """With more attempts at the same cases."""

@@ -120,9 +120,6 @@ def _check_summary(
 ) -> None:
     """E38: The summary repeats what the two share, describes each, and sums up the difference."""
     scores_are_known = UNKNOWN not in (baseline.score, current.score)
-    failed = UNKNOWN
-    if current.cases:
-        failed = sum(cases for counts, cases in current.cases.each_distinct() if not counts.passed)
     expected = {
         "schema_version": ANY,
         **agreement.identity.pick("task", "grader_sha256", "cases_sha256", "runtime"),
@@ -131,7 +128,9 @@ def _check_summary(
         "current": _side(current),
         "score_delta": round(current.score - baseline.score, 8) if scores_are_known else UNKNOWN,
         **{name: lists.get(name, UNKNOWN) for name in _LISTS},
-        "current_failed_cases": failed,
+        "current_failed_cases": len(current.cases) - current.cases.count_passed()
+        if current.cases
+        else UNKNOWN,
         "has_regressions": UNKNOWN if regression_count is UNKNOWN else regression_count > 0,
         "interpretation": _INTERPRETATION,
     }

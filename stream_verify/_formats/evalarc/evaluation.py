@@ -52,7 +52,7 @@ SELECTION = Selection(
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Evaluation:
     """Whatever a fault has put in doubt stays UNKNOWN or None, so that nothing else is blamed for it."""
 

@@ -23,6 +23,8 @@ def run_facts(identity: Identity, cases: CaseTable, name: str | None, **totals: 
         dataset=identity["cases_sha256"],
         attempts=cases.attempts,
         case_count=len(cases),
+        cases_passed=cases.count_passed(),
+        case_set=cases.index.case_set,
         case_pages=partial(_pages, cases),
         **totals,
     )

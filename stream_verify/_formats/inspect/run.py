@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import Any
 
-from stream_verify._core.runs import CaseKey, CasePage, Metric, Outcome, RunFacts, finite
+from stream_verify._core.runs import CaseKey, CasePage, Metric, Outcome, RunFacts, case_totals, finite
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.recompute import part_of
 from stream_verify._formats.inspect.reducers import MEAN, built_in_reducer, is_unscored
@@ -43,8 +43,7 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
         dataset=header.dataset_name,
         score=finite(score),
         attempts=header.epochs,
-        case_count=len(log.tables.cases),
-        case_pages=cases.pages,
+        **case_totals(cases.pages),
         valid=is_valid,
         resolved=is_valid and is_whole and bool(assessed) and not unresolved,
         distinct_assessed_attempts=len(assessed),

@@ -32,9 +32,6 @@ class Cases:
                 }
                 self.all_passed = self._scores.count(best) == len(self._scores)
 
-    def __len__(self) -> int:
-        return len(self._scores)
-
     def pages(self) -> Iterator[CasePage]:
         doc_ids, doc_hashes = self._lines.doc_ids, self._lines.doc_hashes
         order = array("I", sorted(range(len(doc_ids)), key=doc_ids.__getitem__))

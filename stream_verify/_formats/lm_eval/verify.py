@@ -9,7 +9,7 @@ from dataclasses import replace
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, EvidenceError, Findings
 from stream_verify._core.limits import describe_bytes
-from stream_verify._core.runs import RunFacts
+from stream_verify._core.runs import RunFacts, case_totals
 from stream_verify._core.text import count_of
 from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._formats.lm_eval import KIND, limits
@@ -151,7 +151,9 @@ def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings
         task_names = groups.tasks_of(name)
         groups.check(row, task_names)
         resolved = bool(task_names) and all(tasks[task].resolved for task in task_names)
-        runs.append((len(task_names), replace(_run(results, row, task_names[:1]), resolved=resolved)))
+        runs.append(
+            (len(task_names), replace(_run(results, row, task_names[:1]), resolved=resolved, is_group=True))
+        )
     return [run for _, run in sorted(runs, key=lambda pair: -pair[0])]
 
 
@@ -165,8 +167,7 @@ def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFa
     cases = Cases(lines, values, higher_is_better=run.higher_is_better)
     return replace(
         run,
-        case_count=len(cases),
-        case_pages=cases.pages,
+        **case_totals(cases.pages),
         resolved=cases.all_passed,
         distinct_assessed_attempts=1,
     )
@@ -190,8 +191,7 @@ def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts
         dataset="/".join(part for part in dataset if type(part) is str) or None,
         score=score if score is not None and math.isfinite(score) else None,
         attempts=1,
-        case_count=0,
-        case_pages=lambda: iter(()),
+        **case_totals(lambda: iter(())),
         valid=True,
         resolved=False,
         distinct_assessed_attempts=0,

@@ -15,7 +15,7 @@ typedef struct {
     PyObject_HEAD
     Buffer text;
     Buffer entries;    /* of Entry, by code */
-    uint32_t *slots;   /* the hash table, with linear probing: 1 + a code, or 0 */
+    uint32_t *slots;   /* the hash table, with linear probing: a slot_value, or 0 */
     size_t slot_count; /* a power of two */
 } Dictionary;
 
@@ -54,6 +54,13 @@ static bool has_code(const Dictionary *self, String string, size_t code)
     return known.length == string.length && memcmp(known.data, string.data, string.length) == 0;
 }
 
+/* 1 + the code, in the bits that number a slot. The other bits are the hash's, so that a search can
+ * pass over most slots without fetching their strings from memory. */
+static uint32_t slot_value(size_t code, uint32_t hash, size_t slot_count)
+{
+    return (hash & ~(uint32_t)(slot_count - 1)) | (uint32_t)(code + 1);
+}
+
 static bool double_slots(Dictionary *self)
 {
     size_t count = self->slot_count ? 2 * self->slot_count : 64;
@@ -64,7 +71,7 @@ static bool double_slots(Dictionary *self)
         size_t slot = entry_at(self, code)->hash;
         while (slots[slot &= count - 1])
             slot++;
-        slots[slot] = (uint32_t)code + 1;
+        slots[slot] = slot_value(code, entry_at(self, code)->hash, count);
     }
     free(self->slots);
     self->slots = slots;
@@ -80,8 +87,8 @@ static uint32_t find_or_add(Dictionary *self, String string)
     uint32_t hash = keyed_hash(string.data, string.length);
     size_t slot = hash;
     for (; self->slots[slot &= self->slot_count - 1]; slot++) {
-        uint32_t code = self->slots[slot] - 1;
-        if (entry_at(self, code)->hash == hash && has_code(self, string, code))
+        uint32_t code = (uint32_t)(self->slots[slot] & (self->slot_count - 1)) - 1;
+        if (self->slots[slot] == slot_value(code, hash, self->slot_count) && has_code(self, string, code))
             return code;
     }
     if (self->text.length + string.length >= UINT32_MAX || !buffer_reserve(&self->text, string.length) ||
@@ -90,8 +97,8 @@ static uint32_t find_or_add(Dictionary *self, String string)
     buffer_append(&self->text, string.data, string.length);
     Entry entry = {(uint32_t)self->text.length, hash};
     buffer_append(&self->entries, &entry, sizeof entry);
-    self->slots[slot] = (uint32_t)size_of(self);
-    return self->slots[slot] - 1;
+    self->slots[slot] = slot_value(size_of(self) - 1, hash, self->slot_count);
+    return (uint32_t)size_of(self) - 1;
 }
 
 /* Put the code of `string` in a row of `*codes`. On failure, `*codes` is released and becomes NULL. */

@@ -5,8 +5,9 @@ from __future__ import annotations
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import compress, count, groupby, islice
-from operator import lt
+from operator import add, lt
 
 
 class Column:
@@ -110,3 +111,12 @@ class Dictionary:
     def sorted_codes(self) -> Column:
         """The codes, ascending by their strings."""
         return Column(sorted(range(len(self)), key=self._strings.__getitem__))
+
+
+def summarize_numbers(column: bytes, /) -> tuple[float, float, float] | None:
+    """The least, greatest and sum of a batch's column, as floats. None unless each cell is a number."""
+    cells = column.split(b"\n")
+    if not all(cell.removeprefix(b"-")[:1].isdigit() for cell in cells):
+        return None
+    numbers = list(map(float, cells))
+    return min(numbers), max(numbers), reduce(add, numbers)

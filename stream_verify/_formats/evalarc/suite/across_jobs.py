@@ -4,14 +4,13 @@ from blake3 import blake3
 
 from stream_verify._core.findings import UNKNOWN, Findings
 from stream_verify._formats.evalarc.attempts import Attempts
-from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.oddities import Versions
 
 
 class AcrossJobs:
     def __init__(self) -> None:
         self.versions = Versions()
-        self._cases: dict[str, tuple[CaseTable, str]] = {}
+        self._case_sets: dict[str, tuple[str | None, str]] = {}
         self._graders: dict[bytes, tuple[str, str]] = {}
 
     def see(self, attempts: Attempts, findings: Findings) -> None:
@@ -20,8 +19,9 @@ class AcrossJobs:
         task, grader, declared = attempts.identity.pick("task", "grader_sha256", "cases_sha256").values()
         if attempts.cases is None or UNKNOWN in (task, grader, declared):
             return
-        first_cases, first_file = self._cases.setdefault(declared, (attempts.cases, findings.file))
-        if first_cases is not attempts.cases and not _same_keys(first_cases, attempts.cases):
+        case_set = attempts.cases.index.case_set
+        first_set, first_file = self._case_sets.setdefault(declared, (case_set, findings.file))
+        if case_set != first_set:
             message = f"is also that of {first_file}, which has other cases"
             findings.warn("CASES_DIGEST_REUSED", ("cases_sha256",), message, recorded=declared)
 
@@ -32,10 +32,3 @@ class AcrossJobs:
             findings.warn(
                 "GRADERS_DIFFER", ("grader_sha256",), message, recorded=grader, expected=first_grader
             )
-
-
-def _same_keys(first: CaseTable, second: CaseTable) -> bool:
-    pages = zip(first.index.pages(), second.index.pages(), strict=False)
-    return len(first) == len(second) and all(
-        first.index.keys_of(a) == second.index.keys_of(b) for a, b in pages
-    )

@@ -27,7 +27,7 @@ class JobFolder(NamedTuple):
     findings: Findings  # a view for this job alone, named after its summary
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Job:
     """Whatever a fault has put in doubt stays UNKNOWN."""
 

@@ -1,0 +1,39 @@
+/* Sum up a column of numbers without making a Python object of each. */
+#include "module.h"
+
+#include "skip.h"
+
+#define EXACT_DIGITS 15 /* An integer of so many is exact as a double, and so is that power of ten. */
+
+/* The number that starts at `*p`, which then moves past it. The same value as Python's `float` gives. */
+static double read_number(const char **p)
+{
+    const char *start = *p, *next = start;
+    double digits = 0, scale = 1;
+    while (is_digit((Byte)*next))
+        digits = digits * 10 + (*next++ - '0');
+    if (*next == '.')
+        for (next++; is_digit((Byte)*next); scale *= 10)
+            digits = digits * 10 + (*next++ - '0');
+    if (next == start || next - start > EXACT_DIGITS || (*next | 0x20) == 'e')
+        return PyOS_string_to_double(start, (char **)p, NULL);
+    *p = next;
+    return digits / scale;
+}
+
+PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
+{
+    const char *p = PyBytes_AsString(column); /* It ends in NUL. */
+    if (p == NULL)
+        return NULL;
+    double least = HUGE_VAL, greatest = -HUGE_VAL, total = 0;
+    do {
+        if (!is_digit((Byte)p[*p == '-']))
+            Py_RETURN_NONE;
+        double number = read_number(&p);
+        least = number < least ? number : least;
+        greatest = number > greatest ? number : greatest;
+        total += number;
+    } while (*p++ == '\n');
+    return PyErr_Occurred() ? NULL : Py_BuildValue("(ddd)", least, greatest, total);
+}
