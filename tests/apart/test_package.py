@@ -32,41 +32,47 @@ def scanner_after_installing(tmp_path):
     def install(package, python=sys.executable, **environment):
         run(python, "-m", "venv", tmp_path / "venv")
         scripts = tmp_path / "venv/bin"
-        run(scripts / "pip", "install", "--quiet", package, env=os.environ | environment)
+        run(scripts / "pip", "install", "--quiet", "--no-cache-dir", package, env=os.environ | environment)
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
         command = scripts / "stream-verify"
-        assert run(command, "verify", "examples/suite", cwd=tmp_path).startswith("PASS verified suite")
-        assert run(command, "batch", "examples", "--policy=examples/policy.toml", cwd=tmp_path).startswith(
-            "PASS 4"
+        for kind in ("suite", "inspect", "lm-eval"):
+            assert run(command, "verify", f"examples/{kind}", cwd=tmp_path).startswith(
+                f"PASS verified {kind}"
+            )
+        assert (
+            run(command, "batch", "examples", "--policy=examples/policy.toml", cwd=tmp_path)[:6] == "PASS 6"
         )
+        assert run(command, "sealed", "examples/sealed/record.json", cwd=tmp_path).startswith("PASS")
         assert run(command, "sealed", "--self-test", cwd=tmp_path).endswith("PASS self_test\n")
         (package,) = tmp_path.glob("venv/lib/*/site-packages/stream_verify")
-        assert {"py.typed", "result.schema.json"} < set(os.listdir(package))
+        assert {"py.typed", "result.schema.json", "diff.schema.json"} < set(os.listdir(package))
         return run(command, "--version").split()[-1]
 
     return install
 
 
-@pytest.mark.parametrize("python", PYTHONS)
-def test_one_wheel_serves_every_python(built, scanner_after_installing, python):
+def needs_python(python):
     if not shutil.which(python):
         pytest.skip(f"needs {python}")
+
+
+@pytest.mark.parametrize("python", PYTHONS)
+def test_one_wheel_serves_every_python_with_no_compiler(built, scanner_after_installing, python):
+    needs_python(python)
     (wheel,) = built.glob("*-cp310-abi3-*.whl")
-    assert scanner_after_installing(wheel, python) == "native"
+    assert scanner_after_installing(wheel, python, CC="no-such-compiler") == "native"
 
 
+@pytest.mark.parametrize("python", [PYTHONS[0], PYTHONS[-1]])
 @pytest.mark.parametrize(("compiler", "scanner"), [("cc", "native"), ("no-such-compiler", "portable")])
-def test_the_sdist(built, scanner_after_installing, compiler, scanner):
-    (sdist,) = built.glob("*.tar.gz")
-    assert scanner_after_installing(sdist, CC=compiler) == scanner
+@pytest.mark.parametrize("source", ["sdist", "git"])
+def test_from_source(built, scanner_after_installing, source, compiler, scanner, python):
+    needs_python(python)
+    (package,) = built.glob("*.tar.gz") if source == "sdist" else [f"git+{ROOT.as_uri()}"]
+    assert scanner_after_installing(package, python, CC=compiler) == scanner
 
 
 def test_the_sdist_on_free_threaded_python(built, scanner_after_installing):
-    if not shutil.which("python3.14t"):
-        pytest.skip("needs python3.14t")
+    needs_python("python3.14t")
     (sdist,) = built.glob("*.tar.gz")
     assert scanner_after_installing(sdist, "python3.14t") == "portable"
-
-
-def test_from_git(scanner_after_installing):
-    assert scanner_after_installing(f"git+{ROOT.as_uri()}") == "native"

@@ -8,6 +8,8 @@ import pytest
 from large_fixtures.documents import with_totals
 from large_fixtures.extremes import MIB, REFUSED, VALID
 from large_fixtures.extremes.parts import spliced, with_trace
+from large_fixtures.shapes import build as build_shape
+from large_fixtures.suites import Job, suite_files
 from stream_verify import verify
 from stream_verify._formats.evalarc import limits
 from tests.evidence import codes, evaluation, handoff, only_error
@@ -40,6 +42,29 @@ def test_the_costliest_valid_evidence_verifies(check, name):
 def test_the_costliest_bad_evidence_is_refused(check, name):
     code, build = REFUSED[name]
     assert codes(check(build()))[0] == code
+
+
+@pytest.mark.parametrize(
+    ("shape", "scale"),
+    [
+        ("suite-long-runtime", 0.05),
+        ("evaluation-own-names", 1),
+        ("repetition-own-names", 0.1),
+        ("suite-own-names", 0.05),
+        ("repetition-rubric", 0.05),
+        ("repetition-64-bit-seeds", 0.02),
+        ("repetition-minified", 0.01),
+    ],
+)
+def test_evidence_in_which_few_values_repeat(tmp_path, shape, scale):
+    """The benchmarks have these at full size."""
+    assert verify(build_shape(shape, tmp_path, scale=scale)).ok
+
+
+def test_a_suite_whose_jobs_all_have_a_command_of_many_words(check):
+    attempt = evaluation()
+    attempt["runtime"]["command"] += ["a"] * 3_500
+    assert check(suite_files("Long", [Job(f"job-{number}", [attempt]) for number in range(100)])).ok
 
 
 def runtime_of(size):
@@ -111,7 +136,7 @@ def test_brackets_and_commas_inside_strings_are_not_weighed(check):
     ("text", "most", "limit"),
     [
         (lambda count: f"<a>{'<a/>' * (count - 1)}</a>", 1_000, "1,000 elements"),
-        (lambda count: f"<a>{'=' * count}</a>", 100_000, "100,000"),
+        (lambda count: "<a" + "".join(f' a{n}=""' for n in range(count)) + "/>", 100_000, "100,000"),
     ],
 )
 def test_junit(check, text, most, limit):
