@@ -129,7 +129,7 @@ def _timeouts_as_floats(folder):
 def main(count, first=0):
     with running_peer() as peer:
         census = compare_mutants(range(first, first + count), peer)
-    groups = ("Finding the handoff", "Files", "Syntax", "Records", "Warnings")
+    groups = ("Finding the handoff", "Files", "Syntax", "Records", "EvalArc errors", "EvalArc warnings")
     reachable = {name for name, code in CODES.items() if code.group in groups}
     for kind in KINDS:
         print(f"{kind}: {census.accepted[kind]:,} of {census.tried[kind]:,} accepted")

@@ -1,7 +1,10 @@
 """Put the native and the portable table through the same operations."""
 
+import re
+
 from stream_verify._scan.portable import table as portable
 
+_NUMBER = re.compile(rb"-?[1-9]\d*(?:\.\d+)?(?:[eE][+-]?\d+)?")
 _OF_ONE_COLUMN = (
     "counts",
     "first_rows",
@@ -29,6 +32,7 @@ def exercise(types, data):
     return [
         [(column.tolist(), list(column), len(column), column.bound(), column == small) for column in columns],
         [list(texts), list(rows), len(texts), texts[-1], words[-1]],
+        repr(types.summarize_numbers(b"\n".join(_NUMBER.findall(data)))),
         _attempt(codes.take, numbers),
         _attempt(rows.add_rows, codes, numbers),
     ]
