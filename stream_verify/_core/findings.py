@@ -132,6 +132,15 @@ def write_failure(file: str, error: OSError) -> EvidenceError:
     return EvidenceError("WRITE_FAILED", file, f"cannot be written: {error.strerror or error}")
 
 
+def past_limit(limit: str, file: str = "", path: Pointer = ()) -> EvidenceError:
+    return EvidenceError("LIMIT_EXCEEDED", file, f"is past the limit of {limit}", path)
+
+
+def refuse_past(limit: int, count: int, what: str, file: str = "", path: Pointer = ()) -> None:
+    if count > limit:
+        raise past_limit(f"{limit:,} {what}", file, path)
+
+
 def crash_finding(error: Exception) -> Finding:
     """Whatever stopped a check, there is then an error finding."""
     if isinstance(error, EvidenceError):

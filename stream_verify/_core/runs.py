@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from blake3 import blake3
 
 DEFAULT_MAX_CASES = 10
+PAGE_CASES = 4096  # in one `CasePage`
 
 # A case's seed, or None in a format without seeds; and its ID. Within a run the seeds have one type,
 # and so have the IDs.

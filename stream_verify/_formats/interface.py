@@ -35,7 +35,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._core.runs import DEFAULT_MAX_CASES
-from stream_verify._io.interface import EntryType, File, Source
+from stream_verify._io.interface import EntryType, File, Source, read_fully
 
 if TYPE_CHECKING:
     from stream_verify._core.facts import Facts
@@ -135,8 +135,7 @@ class Listing:
             first_bytes = b""
             if file := self.file(name):
                 with closing(self.source.open(file)) as stream:
-                    while (left := PREVIEW_BYTES - len(first_bytes)) and (part := stream.read(left)):
-                        first_bytes += part
+                    first_bytes = read_fully(stream, PREVIEW_BYTES)
             self._previews[name] = Preview(name, first_bytes)
         return self._previews[name]
 
@@ -160,7 +159,5 @@ class Handoff(NamedTuple):
 
     reader: HashingReader  # of the folder that holds the report
     report: str  # the name of the main file
-    max_cases: int = (
-        DEFAULT_MAX_CASES  # how many failing cases will be shown, and so need their recorded error
-    )
+    max_cases: int = DEFAULT_MAX_CASES  # how many failing cases will be shown with their recorded error
     allow_unchecked: bool = False  # Evidence with nothing to recompute gets a warning, not an error.

@@ -1,4 +1,4 @@
-"""Say why a link, or a DVC pointer, stands where a file or folder should be."""
+"""Say what stands where a file or folder should be: a link, a DVC pointer, or something else."""
 
 from __future__ import annotations
 
@@ -7,9 +7,24 @@ import os
 
 from stream_verify._core.findings import EvidenceError
 from stream_verify._io.folder import Folder
-from stream_verify._io.interface import EntryType, Source, has
+from stream_verify._io.interface import Entry, EntryType, File, Source, has
 
 DVC_SUFFIX = ".dvc"
+
+
+def regular_file(source: Source, path: str) -> File:
+    entry = source.entry(path)
+    if entry is None:
+        raise EvidenceError("FILE_MISSING", path, "is missing")
+    if entry.type is not EntryType.FILE:
+        raise wrong_type(source, path, entry, EntryType.FILE)
+    return File(path, entry)
+
+
+def wrong_type(source: Source, path: str, entry: Entry, wanted: EntryType) -> EvidenceError:
+    if entry.type is EntryType.LINK:
+        return link_refusal(source, path)
+    return EvidenceError("NOT_REGULAR", path, f"is {entry.type.value}, not {wanted.value}")
 
 
 def link_refusal(source: Source, path: str) -> EvidenceError:

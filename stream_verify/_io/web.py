@@ -16,7 +16,7 @@ from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
 from blake3 import blake3
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, past_limit
 from stream_verify._core.urls import hide_secrets, without_secrets
 from stream_verify._core.version import VERSION
 from stream_verify._io.archives.decompress import GZIP, Decompressed
@@ -73,8 +73,7 @@ class Download:
         if reply.status != http.HTTPStatus.OK:
             raise self._refusal(reply.status)
         if (reply.length or 0) > limits.DOWNLOAD_BYTES:
-            limit = limits.describe_bytes(limits.DOWNLOAD_BYTES)
-            raise EvidenceError("LIMIT_EXCEEDED", self._shown, f"is past the limit of {limit} for a download")
+            raise past_limit(f"{limits.describe_bytes(limits.DOWNLOAD_BYTES)} for a download", self._shown)
         # A store sends the encoding that was uploaded, whatever is asked for. Any other one than gzip is
         # left to `unpacked`, which goes by the first bytes.
         is_gzipped = reply.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")

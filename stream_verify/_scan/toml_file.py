@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -44,10 +44,7 @@ def _syntax_refusal(error: str, text: str, file: str) -> EvidenceError:
 
 def _refuse_costly_forms(text: str, file: str) -> None:
     structure = _INERT.sub("s", text)
-    if sum(map(structure.count, ".[{")) > limits.TOML_MARKS:
-        raise EvidenceError(
-            "LIMIT_EXCEEDED", file, f"is past the limit of {limits.TOML_MARKS:,} dots and brackets"
-        )
+    refuse_past(limits.TOML_MARKS, sum(map(structure.count, ".[{")), "dots and brackets", file)
     if any(piece.count(".") >= limits.TOML_KEY_PARTS for piece in _SEPARATOR.split(structure)):
         raise EvidenceError(
             "LIMIT_EXCEEDED", file, f"has a key past the limit of {limits.TOML_KEY_PARTS} dotted parts"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import cut_off, ends_early, reading
@@ -67,9 +67,8 @@ def read_xml(reader: HashingReader, file: File) -> Element:
     with reading(reader, file) as chunks:
         content = list(chunks)
         # The parser builds all of an element's attributes at once, so they are counted first.
-        if _ATTRIBUTE.findall(b"".join(content)).count(b"=") > limits.XML_ATTRIBUTES:
-            message = f"is past the limit of {limits.XML_ATTRIBUTES:,} attributes"
-            raise EvidenceError("LIMIT_EXCEEDED", file.path, message)
+        attribute_count = _ATTRIBUTE.findall(b"".join(content)).count(b"=")
+        refuse_past(limits.XML_ATTRIBUTES, attribute_count, "attributes", file.path)
         screened = _Screened(iter(content), file)
         try:
             return _build(screened, file)
@@ -95,14 +94,11 @@ def _build(screened: _Screened, file: File) -> Element:
         remove_pis=True,
     )
     open_children: list[list[Element]] = [[]]
-    room = limits.XML_ELEMENTS
+    element_count = 0
     for event, node in events:
         if event == "start":
-            room -= 1
-            if room < 0:
-                raise EvidenceError(
-                    "LIMIT_EXCEEDED", file.path, f"is past the limit of {limits.XML_ELEMENTS:,} elements"
-                )
+            element_count += 1
+            refuse_past(limits.XML_ELEMENTS, element_count, "elements", file.path)
             open_children.append([])
         else:
             text = "".join(filter(None, [node.text, *(child.tail for child in node)]))

@@ -22,6 +22,11 @@ def test_an_honest_run_has_no_finding(verdict):
     assert verdict(grouped()).findings == ()
 
 
+def test_no_figure_is_passed_over_as_the_standard_error_of_a_standard_error(verdict):
+    run = Run(t=choices()).claim({"/results/t/acc_stderr_stderr,none": 5})
+    assert verdict(run).errors == ["METRIC_MISMATCH"]
+
+
 @rule("L1")
 def test_samples_are_found_by_their_whole_name(tmp_path):
     report = Run(t=choices(), t_more=choices(seed=2)).write(tmp_path)

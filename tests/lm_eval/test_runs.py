@@ -95,7 +95,9 @@ def test_a_linked_samples_file_is_refused(tmp_path):
     grouped().write(tmp_path / "run")
     samples = tmp_path / "run" / samples_name("a")
     samples.symlink_to(samples.rename(tmp_path / "elsewhere"))
-    assert codes(verify(tmp_path / "run")) == ["SYMLINK"]
+    (finding,) = verify(tmp_path / "run").findings
+    assert (finding.code, "--follow-links" in finding.message) == ("SYMLINK", True)
+    assert verify(tmp_path / "run", follow_links=True).verified
 
 
 def test_the_facts_of_tasks_and_groups(verdict):

@@ -6,7 +6,7 @@ from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from stream_verify._core.facts import FileHashes
-from stream_verify._core.findings import MISSING, UNKNOWN, EvidenceError, Findings
+from stream_verify._core.findings import MISSING, UNKNOWN, Findings, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.agreement import Agreement
@@ -34,11 +34,7 @@ def list_attempts(files: Files, repetition_folder: str, findings: Findings) -> A
     if names is None:
         return None
     files.attempt_entries += len(names)
-    if files.attempt_entries > FOLDER_ENTRIES:
-        limit = f"{FOLDER_ENTRIES:,} entries in all `attempts` folders"
-        raise EvidenceError(
-            "LIMIT_EXCEEDED", repetition_folder, f"takes the handoff past the limit of {limit}"
-        )
+    refuse_past(FOLDER_ENTRIES, files.attempt_entries, "entries in all `attempts` folders", repetition_folder)
     for name in names:
         if kinds.is_attempt(name) and 1 <= int(name) <= limits.ATTEMPTS:
             view = findings.about(f"{folder.path}/{name}/{kinds.REPORT_NAMES[kinds.EVALUATION]}")
@@ -100,6 +96,7 @@ class Attempts:
         self.rows.append({"attempt": number, **evaluation.flags, "score": score, "created_at": created_at})
 
     def _count_distinct(self, attempts: list[AttemptFile], hashes: dict[str, FileHashes]) -> int:
+        """How many valid attempts are not copies of an earlier one."""
         count = 0
         first_with: dict[FileHashes, str] = {}
         for (_, findings), row in zip(attempts, self.rows, strict=True):

@@ -11,12 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from stream_verify._core.runs import case_set_of
+from stream_verify._core.runs import PAGE_CASES, case_set_of
 from stream_verify._core.text import quote, shorten
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks
 
-_PAGE = 4096
-_NO_BYTES = 0x8000
+_SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
 
 class CaseIndex:
@@ -28,7 +27,7 @@ class CaseIndex:
 
     def seed_codes(self, seeds: Iterable[int]) -> Column:
         codes, texts = Column(), map(_sortable, seeds)
-        while page := self._seeds.add(islice(texts, _PAGE)):  # A file can declare a seed for each case.
+        while page := self._seeds.add(islice(texts, PAGE_CASES)):  # A file can declare a seed for each case.
             codes.extend(page)
         return codes
 
@@ -68,7 +67,10 @@ class CaseIndex:
 
     @cached_property
     def sorted_cases(self) -> Column:
-        """The numbers so far, by seed and then by ID. UTF-8 sorts as code points do."""
+        """The case numbers, by seed and then by ID. UTF-8 sorts as code points do.
+
+        It is computed once, so ask for it only after the evaluations are read.
+        """
         by_id = ranks(self._ids).take(self._id_of).sorted_rows()
         return by_id.take(ranks(self._seeds).take(self.seed_of.take(by_id)).sorted_rows())
 
@@ -83,8 +85,8 @@ class CaseIndex:
 
     def pages(self) -> Iterator[Column]:
         """`sorted_cases`, some thousands at a time."""
-        for start in range(0, len(self.sorted_cases), _PAGE):
-            yield self.sorted_cases.slice(start, start + _PAGE)
+        for start in range(0, len(self.sorted_cases), PAGE_CASES):
+            yield self.sorted_cases.slice(start, start + PAGE_CASES)
 
     def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
         seeds, case_ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
@@ -98,5 +100,5 @@ def describe_case(seed: int, case_id: str) -> str:
 def _sortable(seed: int) -> bytes:
     """Bytes that sort as the integers do: first the sign and size, then the value."""
     size = seed.bit_length() // 8 + 1
-    prefix = _NO_BYTES - size if seed < 0 else _NO_BYTES + size
+    prefix = _SIZE_BIAS - size if seed < 0 else _SIZE_BIAS + size
     return prefix.to_bytes(2, "big") + seed.to_bytes(size, "big", signed=True)

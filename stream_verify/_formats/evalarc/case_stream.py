@@ -43,7 +43,7 @@ class CaseStream:
         seed_column, id_column, duration_column, rests = rows.columns
         seeds, case_ids, outcomes = Cells(seed_column), Cells(id_column), Cells(rests)
         # Hardly any duration repeats, but the rule is a range, so the two extremes stand for them all.
-        *extremes, seconds = summarize_numbers(duration_column) or (None, 0.0)
+        *extremes, seconds = summarize_numbers(duration_column) or (None, 0.0)  # None: one is no number
         if not _all_hold([seeds.values, case_ids.values, extremes], outcomes.values):
             self._report_each_case(rows.start, [seeds, case_ids, Cells(duration_column)], outcomes)
             assert self.findings.error_count

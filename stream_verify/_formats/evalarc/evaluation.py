@@ -98,7 +98,7 @@ def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings:
 
     evaluation = Evaluation(findings.file)
     head = files.read_report(file, kinds.EVALUATION, SELECTION, take_rows, findings)
-    if head is None:
+    if head is None:  # It is not JSON, or no evaluation, which explains any fault in its cases.
         cases.findings.withdraw()
         return evaluation
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from stream_verify._core.findings import EvidenceError, Findings, read_failure
+from stream_verify._core.findings import EvidenceError, Findings, past_limit, read_failure, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES, describe_bytes
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, kind_of
@@ -25,7 +25,7 @@ class Files:
     def __init__(self, handoff: Handoff) -> None:
         self.reader = handoff.reader
         self.max_cases = handoff.max_cases
-        self.attempt_entries = 0
+        self.attempt_entries = 0  # in all `attempts` folders that are listed so far
         self._source = handoff.reader.source
         self._kinds: dict[str, str | None] = {}  # what each file that was read says it is
 
@@ -35,8 +35,8 @@ class Files:
             entry = self._source.entry(path)
             if entry is not None and entry.type is wanted:
                 return entry
-            code, message = self._absence(path) if entry is None else self._wrong_type(path, entry, wanted)
-            findings.error(code, (), message, file=path)
+            refusal = self._refusal(path, entry, wanted).finding
+            findings.error(refusal.code, (), refusal.message, file=path)
         except OSError as error:
             findings.add(read_failure(path, error).finding)
         return None
@@ -48,15 +48,11 @@ class Files:
             return None
         limit = _SIZE_LIMITS.get(path, limits.JSON_BYTES)
         if entry.size > limit:
-            message = f"is larger than the limit of {describe_bytes(limit)}"
-            findings.error("LIMIT_EXCEEDED", (), message, file=path)
+            findings.add(past_limit(describe_bytes(limit), path).finding)
             return None
         self.reader.expected_bytes += entry.size
         if self.reader.expected_bytes > limits.HANDOFF_BYTES:
-            message = (
-                f"takes the handoff's files past the limit of {describe_bytes(limits.HANDOFF_BYTES)} in all"
-            )
-            raise EvidenceError("LIMIT_EXCEEDED", path, message)
+            raise past_limit(f"{describe_bytes(limits.HANDOFF_BYTES)} for a handoff's files together", path)
         return File(path, entry)
 
     def names(self, folder: str, findings: Findings) -> list[str] | None:
@@ -68,10 +64,7 @@ class Files:
         except OSError as error:
             findings.add(read_failure(folder, error).finding)
             return None
-        if len(names) > FOLDER_ENTRIES:
-            raise EvidenceError(
-                "LIMIT_EXCEEDED", folder, f"holds more than the limit of {FOLDER_ENTRIES:,} entries"
-            )
+        refuse_past(FOLDER_ENTRIES, len(names), "entries", folder)
         litter = {
             name
             for name in names
@@ -111,20 +104,14 @@ class Files:
             del self.reader.hashes[path]
         self.reader.expected_bytes, self.attempt_entries = report.entry.size, 0
 
-    def _absence(self, path: str) -> tuple[str, str]:
+    def _refusal(self, path: str, entry: Entry | None, wanted: EntryType) -> EvidenceError:
+        from stream_verify._io.placeholders import not_pulled, wrong_type
+
+        if entry:
+            return wrong_type(self._source, path, entry, wanted)
         folder, _, name = path.rpartition("/")
         for other in islice(self._source.names(folder), FOLDER_ENTRIES):
             if other.lower() == name.lower():
-                return "NAME_CASE", f"is missing, but {other} differs from it only in letter case"
-        from stream_verify._io.placeholders import not_pulled
-
-        if refusal := not_pulled(self._source, path):
-            return refusal.finding.code, refusal.finding.message
-        return "FILE_MISSING", "is missing"
-
-    def _wrong_type(self, path: str, entry: Entry, wanted: EntryType) -> tuple[str, str]:
-        if entry.type is EntryType.LINK:
-            from stream_verify._io.placeholders import link_refusal
-
-            return "SYMLINK", link_refusal(self._source, path).finding.message
-        return "NOT_REGULAR", f"is {entry.type.value}, not {wanted.value}"
+                message = f"is missing, but {other} differs from it only in letter case"
+                return EvidenceError("NAME_CASE", path, message)
+        return not_pulled(self._source, path) or EvidenceError("FILE_MISSING", path, "is missing")

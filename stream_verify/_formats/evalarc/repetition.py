@@ -83,16 +83,17 @@ def read_repetition(
     head = files.read_report(summary, kinds.REPETITION, SELECTION, lists.take, in_summary) or {}
     requested, completed = _check_counts(head, len(attempts.rows), in_summary) if head else (UNKNOWN, UNKNOWN)
 
-    whole = attempts if folder and check_folder(folder, completed, findings) else None
+    all_attempts = attempts if folder and check_folder(folder, completed, findings) else None
+    # A count that differs from suite.toml is reported with the job, and puts what follows from it in doubt.
     is_as_planned = planned_attempts in (None, requested)
-    totals = _recompute(whole, requested if is_as_planned else UNKNOWN, head.get("complete"))
+    totals = _recompute(all_attempts, requested if is_as_planned else UNKNOWN, head.get("complete"))
     if head:
-        _check_summary(head, whole, totals, rows, in_summary)
+        _check_summary(head, all_attempts, totals, rows, in_summary)
         attempts.versions.see(head.get("evalarc_version"), in_summary.file, in_summary)
     lists.withdraw_unconcluded()
     in_summary.move_last()
     created_at = head.get("created_at")
-    return Repetition(whole, totals, requested, created_at if isinstance(created_at, str) else None)
+    return Repetition(all_attempts, totals, requested, created_at if isinstance(created_at, str) else None)
 
 
 def _check_counts(head: dict[str, Any], folder_count: int, findings: Findings) -> tuple[Any, Any]:

@@ -16,8 +16,8 @@ _PART = re.compile(r"(?:^|/)(?:(?P<evaluation>attempts/[0-9]{4})|(?P<repetition>
 
 
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
-    """`schema_version` may be a report's last member. So its kind is guessed from its name, and a
-    wrong guess costs a second read."""
+    """`schema_version` may be a report's last member. So its kind is guessed from its name. A wrong
+    guess always fails on that member; its findings are then dropped, and the report is read again."""
     files = Files(handoff)
     report = files.file(handoff.report, findings)
     if report is None:

@@ -12,7 +12,7 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, past_limit
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import shorten
 from stream_verify._formats.inspect import limits
@@ -77,7 +77,7 @@ class Directory:
         if position != size:
             raise _damaged(file, "its list of members has the wrong length")
         if unpacked_bytes > limits.LOG_BYTES:
-            raise limits.past_limit(f"{describe_bytes(limits.LOG_BYTES)} unpacked", file)
+            raise past_limit(f"{describe_bytes(limits.LOG_BYTES)} unpacked", file)
         self.sample_count = sum(map(is_sample, entries))
         self._starts = array("I", map(starts.__getitem__, sorted(entries.values(), key=offsets.__getitem__)))
         self._others = {name: starts[entries[name]] for name in OTHER_MEMBERS if name in entries}
@@ -127,7 +127,7 @@ class Directory:
             raise self._two_names(name)
         if size > limits.MEMBER_BYTES:
             limit = f"{describe_bytes(limits.MEMBER_BYTES)} for one member"
-            raise limits.past_limit(limit, self.path_of(name))
+            raise past_limit(limit, self.path_of(name))
         end = name_end + extra_length + comment_length
         return Member(name, offset, packed_size, size, crc, method, flags), end
 
@@ -162,7 +162,7 @@ def _locate_directory(span: Span, file: str) -> tuple[int, int]:
     if not is_last or offset + size != tail_offset + end:
         raise _damaged(file, "its list of members is not where its last bytes say")
     if size > limits.DIRECTORY_BYTES:
-        raise limits.past_limit(f"{describe_bytes(limits.DIRECTORY_BYTES)} for a log's list of members", file)
+        raise past_limit(f"{describe_bytes(limits.DIRECTORY_BYTES)} for a log's list of members", file)
     return offset, size
 
 

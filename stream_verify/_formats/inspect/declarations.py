@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from stream_verify._core.findings import refuse_past
 from stream_verify._formats.inspect import limits, releases
 from stream_verify._formats.inspect.fields import STRING
 from stream_verify._formats.inspect.formulas import Formula, NotCheckable
@@ -73,8 +74,7 @@ class Declarations:
             uses[name] += 1
             self._of_scorer[score_name] = _declaration(scorer.members.get("metrics"))
         count = sum(len(each.metrics) for each in (self._of_task, *self._of_scorer.values()))
-        if count > limits.DECLARED_METRICS:
-            raise limits.past_limit(f"{limits.DECLARED_METRICS:,} declared metrics")
+        refuse_past(limits.DECLARED_METRICS, count, "declared metrics")
 
     def in_force(self, scorer: str) -> list[Declared]:
         return self._of_scorer.get(scorer, _NONE).metrics or self._of_task.metrics

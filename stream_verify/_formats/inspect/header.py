@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._core.text import Pointer, brief_json
 from stream_verify._core.types import ARRAY, BOOLEAN, OBJECT, Type
 from stream_verify._formats.inspect import limits
@@ -69,11 +69,9 @@ class Header:
         self.logs_samples: bool = config.optional("log_samples", BOOLEAN, True)
         self.has_reducers = config.members.get("epochs_reducer") != []
 
-        self.has_results = head.get("results") is not None
         self.results = log.object("results")
         self.rows = list(map(_row, self.results.objects("scores")))
-        if len(self.rows) > limits.ROWS:
-            raise limits.past_limit(f"{limits.ROWS:,} rows of results")
+        refuse_past(limits.ROWS, len(self.rows), "rows of results")
 
 
 def _row(row: Fields) -> Row:

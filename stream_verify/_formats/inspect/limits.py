@@ -1,6 +1,5 @@
 """The limits on one log. A value exactly at a limit is allowed."""
 
-from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import GIB, JSON, MIB
 from stream_verify._formats.inspect import FORMAT
 
@@ -15,7 +14,3 @@ ROWS = 2_000  # of `results.scores`; and as many reductions records
 DECLARED_METRICS = 2_000
 METADATA_KEYS = 32  # that metrics group or cluster by
 USAGE_FIELDS = 100_000  # over all models and roles
-
-
-def past_limit(limit: str, file: str = "") -> EvidenceError:
-    return EvidenceError("LIMIT_EXCEEDED", file, f"is past the limit of {limit}")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._core.text import Pointer
 from stream_verify._formats.inspect import limits
 from stream_verify._formats.inspect.fields import STRING, Fields
@@ -42,8 +42,7 @@ class Log:
         header.fields.objects("samples")  # It was streamed if it is an array, and is refused here if not.
 
         records = header.fields.objects("reductions") + header.results.objects("sample_reductions")
-        if len(records) > limits.ROWS:
-            raise limits.past_limit(f"{limits.ROWS:,} reductions records")
+        refuse_past(limits.ROWS, len(records), "reductions records")
         self.records = [self._record(record) for record in records]
 
         # The IDs of the cases that went alike

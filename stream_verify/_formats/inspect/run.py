@@ -7,7 +7,16 @@ from collections.abc import Iterator
 from heapq import nsmallest
 from typing import Any
 
-from stream_verify._core.runs import CaseKey, CasePage, Metric, Outcome, RunFacts, case_totals, finite
+from stream_verify._core.runs import (
+    PAGE_CASES,
+    CaseKey,
+    CasePage,
+    Metric,
+    Outcome,
+    RunFacts,
+    case_totals,
+    finite,
+)
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.recompute import part_of
 from stream_verify._formats.inspect.reducers import MEAN, built_in_reducer, is_unscored
@@ -15,8 +24,6 @@ from stream_verify._formats.inspect.releases import NEWEST_TESTED
 from stream_verify._formats.inspect.results import Headline
 from stream_verify._formats.inspect.samples import Epochs, Sample
 from stream_verify._formats.inspect.values import to_float
-
-_CASES_PER_PAGE = 4096
 
 
 def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max_cases: int) -> RunFacts:
@@ -78,8 +85,8 @@ class _Cases:
         for epochs, ids in self._cases.items():
             outcomes |= dict.fromkeys(map(self._id_type, ids), self._outcome(epochs))
         ordered = sorted(outcomes)
-        for start in range(0, len(ordered), _CASES_PER_PAGE):
-            ids = ordered[start : start + _CASES_PER_PAGE]
+        for start in range(0, len(ordered), PAGE_CASES):
+            ids = ordered[start : start + PAGE_CASES]
             yield CasePage([None] * len(ids), ids, list(map(outcomes.__getitem__, ids)))
 
     def _number(self, value: Any) -> float:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, past_limit, refuse_past
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import Pointer, quote, shorten
 from stream_verify._core.types import INT, Type
@@ -82,11 +82,8 @@ class Tables:
         """`rows.table` is the place that the list has in a `.json` log."""
         self._selected_bytes += sum(map(len, rows.columns))
         if self._selected_bytes > limits.SELECTED_BYTES:
-            raise limits.past_limit(
-                f"{describe_bytes(limits.SELECTED_BYTES)} of scores, IDs and token counts"
-            )
-        if rows.start + rows.columns[0].count(b"\n") >= limits.SAMPLES:
-            raise too_many_samples()
+            raise past_limit(f"{describe_bytes(limits.SELECTED_BYTES)} of scores, IDs and token counts")
+        refuse_past(limits.SAMPLES, rows.start + rows.columns[0].count(b"\n") + 1, "samples")
         try:
             if not self.fault:
                 self._take(rows)
@@ -131,12 +128,8 @@ class Tables:
     def _add_usage(self, kind: str, column: bytes) -> None:
         cells = Cells(column)
         add_usage(self.usage[kind], zip(cells.values, cells.codes.counts(), strict=True))
-        if sum(map(len, self.usage[kind].values())) + len(self.usage[kind]) > limits.USAGE_FIELDS:
-            raise limits.past_limit(f"{limits.USAGE_FIELDS:,} models or roles, and fields of their usage")
-
-
-def too_many_samples() -> EvidenceError:
-    return limits.past_limit(f"{limits.SAMPLES:,} samples")
+        count = len(self.usage[kind]) + sum(map(len, self.usage[kind].values()))
+        refuse_past(limits.USAGE_FIELDS, count, "models or roles, and fields of their usage")
 
 
 def add_usage(sums: Usage, usages: Iterable[tuple[object, int]]) -> Usage:

@@ -6,10 +6,9 @@ import math
 from array import array
 from collections.abc import Iterator
 
-from stream_verify._core.runs import CasePage, Outcome
+from stream_verify._core.runs import PAGE_CASES, CasePage, Outcome
 from stream_verify._formats.lm_eval.samples import DIGEST_BYTES, FilterLines, Values
 
-_PAGE_CASES = 4096
 _UNSCORED = Outcome("unscored", 1, None, None)
 
 
@@ -35,8 +34,8 @@ class Cases:
     def pages(self) -> Iterator[CasePage]:
         doc_ids, doc_hashes = self._lines.doc_ids, self._lines.doc_hashes
         order = array("I", sorted(range(len(doc_ids)), key=doc_ids.__getitem__))
-        for start in range(0, len(order), _PAGE_CASES):
-            rows = order[start : start + _PAGE_CASES]
+        for start in range(0, len(order), PAGE_CASES):
+            rows = order[start : start + PAGE_CASES]
             yield CasePage(
                 [None] * len(rows),
                 [doc_ids[row] for row in rows],

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import MISSING
+from stream_verify._core.findings import MISSING, refuse_past
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.aggregations import divide
 from stream_verify._formats.lm_eval.claims import Row, figure, matches
-from stream_verify._formats.lm_eval.results import Claim, Results, claims_of, refuse_past
+from stream_verify._formats.lm_eval.results import Claim, Results, claims_of
 
 _CAUSE = "it is no mean of its tasks' figures"
 

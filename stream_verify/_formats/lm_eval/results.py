@@ -9,8 +9,7 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from stream_verify._core import types
-from stream_verify._core.findings import EvidenceError, Findings
-from stream_verify._core.text import Pointer
+from stream_verify._core.findings import Findings, refuse_past
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.detect import unsupported
 from stream_verify._io.interface import File
@@ -140,16 +139,11 @@ def read_results(reader: HashingReader, file: File, findings: Findings) -> Resul
 def claims_of(row: Mapping[str, Any]) -> list[Claim]:
     """Keys without a comma are not metrics, and "N/A" claims nothing."""
     values = {tuple(key.split(",", 1)): value for key, value in row.items() if "," in key and value != "N/A"}
-    return [
-        Claim(metric, filter, value, values.get((f"{metric}_stderr", filter)))
-        for (metric, filter), value in values.items()
-        if not (metric.endswith("_stderr") and (metric.removesuffix("_stderr"), filter) in values)
-    ]
-
-
-def refuse_past(limit: int, count: int, what: str, file: str, path: Pointer = ()) -> None:
-    if count > limit:
-        raise EvidenceError("LIMIT_EXCEEDED", file, f"is past the limit of {limit:,} {what}", path)
+    claims: dict[tuple[str, str], Claim] = {}
+    for (metric, filter), value in sorted(values.items()):  # A metric sorts before its standard error.
+        if (metric.removesuffix("_stderr"), filter) not in claims:
+            claims[metric, filter] = Claim(metric, filter, value, values.get((f"{metric}_stderr", filter)))
+    return list(claims.values())
 
 
 def _task(name: str, config: dict[str, Any], row: Any, sizes: dict[str, Any], findings: Findings) -> Task:

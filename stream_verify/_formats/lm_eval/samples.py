@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from stream_verify._core import types
-from stream_verify._core.findings import EvidenceError, Findings
+from stream_verify._core.findings import EvidenceError, Findings, refuse_past
 from stream_verify._core.text import Pointer
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.aggregations import AGGREGATIONS, WRONG_SHAPE, aggregation_name
 from stream_verify._formats.lm_eval.hashes import Hashes
 from stream_verify._formats.lm_eval.line_scores import Line, check_line_score, scorer_of
-from stream_verify._formats.lm_eval.results import Task, refuse_past
+from stream_verify._formats.lm_eval.results import Task
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import reading

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.findings import MISSING, EvidenceError, Findings
+from stream_verify._core.findings import MISSING, Findings, past_limit
 from stream_verify._core.limits import describe_bytes
-from stream_verify._core.runs import RunFacts, case_totals
+from stream_verify._core.runs import RunFacts, case_totals, finite
 from stream_verify._core.text import count_of
 from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._formats.lm_eval import KIND, limits
@@ -26,7 +25,9 @@ from stream_verify._formats.lm_eval.names import date_of_results, samples_name
 from stream_verify._formats.lm_eval.results import Results, Task, claims_of, read_results
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.metrics import require_a_recomputed_metric
-from stream_verify._io.interface import EntryType, File, Source
+from stream_verify._io.interface import File
+from stream_verify._io.placeholders import regular_file
+from stream_verify._io.reader import HashingReader
 
 _NOT_LOGGED = (
     "the run was saved without its samples; run lm-eval again with `--log_samples --output_path FOLDER`"
@@ -37,11 +38,7 @@ _NOT_HERE = "its samples file is not beside the results; ask for the samples_*.j
 
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     reader, findings = handoff.reader, findings.about(handoff.report)
-    report = _file(reader.source, handoff.report)
-    if report is None:
-        raise EvidenceError("FILE_MISSING", handoff.report, "is missing")
-    _count_bytes(handoff, report)
-    results = read_results(reader, report, findings)
+    results = read_results(reader, _file(reader, handoff.report), findings)
     if results is None:
         return None
     files, why_absent = _samples_files(handoff, results, findings)
@@ -98,9 +95,8 @@ def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tu
     files = {}
     for task, name in names.items():
         # A task's name must not lead out of the folder.
-        if {"/", "\\", "\0"}.isdisjoint(name) and (file := _file(source, name)):
-            _count_bytes(handoff, file)
-            files[task] = file
+        if {"/", "\\", "\0"}.isdisjoint(name) and source.entry(name):
+            files[task] = _file(handoff.reader, name)
         elif results.task_hashes:
             findings.warn("SAMPLES_NOT_SHARED", (), "is missing, so its task is not checked", file=name)
     for name in sorted({*samples_by_date(Listing(source)).get(date or "", ())} - {*names.values()}):
@@ -110,20 +106,12 @@ def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tu
     return files, why_absent
 
 
-def _file(source: Source, name: str) -> File | None:
-    entry = source.entry(name)
-    if entry and entry.type is EntryType.LINK:
-        raise EvidenceError("SYMLINK", name, "is a symlink; copy the run with `cp -rL`")
-    if entry and entry.type is not EntryType.FILE:
-        raise EvidenceError("NOT_REGULAR", name, f"is {entry.type.value}, not a file")
-    return File(name, entry) if entry else None
-
-
-def _count_bytes(handoff: Handoff, file: File) -> None:
-    handoff.reader.expected_bytes += file.entry.size
-    if handoff.reader.expected_bytes > limits.RUN_BYTES:
-        message = f"takes the run past the limit of {describe_bytes(limits.RUN_BYTES)}"
-        raise EvidenceError("LIMIT_EXCEEDED", file.path, message)
+def _file(reader: HashingReader, name: str) -> File:
+    file = regular_file(reader.source, name)
+    reader.expected_bytes += file.entry.size
+    if reader.expected_bytes > limits.RUN_BYTES:
+        raise past_limit(f"{describe_bytes(limits.RUN_BYTES)} for a run's files together", name)
+    return file
 
 
 def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings) -> list[RunFacts]:
@@ -176,7 +164,6 @@ def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFa
 def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts:
     """A run without cases. lm-eval may record no direction for a group, which then has its tasks'."""
     first = row.metrics[0] if row.metrics else None
-    score = first.recomputed if first else None
     directions = (results.higher_is_better.get(name) for name in (row.name, *like_tasks))
     metric = first.name.partition(",")[0] if first else ""
     config = results.tasks[row.name].config if row.name in results.tasks else {}
@@ -189,7 +176,7 @@ def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts
         candidate=results.model,
         grader=None,
         dataset="/".join(part for part in dataset if type(part) is str) or None,
-        score=score if score is not None and math.isfinite(score) else None,
+        score=finite(first.recomputed) if first else None,
         attempts=1,
         **case_totals(lambda: iter(())),
         valid=True,

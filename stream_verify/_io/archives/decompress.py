@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._core.limits import KIB, MIB, describe_bytes
 from stream_verify._io.interface import Stream
 
@@ -124,9 +124,7 @@ class Decompressed:
                 return b""
             data = data.lstrip(b"\0")
         self.frame_count += 1
-        if self.frame_count > limits.FRAMES:
-            limit = f"{limits.FRAMES:,} {self._method.name} frames"
-            raise EvidenceError("LIMIT_EXCEEDED", self._name, f"is past the limit of {limit}")
+        refuse_past(limits.FRAMES, self.frame_count, f"{self._method.name} frames", self._name)
         self._decoder, _ = self._method.new_decoder()
         return data
 

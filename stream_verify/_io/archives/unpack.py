@@ -6,7 +6,7 @@ import io
 from typing import IO
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError
+from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._core.limits import ArchiveLimits
 from stream_verify._io.archives.decompress import STREAM_METHODS, Decompressed
 from stream_verify._io.archives.storage import BorrowedFile, Limited, Peeked, Span, Spool, StoredFile
@@ -86,9 +86,7 @@ class Unpacker:
         self._is_spooled = True
         layers: list[Decompressed] = []
         while method := STREAM_METHODS.get(stream.packing or ""):
-            if len(layers) == limits.COMPRESSION_LAYERS:
-                limit = f"{limits.COMPRESSION_LAYERS} layers of compression"
-                raise EvidenceError("LIMIT_EXCEEDED", name, f"is past the limit of {limit}")
+            refuse_past(limits.COMPRESSION_LAYERS, len(layers) + 1, "layers of compression", name)
             # Padding that one layer gives, and the next one drops, would be counted nowhere else.
             compressed = Limited(stream, self._limits.unpacked_bytes, name) if layers else stream
             layers.append(Decompressed(compressed, method, name))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import MISSING, UNKNOWN, EvidenceError, Findings
+from stream_verify._core.findings import MISSING, UNKNOWN, Findings, refuse_past
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import Pointer
 from stream_verify._formats.evalarc import kinds, limits
@@ -134,9 +134,7 @@ def _check_against_config(
 def _check_executions(jobs: list[Job], file: str) -> None:
     """E44: The suite keeps the limit on case executions."""
     planned = sum(job.config["attempts"] * job.case_count for job in jobs if job.case_count is not UNKNOWN)
-    if planned > limits.PLANNED_CASE_EXECUTIONS:
-        limit = f"{limits.PLANNED_CASE_EXECUTIONS:,} planned case executions"
-        raise EvidenceError("LIMIT_EXCEEDED", file, f"takes the suite past the limit of {limit}")
+    refuse_past(limits.PLANNED_CASE_EXECUTIONS, planned, "planned case executions in a suite", file)
 
 
 def _has_required_dimensions(
@@ -145,7 +143,7 @@ def _has_required_dimensions(
     """E45: Each required dimension is a check of the job's cases."""
     before, check_count, required = findings.error_count, len(cases.index.names), gate["required_dimensions"]
     for place, code in enumerate(cases.index.name_codes(required)):
-        if code >= check_count:
+        if code >= check_count:  # The index has only just given this name a code.
             pointer, message = (*path, "required_dimensions", place), "is not a check of the job's cases"
             findings.error("CHECK_UNKNOWN", pointer, message, file=kinds.MANIFEST, recorded=required[place])
     return findings.error_count == before
