@@ -21,6 +21,10 @@ def run(options: Namespace) -> int:
     _, facts = verified_facts(options)
     if facts is None:
         return 2
+    # Without this, a run that lists nothing would look like one in which nothing failed.
+    undecided = [run.name for run in facts.runs if run.cases_passed is None and not run.is_group]
+    if options.failed and undecided:
+        say([f"Not listed, as no case there passes or fails: {wording.names(undecided)}"], sys.stderr)
     cases = cases_of(facts, failed=options.failed)
     if options.csv:
         say([",".join(Case._fields)], sys.stdout)

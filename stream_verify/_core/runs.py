@@ -86,6 +86,7 @@ class RunFacts:
     resolution_rate: float | None = None  # the share of assessed attempts in which every case passed
     errors: Mapping[CaseKey, str] = field(default_factory=dict)  # of at least the first `max_cases` with one
     metrics: tuple[Metric, ...] = ()
+    score_metric: str | None = None  # the name of the metric that is its score, even if not recomputed
     higher_is_better: bool = True
 
     is_judged: bool = True  # False for a run that is only there to be compared with, such as a baseline
@@ -93,6 +94,11 @@ class RunFacts:
     accepted: bool | None = None  # by the sender's own gate, if there is one
     reasons: tuple[str, ...] = ()  # why that gate rejected it
     is_group: bool = False  # It sums up other runs, and has metrics but no cases of its own.
+
+    @property
+    def is_heading(self) -> bool:
+        """A group that only gathers runs under a name, and claims nothing that could be judged."""
+        return self.is_group and not self.metrics
 
     def cases(self) -> Iterator[tuple[PageKey, Outcome]]:
         for page in self.case_pages():

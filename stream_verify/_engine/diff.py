@@ -11,6 +11,7 @@ from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.records import RunDiff, run_diff_from_json
 from stream_verify._core.result import Gate, Result, Verdict
 from stream_verify._core.runs import DEFAULT_MAX_CASES, RunFacts, finite
+from stream_verify._core.text import quote
 from stream_verify._core.types import is_number
 from stream_verify._core.version import VERSION
 from stream_verify._engine.api import PathLike, settings_from, verify_with
@@ -113,14 +114,34 @@ def _pairs(old: tuple[RunFacts, ...], new: tuple[RunFacts, ...]) -> list[_Pair]:
 def _judge(conditions: _Conditions, pairs: list[_Pair], runs: list[dict[str, Any]]) -> Iterator[Gate]:
     if conditions.require_no_regressions and not any(run["shared"] for run in runs):
         yield Gate("require_no_regressions", None, 0, None, False, "no case is in both, so none was compared")
-    for (old, _), run in zip(pairs, runs, strict=True):
+    for (old, new), run in zip(pairs, runs, strict=True):
         job = run["name"] if len(runs) > 1 else None
+        unlike = _why_unlike(old, new)
         if conditions.require_no_regressions and run["shared"]:
-            yield _none_of(["regressed"], "require_no_regressions", job, run)
+            name = "require_no_regressions"
+            yield (
+                Gate(name, job, 0, None, False, unlike) if unlike else _none_of(["regressed"], name, job, run)
+            )
         if conditions.require_same_cases:
             yield _none_of(["dropped", "added"], "require_same_cases", job, run)
-        if conditions.max_drop is not None and old:
-            yield _max_drop(conditions.max_drop, job, run, higher_is_better=old.higher_is_better)
+        if conditions.max_drop is not None and old and not old.is_heading:
+            if reason := _why_no_score("old", old) or _why_no_score("new", new) or unlike:
+                yield Gate("max_drop", job, conditions.max_drop, None, False, reason)
+            else:
+                yield _max_drop(conditions.max_drop, job, run, higher_is_better=old.higher_is_better)
+
+
+def _why_unlike(old: RunFacts | None, new: RunFacts | None) -> str | None:
+    """The sender chooses which metric is the score, and could choose a kinder one."""
+    if old and new and old.score_metric and new.score_metric and old.score_metric != new.score_metric:
+        return f"the old score is {quote(old.score_metric)} and the new one is {quote(new.score_metric)}"
+    return None
+
+
+def _why_no_score(side: str, run: RunFacts | None) -> str | None:
+    if run is None or run.score is None:
+        return f"the {side} run has no score"
+    return None if run.valid else f"the {side} run is not valid"
 
 
 def _none_of(changes: list[str], name: str, job: str | None, run: dict[str, Any]) -> Gate:
@@ -130,16 +151,8 @@ def _none_of(changes: list[str], name: str, job: str | None, run: dict[str, Any]
 
 def _max_drop(most: float, job: str | None, run: dict[str, Any], *, higher_is_better: bool) -> Gate:
     old, new = run["old_score"], run["new_score"]
-    drop = (
-        None
-        if None in (old, new)
-        else finite(round(old - new if higher_is_better else new - old, _DROP_DIGITS))
-    )
-    if drop is None:
-        return Gate(
-            "max_drop", job, most, None, False, f"the {'old' if old is None else 'new'} run has no score"
-        )
-    return Gate("max_drop", job, most, drop, drop <= most, cases=_first_cases(["regressed"], run))
+    drop = round(old - new if higher_is_better else new - old, _DROP_DIGITS)
+    return Gate("max_drop", job, most, finite(drop), drop <= most, cases=_first_cases(["regressed"], run))
 
 
 def _first_cases(changes: list[str], run: dict[str, Any]) -> list[tuple[Any, Any]]:

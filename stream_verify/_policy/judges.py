@@ -29,10 +29,13 @@ def each_run(
     fact: str, *, at_least: bool = False, blames_cases: bool = False, judges_groups: bool = False
 ) -> Judge:
     def judge(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
-        for run in [run for run in runs if judges_groups or not run.is_group] or runs:
+        judged = [run for run in runs if not (run.is_heading if judges_groups else run.is_group)]
+        for run in judged or runs:
             observed = getattr(run, fact)
             met = observed is not None and (observed >= required if at_least else observed == required)
             reason = _why_absent(fact, run) if observed is None else None
+            if fact in ("resolved", "resolution_rate") and run.valid and run.cases_passed is None:
+                reason = "this run has no case that passes or fails"
             yield Gate(name, run.job, required, observed, met, reason, _failed(run) if blames_cases else ())
 
     return judge
@@ -91,7 +94,12 @@ def metrics(*, at_least: bool) -> Judge:
                     if observed is not None
                     else f"it was not recomputed: {metric.reason or 'not a number'}"
                 )
-                yield Gate(name, run.job, {wanted: bound}, observed, met, why, _failed(run))
+                # Cases pass or fail by the run's score, so they explain only a score that is too poor.
+                blames_cases = (
+                    not why and metric.name == run.score_metric and at_least == run.higher_is_better
+                )
+                cases = _failed(run) if blames_cases else ()
+                yield Gate(name, run.job, {wanted: bound}, observed, met, why, cases)
 
     return judge
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.runs import RunFacts, finite
+from stream_verify._core.runs import RunFacts
 from stream_verify._formats import all_kinds
 from stream_verify._policy.policy import FORMAT_VERSION
 
@@ -30,6 +30,8 @@ def policy_lines(facts: Facts, fingerprint: str, *, allow_unchecked: bool) -> It
         for key, value, comment in (*_expectations(run), *(_minimums(run) if facts.valid else ())):
             if value not in (None, ""):
                 yield f"{key} = {_toml(value)}  # {comment}"
+        if facts.valid and run.score is None and not run.is_heading:
+            yield "# This run has no recomputed score, so nothing here keeps its results from getting worse."
 
 
 def _expectations(run: RunFacts) -> Iterator[tuple[str, Any, str]]:
@@ -42,10 +44,8 @@ def _expectations(run: RunFacts) -> Iterator[tuple[str, Any, str]]:
 def _minimums(run: RunFacts) -> Iterator[tuple[str, Any, str]]:
     yield "min_attempts", run.distinct_assessed_attempts or None, "distinct and assessed"
     comment = "this run's score; leave room for chance"
-    # Where a run has metrics, its score is one of them, and may be any number.
-    scoring = [metric.name for metric in run.metrics if finite(metric.recomputed) == run.score]
-    if run.score is not None and scoring:
-        yield "min_metric" if run.higher_is_better else "max_metric", {scoring[0]: run.score}, comment
+    if run.score is not None and run.score_metric:  # Unlike `min_score`, a metric may be any number.
+        yield "min_metric" if run.higher_is_better else "max_metric", {run.score_metric: run.score}, comment
     elif run.score is not None and run.score >= 0:
         yield "min_score", min(run.score, 1), comment
 

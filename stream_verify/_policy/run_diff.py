@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from stream_verify._core.runs import Outcome, PageKey, RunFacts, finite, name_case
 
 CHANGES = ("dropped", "added", "regressed", "improved")
-_DECLARED = ("task", "candidate", "grader", "dataset")
+_DECLARED = ("task", "candidate", "grader", "dataset", "score_metric")
 _PAIRS_REMEMBERED = 4096
 
 

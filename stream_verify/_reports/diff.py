@@ -66,6 +66,8 @@ def _difference(run: Json) -> str:
     mean, error = run["mean_difference"], run["standard_error"]
     if error is None:
         return f"{mean:+.4g}; one case gives no interval"
+    if mean == error == 0:
+        return "+0; no case's score changed"
     low, high = mean - _Z_95 * error, mean + _Z_95 * error
     verdict = "includes zero, so this may be chance" if low <= 0 <= high else "does not include zero"
     caution = f" (a rough guide with {run['shared']} cases)" if run["shared"] < _FEW_CASES else ""

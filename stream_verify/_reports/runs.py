@@ -54,10 +54,11 @@ def run_tables(runs: list[Json]) -> Iterator[Table]:
     yield labelled("The sender's gates", ["why rejected"], rows[:most], left_out(len(rows[most:]), "reason"))
 
     metrics = [(run, metric) for run in runs for metric in run["metrics"]]
-    rows = [(run, _metric_cells(each)) for run, each in metrics if len(metrics) <= most or each["reason"]]
-    yield labelled(
-        "Metrics", ("metric", "value"), rows[:most], left_out(len(rows[most:]), "unchecked metric")
-    )
+    if len(metrics) > most:
+        metrics.sort(key=lambda pair: not pair[1]["reason"])  # What was not checked comes first.
+    rows = [(run, _metric_cells(each)) for run, each in metrics if len(shown) == len(runs) or each["reason"]]
+    rows = rows[:most]
+    yield labelled("Metrics", ("metric", "value"), rows, left_out(len(metrics) - len(rows), "metric"))
 
     rows = [(run, _case_cells(run, case)) for run in shown for case in run["failed_cases"]]
     rows = rows if len(shown) == len(runs) else rows[:most]

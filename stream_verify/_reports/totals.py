@@ -9,9 +9,10 @@ from stream_verify._core.text import count_of, printable, shorten
 from stream_verify._reports.wording import Json, causes
 
 _EXAMPLES = 10
-_OUTCOMES = _RESOLVED, _UNRESOLVED, _INVALID = (
+_OUTCOMES = _RESOLVED, _UNRESOLVED, _UNDECIDED, _INVALID = (
     "with every case passed",
     "with not every case passed",
+    "with no case that passes or fails",
     "NOT VALID",
 )
 
@@ -45,6 +46,8 @@ class Totals:
             self._examples[cause] = sorted([*self._examples.get(cause, ()), f"{path}: {detail}"])[:_EXAMPLES]
         if result["verified"]:
             outcome = _RESOLVED if result["fully_resolved"] else _UNRESOLVED
+            if result["runs"] and all(run["cases_passed"] is None for run in result["runs"]):
+                outcome = _UNDECIDED
             self._outcomes[outcome if result["records_valid"] else _INVALID] += 1
             fingerprint = bytes.fromhex(result["fingerprint"])
             if fingerprint in self._first_with:

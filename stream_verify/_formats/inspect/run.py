@@ -29,7 +29,7 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
                 assessed.add(sample.epoch)
             if status != "passed":
                 unresolved.add(sample.epoch)
-    score = headline.metric.recomputed if headline and headline.metric else None
+    metric = headline.metric if headline else None
     is_valid = header.status == "success"
     is_whole = (
         log.tables.sample_count >= max(len(log.tables.planned_ids), len(log.tables.cases)) * header.epochs
@@ -41,7 +41,7 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
         candidate=header.model,
         grader=", ".join(dict.fromkeys(row.scorer for row in header.rows) or log.scorers()) or None,
         dataset=header.dataset_name,
-        score=finite(score),
+        score=finite(metric.recomputed) if metric else None,
         attempts=header.epochs,
         **case_totals(cases.pages),
         valid=is_valid,
@@ -50,6 +50,9 @@ def run_of(log: Log, headline: Headline | None, metrics: tuple[Metric, ...], max
         resolution_rate=len(assessed - unresolved) / len(assessed) if assessed else None,
         errors=dict(nsmallest(max_cases, cases.errors())),
         metrics=metrics,
+        score_metric=metric.name if metric else None,
+        # A log records no direction, but that of the built-in perplexities is known.
+        higher_is_better=not (metric and "/perplexity_per_" in metric.name),
     )
 
 

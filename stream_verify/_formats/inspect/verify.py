@@ -28,7 +28,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
             f"was written by Inspect {quote(str(outline.producer))}; the newest that was tested is {tested}"
         )
         findings.note("PRODUCER_NEWER", handoff.report, message)
-    return None if run is None else Facts(KIND.name, (run,), name=run.task)
+    return None if run is None else Facts(KIND.name, (run,))
 
 
 def _check(log: Log, handoff: Handoff, findings: Findings) -> RunFacts | None:

@@ -169,6 +169,7 @@ def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFa
         run,
         **case_totals(cases.pages),
         resolved=cases.all_passed,
+        resolution_rate=float(cases.all_passed),
         distinct_assessed_attempts=1,
     )
 
@@ -196,5 +197,6 @@ def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts
         resolved=False,
         distinct_assessed_attempts=0,
         metrics=row.metrics,
+        score_metric=first.name if first else None,
         higher_is_better=not any(type(each) is dict and each.get(metric) is False for each in directions),
     )
