@@ -73,6 +73,7 @@ class _Batch:
         self._options = options
         self._settings = settings_of(options, None, 1)
         self._audit = Audit(options.against) if options.against else None
+        self.totals.is_audit = self._audit is not None
         self._csv_rows: IO[bytes] | None = None
         self._search = Search(options.exclude, options.follow_links)
         self._journal: Journal | None = None

@@ -26,6 +26,7 @@ class Totals:
     def __init__(self) -> None:
         self.exit_codes: Counter[int] = Counter()
         self.passed_over: Counter[str] = Counter()  # files that are not evidence, by suffix
+        self.is_audit = False  # It was compared with earlier results.
         self._outcomes: Counter[str] = Counter()  # of verified handoffs
         self._reused = 0
         self._warned = 0
@@ -72,7 +73,15 @@ class Totals:
 
     def notes(self) -> list[str]:
         counts = ", ".join(f"{self._outcomes[what]:,} {what}" for what in _OUTCOMES if self._outcomes[what])
-        return list(filter(None, (counts and f"Outcomes: {counts}", self._passed_over_note())))
+        notes = (counts and f"Outcomes: {counts}", self._audit_note(), self._passed_over_note())
+        return list(filter(None, notes))
+
+    def _audit_note(self) -> str:
+        """So that an audit which found nothing does not look like one that was forgotten."""
+        counts = (
+            f"{self._failures[f'HANDOFF_{what.upper()}']:,} {what}" for what in ("changed", "missing", "new")
+        )
+        return f"Since the earlier results: {', '.join(counts)}" if self.is_audit else ""
 
     def _passed_over_note(self) -> str:
         """With the commonest suffixes, by which a receiver can notice evidence under an unknown name."""

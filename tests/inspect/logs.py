@@ -50,10 +50,8 @@ def make_log(cases, entries, *, reduced=None, reducer=None, version="0.3.298"):
         for number, values in zip(ids, cases, strict=True)
         for epoch, value in enumerate(values, 1)
     ]
-    calls = {json.dumps([each.get("group", each["name"]), each["params"]]) for each in entries}
-    declared = [
-        {"name": f"inspect_ai/{name}", "options": params} for name, params in map(json.loads, sorted(calls))
-    ]
+    calls = dict.fromkeys(json.dumps([each.get("group", each["name"]), each["params"]]) for each in entries)
+    declared = [{"name": f"inspect_ai/{name}", "options": params} for name, params in map(json.loads, calls)]
     unscored = sum(value != value for value in reduced or [values[0] for values in cases])
     row = {"scorer": "grade", "name": "grade", "reducer": reducer}
     row |= {"scored_samples": len(cases) - unscored, "unscored_samples": unscored}

@@ -98,6 +98,13 @@ def test_a_written_policy_names_the_score_and_not_a_metric_that_equals_it(put, p
     assert 'min_metric = { "grade/accuracy" = 0.0 }' in policy_of(put(evidence)).read_text()
 
 
+def test_the_order_of_a_log_s_keys_does_not_choose_its_score(put):
+    evidence = log([1, 1], entry("stderr", 0))
+    (row,) = evidence["results"]["scores"]
+    row["metrics"] = dict(reversed(row["metrics"].items()))
+    assert verify(put(evidence)).runs[0].score == 1
+
+
 def test_a_written_policy_says_when_it_sets_no_minimum(put, policy_of):
     path = put(log([1, 0], entry("accuracy", 0.5), metric="custom"))
     assert "no recomputed score" in policy_of(path).read_text()
@@ -181,7 +188,8 @@ def test_a_mixed_store_is_audited_twice(put, command, tmp_path):
     assert command("batch", store, "--jobs", 1, "--csv", table, "--output", earlier).exit_code == 0
     rows = csv.DictReader(table.read_text().splitlines())
     assert sorted((row["kind"], row["score"]) for row in rows) == [("inspect", "0.5"), ("lm-eval", "0.75")]
-    assert command("batch", store, "--jobs", 1, "--against", earlier).exit_code == 0
+    same = command("batch", store, "--jobs", 1, "--against", earlier)
+    assert (same.exit_code, "earlier results: 0 changed, 0 missing, 0 new" in same.out) == (0, True)
     path.write_bytes(as_eval(log([1, 1])))
     again = command("batch", store, "--jobs", 1, "--against", earlier)
     assert (again.exit_code, "HANDOFF_CHANGED: 1 handoff" in again.out + again.err) == (2, True)

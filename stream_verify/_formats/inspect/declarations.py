@@ -47,6 +47,7 @@ class Claim(NamedTuple):
     formula: Formula | None
     reason: str  # why there is no formula
     is_declared: bool
+    position: int | None  # of the first declaration that fits it
 
 
 class Series(NamedTuple):
@@ -98,6 +99,9 @@ class Declarations:
         built_in = {(unqualified(each.name), each.options) for each in declared or () if each.is_built_in}
         custom = {(each.name, each.options) for each in declared or () if not each.is_built_in}
         custom_groups = {(unqualified(name), options) for name, options in custom}
+        positions: dict[tuple[str, str], int] = {}
+        for each in declared or ():
+            positions.setdefault((unqualified(each.name), each.options), len(positions))
         calls = list(map(_call_of, row.entries))
         # Without `group`, a value that a custom metric calls `mean` looks like a second built-in one.
         custom_options = {options for _, options in custom} if self._may_lack_groups else set()
@@ -114,7 +118,7 @@ class Declarations:
                 except NotCheckable as error:
                     reason = str(error)
             name = "/".join(part for part in (*scope, entry.group, entry.name) if part is not None)
-            yield Claim(entry, name, call, formula, reason, declared is not None)
+            yield Claim(entry, name, call, formula, reason, declared is not None, positions.get(call))
 
 
 def _declaration(metrics: object) -> _Declaration:

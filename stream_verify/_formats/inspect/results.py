@@ -176,12 +176,14 @@ def _without_result(log: Log, declarations: Declarations, all_series: list[Serie
 
 
 def _find_headline(log: Log, all_series: list[Series], findings: Findings) -> tuple[Series, Pointer] | None:
-    """With none named, it is the first metric."""
+    """With none named, it is the first metric: as declared, since saving a log again can reorder its keys."""
     named = log.header.results.object("headline")
     wanted = [named.members.get(label) for label in ("scorer", "score", "reducer", "metric")]
     for series in all_series:
-        row = series.row
-        for entry in row.entries:
+        row, claims = series.row, series.claims
+        if all(claim.position is not None for claim in claims):
+            claims = sorted(claims, key=lambda claim: claim.position or 0)
+        for entry in (claim.entry for claim in claims):
             if not named.members or wanted == [row.scorer, row.name, row.reducer, entry.label]:
                 return series, entry.path
     if named.members:

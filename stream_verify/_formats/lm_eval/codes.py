@@ -15,7 +15,7 @@ CODES = {
         "SAMPLES_UNCLAIMED": ("A samples file has the run's date, but the results have no such task.", _ASK),
         "DOCUMENTS_LEFT_OUT": ("Only some of a task's documents were evaluated, as with `--limit`.", "Do not compare its figures with those of a whole run. `--strict` makes it fail."),
         "DOCUMENTS_PICKED": ("No recorded limit explains which documents were evaluated. `--samples` does this, and so does dropping unwelcome ones.", _ASK),
-        "DOCUMENT_CHANGED": ("A document does not have its recorded hash. Some tasks' scoring code edits documents.", _ASK),
+        "DOCUMENT_CHANGED": ("A document does not have its recorded hash. Some tasks' scoring code edits documents.", "Ask the sender whether the task edits its documents, or the file was saved again with its keys in another order. `--strict` makes it fail."),
         "PROMPT_NOT_CHECKED": ("A prompt is not text, so its hash was not checked.", _NOTHING),
         "SCORE_UNEXPLAINED": ("A line's value does not follow from its responses by lm-eval's own scoring.", _ASK),
         "METRIC_ROUNDED": ("A metric agrees to six digits, but not to nine.", _NOTHING),
