@@ -141,7 +141,13 @@ def test_the_score_is_the_first_metric_of_the_config(verdict):
 
 
 @pytest.mark.parametrize(
-    "name", ["toy;api_key=SECRET", "https://user:SECRET@host/toy", "https://host/toy?token=SECRET"]
+    "name",
+    [
+        "toy;api_key=SECRET",
+        "toy,api_key=SECRET",
+        "https://user:SECRET@host/toy",
+        "https://host/toy?token=SECRET",
+    ],
 )
 @pytest.mark.parametrize(
     "damage", [{}, {"/config/limit": "all"}, {"/configs/t/filter_list": 1}, {"/task_hashes": GONE}]

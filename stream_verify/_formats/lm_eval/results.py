@@ -184,7 +184,7 @@ def _model(name: Any) -> str | None:
     in it, or run on into further arguments that were divided by something else."""
     if type(name) is not str:
         return None
-    return re.split(r"[\s;&?#][^\s=]*=", re.sub(r"//[^/]*@", "//", name))[0]
+    return re.split(r"[\s,;&?#][^\s=]*=", re.sub(r"//[^/]*@", "//", name))[0]
 
 
 def _timestamp(seconds: Any) -> str | None:
