@@ -136,7 +136,7 @@ def test_brackets_and_commas_inside_strings_are_not_weighed(check):
     ("text", "most", "limit"),
     [
         (lambda count: f"<a>{'<a/>' * (count - 1)}</a>", 1_000, "1,000 elements"),
-        (lambda count: "<a" + "".join(f' a{n}=""' for n in range(count)) + "/>", 100_000, "100,000"),
+        (lambda count: "<a" + "".join(f' a{n}=""' for n in range(count)) + "/>", 5_000, "5,000"),
     ],
 )
 def test_junit(check, text, most, limit):
