@@ -27,5 +27,5 @@ def test_what_only_looks_like_an_attribute_is_not_counted(tmp_path, form):
 
 @pytest.mark.parametrize("start", ["<a", "<!-- ' \" --><a", '<a z=">"', "<b>'<![CDATA[<!--]]><a"])
 def test_too_many_attributes(tmp_path, start):
-    with pytest.raises(EvidenceError, match="100,000 attributes"):
+    with pytest.raises(EvidenceError, match="5,000 attributes"):
         read(tmp_path, start + "".join(f" a{number} = ''" for number in range(XML_ATTRIBUTES + 1)) + "/>")
