@@ -14,7 +14,7 @@ from bench.evidence import LARGE_SHAPES, Evidence, size_in_mib
 from bench.measure import Times, peak_mib
 from stream_verify._io.threads import usable_cpus
 
-ROUNDS = 5
+ROUNDS = 3
 _DOCS = Path(__file__).parents[1] / "docs"
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end -->)", re.DOTALL)
 
