@@ -3,6 +3,7 @@ from stream_verify._scan.interface import Batch, ScanError
 from stream_verify._scan.portable.table import Column as Column
 from stream_verify._scan.portable.table import Dictionary as Dictionary
 from stream_verify._scan.portable.table import summarize_numbers as summarize_numbers
+from stream_verify._scan.portable.table import unquote_strings as unquote_strings
 from stream_verify._scan.shape import FlatNode
 
 class Scanner:

@@ -4,9 +4,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers
+    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers, unquote_strings
 
-__all__ = ["Column", "Dictionary", "native", "scanner_name", "summarize_numbers"]
+__all__ = ["Column", "Dictionary", "native", "scanner_name", "summarize_numbers", "unquote_strings"]
 
 native: Any
 try:
@@ -22,6 +22,6 @@ def scanner_name() -> str:
 
 # The scanner is chosen for each file. Tables of the two sorts cannot be mixed, so theirs is chosen once.
 if scanner_name() == "native" and not TYPE_CHECKING:
-    Column, Dictionary, summarize_numbers = native.Column, native.Dictionary, native.summarize_numbers
+    from stream_verify._scan._native import Column, Dictionary, summarize_numbers, unquote_strings
 else:
-    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers
+    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers, unquote_strings

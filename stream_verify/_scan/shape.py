@@ -60,8 +60,18 @@ def table(columns: Mapping[str, Shape], rest: Mapping[str, Shape], *, others: Sh
     A row is one cell for each of `columns`, and then one cell with the rest of the object, or with the
     whole item if that is no object. Put what differs from row to row in columns, so that the rests repeat.
     """
-    cells = {name: shape._replace(column=index) for index, (name, shape) in enumerate(columns.items())}
-    return Shape(Kind.TABLE, len(columns), other=members({**cells, **rest}, others=others))
+    cells = {name: in_column(index, shape) for index, (name, shape) in enumerate(columns.items())}
+    row = members({**cells, **rest}, others=others)
+    return Shape(Kind.TABLE, _count_columns(row), other=row)
+
+
+def in_column(index: int, shape: Shape) -> Shape:
+    """For a named member deeper in the `rest` of a table: give it a column too, numbered after `columns`."""
+    return shape._replace(column=index)
+
+
+def _count_columns(shape: Shape) -> int:
+    return (shape.column >= 0) + sum(map(_count_columns, shape.members.values()))
 
 
 def entries(each: Shape) -> Shape:

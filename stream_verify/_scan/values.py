@@ -6,6 +6,7 @@ from typing import Any
 
 from stream_verify._core import limits
 from stream_verify._core.findings import MISSING, EvidenceError
+from stream_verify._scan.backend import unquote_strings
 
 _decode_prefix = json.JSONDecoder().raw_decode
 
@@ -18,14 +19,27 @@ def decode(text: bytes) -> Any:
         raise EvidenceError("LIMIT_EXCEEDED", "", message) from None
 
 
-def decode_column(column: bytes) -> list[Any]:
-    """The value of each cell of a batch's column. An empty cell gives MISSING."""
-    if b"\n\n" in b"\n%b\n" % column:
-        cells = column.split(b"\n")
-        present = iter(decode(b"[%b]" % b",".join(filter(None, cells))))
-        return [next(present) if cell else MISSING for cell in cells]
+def decode_filled_column(column: bytes) -> list[Any]:
+    """The value of each cell of a batch's column in which no cell is empty, such as the last."""
     values: list[Any] = decode(b"[%b]" % column.replace(b"\n", b","))
     return values
+
+
+def decode_column(column: bytes) -> list[Any]:
+    """The same for any column. An empty cell gives MISSING."""
+    if b"\n\n" not in b"\n%b\n" % column:
+        return decode_filled_column(column)
+    cells = column.split(b"\n")
+    present = iter(decode_filled_column(b"\n".join(filter(None, cells))))
+    return [next(present) if cell else MISSING for cell in cells]
+
+
+def decode_column_to_utf8(column: bytes) -> list[Any]:
+    """The same, but a cell that is a string gives its UTF-8. For long texts that are only to be hashed."""
+    strings = unquote_strings(column)
+    if None not in strings:
+        return strings
+    return [value.encode() if type(value) is str else value for value in decode_column(column)]
 
 
 def decode_head(text: bytes, file: str) -> Any:

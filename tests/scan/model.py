@@ -17,6 +17,7 @@ from stream_verify._scan.shape import (
     clip,
     entries,
     flatten,
+    in_column,
     items,
     lines,
     members,
@@ -47,7 +48,11 @@ DOCUMENT = members(
     others=DROP,
 )
 LINES = lines(
-    table({"a": members({"c": DROP}, others=KEEP), "b": items(clip(1))}, {"t": items(DROP)}, others=KEEP)
+    table(
+        {"a": members({"c": DROP}, others=KEEP), "b": items(clip(1))},
+        {"t": items(DROP), "o": members({"a": in_column(2, KEEP)}, others=KEEP)},
+        others=KEEP,
+    )
 )
 
 
@@ -184,15 +189,22 @@ def _select(value, shape, path, tables):
             tables.setdefault(path, []).append([name, part(name, shape.other)])
         return {}
     if shape.kind in (Kind.TABLE, Kind.LINES) and isinstance(value, list):
-        columns = {name: member for name, member in shape.other.members.items() if member.column >= 0}
         for index, row in enumerate(value):
-            present = row if isinstance(row, dict) else {}
-            cells = [
-                _select(row[n], s, path, tables) if n in present else "absent" for n, s in columns.items()
-            ]
+            cells = ["absent"] * shape.limit
+            for cell, its_shape in _cells(row, shape.other):
+                cells[its_shape.column] = _select(cell, its_shape, path, tables)
             tables.setdefault(path, []).append([*cells, part(index, shape.other)])
         return []
     return value
+
+
+def _cells(value, shape):
+    """The parts of a row that have a column, at any depth, each with its shape."""
+    if shape.column >= 0:
+        yield value, shape
+    elif isinstance(value, dict):
+        for name in shape.members.keys() & value.keys():
+            yield from _cells(value[name], shape.members[name])
 
 
 SAMPLES = [
@@ -211,6 +223,7 @@ SAMPLES = [
 OTHER_SAMPLES = [
     (b'{"a": [NaN, Infinity, -Infinity, 1e999], "z": -1E400}', Setting(allows_nan=True)),
     (b'{"a": {"c": 1, "k": 2}, "b": [1, 22], "z": 1}\r\n {}\n{"t": [1, {}], "a": 5} \n\n', Setting(LINES)),
+    (b'{"o": {"a": "x\\n", "b": 1}}\n{"o": {"k": 1, "a": [2]}, "a": 3}\n{"o": [{"a": 1}]}', Setting(LINES)),
     (b'{"a": NaN}\n{"z": [Infinity]}', Setting(LINES, allows_nan=True)),
     (b'[{"a": 1, "c": "long"}, 2, {"b": []}]', Setting(ROWS)),
 ]

@@ -1,5 +1,6 @@
 """Put the native and the portable table through the same operations."""
 
+import json
 import re
 
 from stream_verify._scan.portable import table as portable
@@ -33,6 +34,7 @@ def exercise(types, data):
         [(column.tolist(), list(column), len(column), column.bound(), column == small) for column in columns],
         [list(texts), list(rows), len(texts), texts[-1], words[-1]],
         repr(types.summarize_numbers(b"\n".join(_NUMBER.findall(data)))),
+        types.unquote_strings(json.dumps(data.decode(errors="ignore")).encode() + b"\n1"),
         _attempt(codes.take, numbers),
         _attempt(rows.add_rows, codes, numbers),
     ]
@@ -47,3 +49,5 @@ def _attempt(operation, *arguments):
 
 def assert_agreement(native, data):
     assert exercise(native, data) == exercise(portable, data)
+    # A scanner gives only well-formed cells. Any others must still be read within their bounds.
+    assert len(native.unquote_strings(data)) == data.count(b"\n") + 1

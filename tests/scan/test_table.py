@@ -1,5 +1,7 @@
 """The native and the portable table give the same answers, and the right ones."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -95,3 +97,17 @@ def test_numbers_are_read_as_python_reads_them(cells):
 def test_a_column_with_anything_but_a_number_has_no_summary(types, cell):
     for column in (cell, b"1\n" + cell, cell + b"\n1"):
         assert types.summarize_numbers(column) is None
+
+
+@each_table
+@given(values=st.lists(st.text() | st.integers() | st.lists(st.text()), min_size=1), escaped=st.booleans())
+def test_strings_are_unquoted_to_their_utf8(types, values, escaped):
+    column = "\n".join(json.dumps(value, ensure_ascii=escaped) for value in values).encode()
+    expected = [value.encode() if isinstance(value, str) else None for value in values]
+    assert types.unquote_strings(column + b"\n") == [*expected, None]
+
+
+@pytest.mark.parametrize("cell", [b'"', b'"\\', b'"\\"', b'"a\\u12', b'"\\ud83d\\u', b'"\\ud83d"', b'"\\x"'])
+def test_a_malformed_string_is_read_within_its_bounds(cell):
+    assert native.unquote_strings(cell + b'\n"next"')[1:] == [b"next"]
+    assert len(native.unquote_strings(cell)) == 1

@@ -27,12 +27,12 @@ class Hashes:
 
         # L11: the first request's prompt. For a chat API it is a list that holds one string.
         prompt = line["arguments"]["gen_args_0"]["arg_0"]
-        if type(prompt) is list and len(prompt) == 1:
-            prompt = prompt[0]
-        if type(prompt) is not str:
+        if type(prompt) is list and len(prompt) == 1 and type(prompt[0]) is str:
+            prompt = prompt[0].encode()
+        if type(prompt) is not bytes:
             message = "was not checked, because the prompt is not text"
             self._findings.warn("PROMPT_NOT_CHECKED", ("prompt_hash",), message, line=number)
-        elif (digest := _digest(prompt)) != recorded[1]:
+        elif (digest := sha256(prompt).hexdigest()) != recorded[1]:
             self._mismatch("prompt", line, number, digest)
 
         # L12: the target as Python's `str` gives it. In 0.4.3 it is written before that conversion.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stream_verify._core import types
-from stream_verify._core.findings import EvidenceError, Findings, refuse_past
+from stream_verify._core.findings import MISSING, EvidenceError, Findings, refuse_past
 from stream_verify._core.text import Pointer
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.aggregations import AGGREGATIONS, WRONG_SHAPE, aggregation_name
@@ -21,8 +21,8 @@ from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import reading
 from stream_verify._scan.json_file import Rows, scan_json
 from stream_verify._scan.selection import Selection
-from stream_verify._scan.shape import DROP, KEEP, Shape, clip, lines, members, table
-from stream_verify._scan.values import decode
+from stream_verify._scan.shape import DROP, KEEP, Shape, clip, in_column, lines, members, table
+from stream_verify._scan.values import decode_column_to_utf8, decode_filled_column
 
 DIGEST_BYTES = 32
 _START_OF_LINE = 64  # bytes, enough to show its doc_id
@@ -39,7 +39,7 @@ _REQUIRED: dict[Pointer, types.Type] = {
 
 def _selection(for_scoring: Shape) -> Selection:
     """Every request repeats the prompt, and only the first is read. Any other member may be a metric."""
-    first_request = members({"arg_0": KEEP, "arg_1": for_scoring}, others=DROP)
+    first_request = members({"arg_0": in_column(0, KEEP), "arg_1": for_scoring}, others=DROP)
     arguments = members({"gen_args_0": first_request}, others=members({"arg_1": for_scoring}, others=DROP))
     named = {
         "doc": KEEP,
@@ -126,8 +126,10 @@ class Samples:
 
     def _take(self, rows: Rows) -> None:
         """Each step takes the whole batch before the next begins, which is quicker."""
-        batch = list(map(decode, rows.columns[-1].split(b"\n")))
-        for line in batch:
+        prompts, batch = decode_column_to_utf8(rows.columns[0]), decode_filled_column(rows.columns[1])
+        for line, prompt in zip(batch, prompts, strict=True):
+            if prompt is not MISSING:  # It came in a column of its own, so that no `str` is made of it.
+                line["arguments"]["gen_args_0"]["arg_0"] = prompt
             self.line_count += 1
             try:
                 self._add(line, self.line_count)

@@ -57,6 +57,13 @@ HOT void buffer_append(Buffer *buffer, const void *source, size_t count)
     buffer->length += count;
 }
 
+/* The first place of `byte` from `p` on, or else `stop` */
+HOT const Byte *find_byte(const Byte *p, const Byte *stop, Byte byte)
+{
+    const Byte *found = memchr(p, byte, (size_t)(stop - p));
+    return found ? found : stop;
+}
+
 HOT void buffer_push(Buffer *buffer, Byte byte)
 {
     buffer_append(buffer, &byte, 1);

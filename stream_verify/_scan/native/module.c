@@ -31,7 +31,11 @@ static bool add_type(PyObject *module, PyObject *type)
     return added;
 }
 
-static PyMethodDef functions[] = {{"summarize_numbers", summarize_numbers, METH_O, NULL}, {NULL, NULL, 0, NULL}};
+static PyMethodDef functions[] = {
+    {"summarize_numbers", summarize_numbers, METH_O, NULL},
+    {"unquote_strings", unquote_strings, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
+};
 
 static struct PyModuleDef definition = {
     PyModuleDef_HEAD_INIT, .m_name = "stream_verify._scan._native", .m_methods = functions,

@@ -11,6 +11,7 @@ INTERNAL extern PyType_Spec scanner_spec, column_spec, dictionary_spec;
 INTERNAL extern PyTypeObject *column_type;
 
 INTERNAL PyObject *summarize_numbers(PyObject *module, PyObject *column);
+INTERNAL PyObject *unquote_strings(PyObject *module, PyObject *column);
 
 /* The last step of each type's deallocation */
 INTERNAL void free_object(PyObject *object);

@@ -75,12 +75,13 @@ void unescape(Buffer *out, const Byte *p, const Byte *stop)
 {
     static const Byte leads[] = {0x00, 0xC0, 0xE0, 0xF0};
     while (p < stop) {
-        if (*p != '\\') {
-            buffer_push(out, *p++);
-            continue;
-        }
+        const Byte *escape = find_byte(p, stop, '\\');
+        buffer_append(out, p, (size_t)(escape - p));
         unsigned point;
-        p = scan_escape(p, &point).stop;
+        Scan scan = escape < stop ? scan_escape(escape, &point) : scanned(stop, SYNTAX);
+        if (scan.reason)
+            return;
+        p = scan.stop;
         int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
         buffer_push(out, (Byte)(leads[more] | point >> 6 * more));
         while (more--)

@@ -39,7 +39,7 @@ HOT Scan scanned(const Byte *stop, Reason reason)
  * character that failed begins, so that a long string resumes there and is never held whole. */
 INTERNAL Scan scan_string_rest(const Byte *p, const Byte **character);
 
-/* Append the characters that a well-formed string body stands for, as UTF-8. */
+/* Append the characters that a string's body stands for, as UTF-8, up to any escape that is malformed. */
 INTERNAL void unescape(Buffer *out, const Byte *p, const Byte *stop);
 
 /* The end of the character or escape that starts at `p`, in a well-formed string. */

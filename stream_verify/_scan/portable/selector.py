@@ -68,8 +68,8 @@ class Selector:
         route.in_object = route if shape.kind in (Kind.OBJECT, Kind.ENTRIES) else whole
         route.in_array = route if shape.kind in (Kind.ARRAY, Kind.TABLE) else whole
         for name, member in shape.members.items():
-            outs = (out, out) if member.column < 0 else (row[member.column], None)
-            route.members[name.encode().decode("latin-1")] = self._route(member, *outs)
+            cell, key = (out, out) if member.column < 0 else (row[member.column], None)
+            route.members[name.encode().decode("latin-1")] = self._route(member, cell, key, row)
         if shape.other and shape.kind >= Kind.TABLE:
             route.row = row = [[] for _ in range(shape.limit + 1)]
             route.other = self._route(shape.other, row[-1], None, row)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
@@ -120,3 +121,8 @@ def summarize_numbers(column: bytes, /) -> tuple[float, float, float] | None:
         return None
     numbers = list(map(float, cells))
     return min(numbers), max(numbers), reduce(add, numbers)
+
+
+def unquote_strings(column: bytes, /) -> list[bytes | None]:
+    """For each cell of a batch's column, the UTF-8 of its string. None where it holds no string."""
+    return [json.loads(cell.decode()).encode() if cell[:1] == b'"' else None for cell in column.split(b"\n")]

@@ -1,7 +1,7 @@
-/* Sum up a column of numbers without making a Python object of each. */
+/* Read the cells of a batch's column, where `json` would be slow. portable/table.py says what each function does. */
 #include "module.h"
 
-#include "skip.h"
+#include "tokens.h"
 
 #define EXACT_DIGITS 15 /* An integer of so many is exact as a double, and so is that power of ten. */
 
@@ -36,4 +36,32 @@ PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
         total += number;
     } while (*p++ == '\n');
     return PyErr_Occurred() ? NULL : Py_BuildValue("(ddd)", least, greatest, total);
+}
+
+PyObject *unquote_strings(PyObject *Py_UNUSED(module), PyObject *column)
+{
+    const Byte *p = (const Byte *)PyBytes_AsString(column);
+    if (p == NULL)
+        return NULL;
+    const Byte *end = p + PyBytes_Size(column);
+    PyObject *strings = PyList_New(0);
+    Buffer text = {0};
+    while (strings != NULL && p <= end) {
+        const Byte *stop = find_byte(p, end, '\n');
+        PyObject *string;
+        if (stop - p < 2 || *p != '"') {
+            string = Py_NewRef(Py_None);
+        } else {
+            text.length = 0;
+            unescape(&text, p + 1, stop - 1);
+            string = text.out_of_memory ? PyErr_NoMemory()
+                                        : PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.length);
+        }
+        if (string == NULL || PyList_Append(strings, string) < 0)
+            Py_CLEAR(strings);
+        Py_XDECREF(string);
+        p = stop + 1;
+    }
+    free(text.data);
+    return strings;
 }
