@@ -15,7 +15,7 @@ class Hashes:
         self._findings = findings  # of the samples file
         self._task_hash = sha256()
 
-    def check_line(self, line: dict[str, Any], number: int) -> None:
+    def check_line(self, line: dict[str, Any], number: int, prompt_digest: str | None) -> None:
         recorded = line["doc_hash"], line["prompt_hash"], line["target_hash"]
         self._task_hash.update("".join(recorded).encode())
 
@@ -25,15 +25,12 @@ class Hashes:
             details: dict[str, Any] = {"recorded": recorded[0], "expected": digest, "line": number}
             self._findings.warn("DOCUMENT_CHANGED", ("doc_hash",), message, **details)
 
-        # L11: the first request's prompt. For a chat API it is a list that holds one string.
-        prompt = line["arguments"]["gen_args_0"]["arg_0"]
-        if type(prompt) is list and len(prompt) == 1 and type(prompt[0]) is str:
-            prompt = prompt[0].encode()
-        if type(prompt) is not bytes:
+        # L11: the first request's prompt.
+        if prompt_digest is None:
             message = "was not checked, because the prompt is not text"
             self._findings.warn("PROMPT_NOT_CHECKED", ("prompt_hash",), message, line=number)
-        elif (digest := sha256(prompt).hexdigest()) != recorded[1]:
-            self._mismatch("prompt", line, number, digest)
+        elif prompt_digest != recorded[1]:
+            self._mismatch("prompt", line, number, prompt_digest)
 
         # L12: the target as Python's `str` gives it. In 0.4.3 it is written before that conversion.
         if (digest := _digest(str(line["target"]))) != recorded[2]:
@@ -59,6 +56,13 @@ class Hashes:
         self._findings.error(
             "HASH_MISMATCH", (key,), message, recorded=line[key], expected=digest, line=number
         )
+
+
+def digest_of_prompt(prompt: object) -> str | None:
+    """None unless it is text: UTF-8 bytes or, for a chat API, a list that holds one string."""
+    if type(prompt) is list and len(prompt) == 1 and type(prompt[0]) is str:
+        return _digest(prompt[0])
+    return sha256(prompt).hexdigest() if type(prompt) is bytes else None
 
 
 def _digest(text: str) -> str:

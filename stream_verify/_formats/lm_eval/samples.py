@@ -13,7 +13,7 @@ from stream_verify._core.findings import MISSING, EvidenceError, Findings, refus
 from stream_verify._core.text import Pointer
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.aggregations import AGGREGATIONS, WRONG_SHAPE, aggregation_name
-from stream_verify._formats.lm_eval.hashes import Hashes
+from stream_verify._formats.lm_eval.hashes import Hashes, digest_of_prompt
 from stream_verify._formats.lm_eval.line_scores import Line, check_line_score, scorer_of
 from stream_verify._formats.lm_eval.results import Task
 from stream_verify._io.interface import File
@@ -127,12 +127,15 @@ class Samples:
     def _take(self, rows: Rows) -> None:
         """Each step takes the whole batch before the next begins, which is quicker."""
         prompts, batch = decode_column_to_utf8(rows.columns[0]), decode_filled_column(rows.columns[1])
-        for line, prompt in zip(batch, prompts, strict=True):
-            if prompt is not MISSING:  # It came in a column of its own, so that no `str` is made of it.
-                line["arguments"]["gen_args_0"]["arg_0"] = prompt
+        digests = list(map(digest_of_prompt, prompts))
+        for line, prompt, digest in zip(batch, prompts, digests, strict=True):
             self.line_count += 1
+            if prompt is MISSING:
+                self._refuse(line)
+            # It came in a column of its own, so that no `str` is made of it.
+            line["arguments"]["gen_args_0"]["arg_0"] = prompt
             try:
-                self._add(line, self.line_count)
+                self._add(line, self.line_count, digest)
             except WRONG_SHAPE:
                 self._refuse(line)
                 raise
@@ -141,7 +144,7 @@ class Samples:
                 self.lines_rescored += check_line_score(self._scorer, self._task, line, number, self.findings)
         refuse_past(limits.LINES, self._lines_before + self.line_count, "lines in a run", self.findings.file)
 
-    def _add(self, line: Line, number: int) -> None:
+    def _add(self, line: Line, number: int, prompt_digest: str | None) -> None:
         doc_id, doc_hash = line["doc_id"], bytes.fromhex(line["doc_hash"])
         if type(doc_id) is not int or len(doc_hash) != DIGEST_BYTES:
             raise ValueError
@@ -156,7 +159,7 @@ class Samples:
         for metric in line["metrics"] if type(line.get("metrics")) is list else ():
             if str(metric) not in kept.values:
                 self.unclaimed = self.unclaimed or (number, metric)
-        self.hashes.check_line(line, number)
+        self.hashes.check_line(line, number, prompt_digest)
 
     def _refuse(self, line: Line) -> None:
         """L3: each line is an object with these members. This names the one that could not be used."""
