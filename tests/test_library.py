@@ -73,6 +73,7 @@ def test_max_findings_keeps_errors_first_and_never_changes_the_verdict(check):
 
 
 @pytest.mark.parametrize("shape", ["suite-deep", "suite-wide", "comparison-large"])
+@pytest.mark.slow
 def test_the_result_never_depends_on_the_threads(tmp_path, shape):
     folder = build(shape, tmp_path, scale=0.1 if shape == "suite-wide" else 0.05)
     for is_damaged in (False, True):

@@ -34,6 +34,7 @@ def assert_refused(result, limit):
         "largest-file",
     ],
 )
+@pytest.mark.slow
 def test_the_costliest_valid_evidence_verifies(check, name):
     assert check(VALID[name]()).ok
 
@@ -56,6 +57,7 @@ def test_the_costliest_bad_evidence_is_refused(check, name):
         ("repetition-minified", 0.01),
     ],
 )
+@pytest.mark.slow
 def test_evidence_in_which_few_values_repeat(tmp_path, shape, scale):
     """The benchmarks have these at full size."""
     assert verify(build_shape(shape, tmp_path, scale=scale)).ok

@@ -47,6 +47,7 @@ def test_the_published_suite():
 
 
 @pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape not in ("small-handoffs", "examples")])
+@pytest.mark.slow
 def test_the_peer_accepts_every_shape(tmp_path, peer, command, shape):
     assert_drop_in(build(shape, tmp_path, scale=0.01), peer, command)
 
@@ -70,6 +71,7 @@ def test_evidence_that_evalarc_has_just_written(tmp_path, peer, command):
 
 
 @pytest.mark.parametrize("first", range(0, 1000, 250))
+@pytest.mark.slow
 def test_mutants_get_the_same_verdict(peer, first):
     census = compare_mutants(range(first, first + 250), peer)
     assert census.disagreements == []

@@ -186,6 +186,7 @@ def test_a_hundred_attempts(check):
     assert check(repeated(*(evaluation("failed", seed=seed) for seed in range(100)))).ok
 
 
+@pytest.mark.slow
 def test_rows_that_span_many_chunks(check):
     options = {"style": SMALL, "seeds": range(50), "cases_per_seed": 100}
     files = repeated(evaluation("failed", **options), evaluation(seed=1, **options))

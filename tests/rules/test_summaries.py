@@ -51,6 +51,7 @@ def faults_after(save):
 
 @pytest.mark.parametrize(("kind", "file"), SUMMARIES)
 @pytest.mark.rule("E25", "E33", "E34", "E35", "E38", "E47", "E49", "E51")
+@pytest.mark.slow
 def test_any_other_value_is_one_finding_at_its_place(faults_after, kind, file):
     faults, each_place = faults_after(kind, file)
     for pointer, value in each_place:
@@ -63,6 +64,7 @@ def test_any_other_value_is_one_finding_at_its_place(faults_after, kind, file):
 
 
 @pytest.mark.parametrize(("kind", "file"), SUMMARIES)
+@pytest.mark.slow
 def test_any_member_or_item_that_is_gone_is_one_finding(faults_after, kind, file):
     faults, each_place = faults_after(kind, file)
     for pointer, _ in each_place:
@@ -106,6 +108,7 @@ def test_the_time_and_version_are_exempt(faults_after, kind, file):
 
 
 @pytest.mark.parametrize(("kind", "file"), SUMMARIES)
+@pytest.mark.slow
 def test_numbers_compare_by_value_unless_declared_int(faults_after, kind, file):
     faults, each_place = faults_after(kind, file)
     for pointer, value in each_place:

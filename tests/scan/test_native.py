@@ -26,6 +26,7 @@ def test_the_native_scanner_runs_where_it_can_be_built():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_repeated_calls_leak_nothing():
     native = pytest.importorskip("stream_verify._scan._native")
     large = b'{"t": [%b], "a": {%b}' % (

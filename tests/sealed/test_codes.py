@@ -200,6 +200,7 @@ VALUES = st.recursive(
 
 @settings(max_examples=1000, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from([pointer for pointer, _ in places(EXAMPLE)]), VALUES)
+@pytest.mark.slow
 def test_any_value_in_any_place_gets_findings_and_never_a_crash(record, pointer, value):
     (result,) = check_sealed(record({pointer: value}), strict=True)
     assert result.exit_code == (1 if result.findings else 0)

@@ -220,7 +220,8 @@ def test_ctrl_c_while_waiting_for_a_thread(save, monkeypatch):
         if threading.current_thread() is not threading.main_thread() and not is_interrupted.is_set():
             is_waiting.wait(60)
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            is_interrupted.wait(60)
+            # A signal that comes just before the wait blocks is only seen when that ends, so end it soon.
+            is_interrupted.wait(1)
         update(hasher, chunk)
 
     monkeypatch.setattr(HashQueue, "wait", announce_the_wait)

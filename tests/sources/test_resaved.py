@@ -87,6 +87,7 @@ def test_something_else_in_a_files_place(check, file, content, code):
 
 @pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("file", FILES)
+@pytest.mark.slow
 def test_a_file_that_is_cut_off_gives_the_byte(save, file):
     folder = save("suite")
     content = (folder / file).read_bytes()
@@ -147,6 +148,7 @@ def test_a_surrogate_in_utf_16(check):
 @pytest.mark.usefixtures("each_scanner")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("size", [1, 7, 300])
+@pytest.mark.slow
 def test_no_verdict_depends_on_where_a_chunk_ends(save, monkeypatch, kind, size):
     files = handoff(kind)
     last = list(files)[-1]
