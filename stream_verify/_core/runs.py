@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -43,8 +43,11 @@ class CasePage(NamedTuple):
     outcomes: list[Outcome]
     content_hashes: list[str] | None = None  # where the format records a digest of each case's question
 
+    def key_columns(self) -> list[Sequence[object]]:
+        return [self.seeds, self.case_ids, *filter(None, [self.content_hashes])]
+
     def keys(self) -> Iterator[PageKey]:
-        return zip(self.seeds, self.case_ids, *filter(None, [self.content_hashes]), strict=True)
+        return zip(*self.key_columns(), strict=True)
 
     def distinct_outcomes(self) -> list[tuple[Outcome, int]]:
         """Each object in `outcomes`, with the number of cases that share it."""
@@ -110,12 +113,20 @@ class RunFacts:
             yield from ((key, outcome) for key, outcome in self.cases() if outcome.attempts_failed)
 
 
-def case_set_of(pages: Iterable[Iterable[PageKey]]) -> str | None:
-    """The BLAKE3 of all the keys, in order, as one compact JSON array. None if there is no page."""
+def json_texts(values: Sequence[object]) -> list[str]:
+    """Each of some strings, integers or nulls as JSON, in which a line break is always escaped."""
+    return json.dumps(values, ensure_ascii=False, separators=("\n", ""))[1:-1].split("\n")
+
+
+def case_set_of(pages: Iterable[Iterable[list[str]]]) -> str | None:
+    """The BLAKE3 of all the keys, in order, as one compact JSON array. None if there is no page.
+
+    A page is the `json_texts` of each column of its keys.
+    """
     digest, separator = blake3(), "["
-    for keys in pages:
-        text = json.dumps(list(keys), ensure_ascii=False, check_circular=False, separators=(",", ":"))
-        digest.update((separator + text[1:-1]).encode())
+    for columns in pages:
+        keys = map(",".join, zip(*columns, strict=True))
+        digest.update(f"{separator}[{'],['.join(keys)}]".encode())
         separator = ","
     return digest.update(b"]").hexdigest() if separator == "," else None
 
@@ -124,11 +135,11 @@ def case_totals(pages: Callable[[], Iterator[CasePage]]) -> dict[str, Any]:
     """The members of `RunFacts` that are about its cases, for a format that has only their pages."""
     failures: Counter[int | None] = Counter()
 
-    def keys_of(page: CasePage) -> Iterator[PageKey]:
+    def texts_of(page: CasePage) -> Iterator[list[str]]:
         failures.update(outcome.attempts_failed for outcome in page.outcomes)
-        return page.keys()
+        return map(json_texts, page.key_columns())
 
-    case_set = case_set_of(map(keys_of, pages()))
+    case_set = case_set_of(map(texts_of, pages()))
     passed = failures[0] if failures.keys() - {None} else None
     return {"case_count": failures.total(), "cases_passed": passed, "case_set": case_set, "case_pages": pages}
 

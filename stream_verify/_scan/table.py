@@ -39,8 +39,8 @@ class Cells:
     def __getitem__(self, row: int) -> Any:
         return self.values[self.codes[row]]
 
-    def each_row(self) -> Iterator[Any]:
-        return map(self.values.__getitem__, self.codes.tolist())
+    def each_row(self) -> list[Any]:
+        return self.codes.pick(self.values)
 
     def each_distinct(self) -> Iterator[tuple[Any, int, int]]:
         """Each value, the first row that has it, and how many do."""
@@ -63,8 +63,7 @@ class Groups:
 
     def map_rows(self, function: Callable[..., _Value]) -> list[_Value]:
         """`function` of each row's cells. It is called once for each group."""
-        results = list(map(function, *self.columns))
-        return list(map(results.__getitem__, self.codes.tolist()))
+        return self.codes.pick(list(map(function, *self.columns)))
 
     def rows_where(self, holds: Callable[..., object]) -> Column:
         """The rows of whose cells `holds` is true. It is called once for each group."""

@@ -35,6 +35,7 @@ def exercise(types, data):
         [list(texts), list(rows), len(texts), texts[-1], words[-1]],
         repr(types.summarize_numbers(b"\n".join(_NUMBER.findall(data)))),
         types.unquote_strings(json.dumps(data.decode(errors="ignore")).encode() + b"\n1"),
+        _attempt(lambda: types.Column(codes.pick(list(range(7, 20))))),
         _attempt(codes.take, numbers),
         _attempt(rows.add_rows, codes, numbers),
     ]

@@ -51,6 +51,7 @@ def test_what_each_operation_gives(types, operation, expected):
         (lambda types: types.Column([1])[1], IndexError),
         (lambda types: types.Column([1])[-2], IndexError),
         (lambda types: types.Column([1]).take(types.Column([1])), IndexError),
+        (lambda types: types.Column([1]).pick(["a"]), IndexError),
         (lambda types: types.Dictionary()[0], IndexError),
         (lambda types: types.Dictionary().add_rows(), ValueError),
         (lambda types: types.Dictionary().add_rows(types.Column([1]), types.Column()), ValueError),
@@ -59,6 +60,21 @@ def test_what_each_operation_gives(types, operation, expected):
 def test_misuse_raises(types, misuse, error):
     with pytest.raises(error):
         misuse(types)
+
+
+@each_table
+def test_strings_that_differ_in_any_one_byte_get_different_codes(types):
+    for length in range(1, 40):
+        for place in range(length):
+            first, second = b"a" * length, b"a" * place + b"b" + b"a" * (length - place - 1)
+            assert types.Dictionary().add([first, second, first, first]).tolist() == [0, 1, 0, 0]
+
+
+def test_rows_in_a_dictionary_too_large_for_the_cpu_cache():
+    rows = native.Dictionary()
+    numbers = native.Column(number * 7919 % 30_000 for number in range(30_000))
+    assert rows.add_rows(numbers, numbers).tolist() == list(range(30_000))
+    assert rows.add_rows(*[native.Column(range(30_000))] * 2) == numbers.sorted_rows()
 
 
 def test_cells_hold_each_distinct_value_once():

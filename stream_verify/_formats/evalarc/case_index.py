@@ -7,11 +7,11 @@ of them, however each file orders and spells its cases.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
-from stream_verify._core.runs import PAGE_CASES, case_set_of
+from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks
 
@@ -81,7 +81,10 @@ class CaseIndex:
 
     @cached_property
     def case_set(self) -> str | None:
-        return case_set_of(zip(*self.keys_of(page), strict=True) for page in self.pages())
+        columns = (self.seed_of, self.seed), (self._id_of, self.case_id)
+        return case_set_of(
+            [_as_json(codes.take(page), value_of) for codes, value_of in columns] for page in self.pages()
+        )
 
     def pages(self) -> Iterator[Column]:
         """`sorted_cases`, some thousands at a time."""
@@ -95,6 +98,11 @@ class CaseIndex:
 
 def describe_case(seed: int, case_id: str) -> str:
     return f"case {quote(case_id)} of seed {shorten(str(seed))}"
+
+
+def _as_json(codes: Column, value_of: Callable[[int], object]) -> list[str]:
+    distinct = Groups(codes)
+    return distinct.codes.pick(json_texts(list(map(value_of, *distinct.columns))))
 
 
 def _sortable(seed: int) -> bytes:

@@ -12,10 +12,12 @@
 #define HOT static inline __attribute__((always_inline))
 #define INTERNAL __attribute__((visibility("hidden")))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define PREFETCH(address) __builtin_prefetch(address)
 #else
 #define HOT static inline
 #define INTERNAL
 #define RARELY(condition) (condition)
+#define PREFETCH(address) ((void)(address))
 #endif
 
 typedef unsigned char Byte;
@@ -55,6 +57,17 @@ HOT void buffer_append(Buffer *buffer, const void *source, size_t count)
         return;
     memcpy(buffer->data + buffer->length, source, count);
     buffer->length += count;
+}
+
+/* Most strings that we compare are short. A comparison of fixed size is one instruction, not a call. */
+HOT bool same_bytes(const Byte *a, const Byte *b, size_t length)
+{
+    if (length >= 8)
+        return memcmp(a + length - 8, b + length - 8, 8) == 0 &&
+               (length <= 16 ? memcmp(a, b, 8) == 0 : memcmp(a, b, length) == 0);
+    if (length >= 4)
+        return memcmp(a + length - 4, b + length - 4, 4) == 0 && memcmp(a, b, 4) == 0;
+    return length == 0 || (a[0] == b[0] && a[length / 2] == b[length / 2] && a[length - 1] == b[length - 1]);
 }
 
 /* The first place of `byte` from `p` on, or else `stop` */

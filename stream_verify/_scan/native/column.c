@@ -115,6 +115,17 @@ static PyObject *column_take(Column *self, PyObject *object)
     return (PyObject *)result;
 }
 
+static PyObject *column_pick(Column *self, PyObject *items)
+{
+    PyObject *list = PyList_New(column_length(self));
+    for (size_t row = 0; list != NULL && row < length_of(self); row++) {
+        PyObject *item = PyList_GetItem(items, (Py_ssize_t)values_of(self)[row]);
+        if (item == NULL || PyList_SetItem(list, (Py_ssize_t)row, Py_NewRef(item)) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
 /* One more than the largest value */
 static size_t bound_of(const Column *column)
 {
@@ -214,6 +225,7 @@ static PyMethodDef column_methods[] = {
     METHOD(extend, METH_O),
     METHOD(slice, METH_VARARGS),
     METHOD(take, METH_O),
+    METHOD(pick, METH_O),
     METHOD(bound, METH_NOARGS),
     METHOD(counts, METH_NOARGS),
     METHOD(first_rows, METH_NOARGS),

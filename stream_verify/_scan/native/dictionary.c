@@ -6,6 +6,10 @@
 #define MAX_ROW_WIDTH 8
 #define NO_CODE UINT32_MAX
 
+/* In a table too large for the CPU's cache, a slot is fetched from memory while earlier rows are looked up. */
+#define SLOTS_IN_CACHE 16384
+#define ROWS_AHEAD 8
+
 typedef struct {
     uint32_t end; /* in `text`; the string starts where the one before it ends */
     uint32_t hash;
@@ -46,12 +50,12 @@ static int compare_strings(String a, String b)
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
-static bool has_code(const Dictionary *self, String string, size_t code)
+HOT bool has_code(const Dictionary *self, String string, size_t code)
 {
     if (code >= size_of(self))
         return false;
     String known = string_at(self, code);
-    return known.length == string.length && memcmp(known.data, string.data, string.length) == 0;
+    return known.length == string.length && same_bytes(known.data, string.data, string.length);
 }
 
 /* 1 + the code, in the bits that number a slot. The other bits are the hash's, so that a search can
@@ -68,6 +72,8 @@ static bool double_slots(Dictionary *self)
     if (slots == NULL)
         return false;
     for (size_t code = 0; code < size_of(self); code++) {
+        if (code + ROWS_AHEAD < size_of(self))
+            PREFETCH(&slots[entry_at(self, code + ROWS_AHEAD)->hash & (count - 1)]);
         size_t slot = entry_at(self, code)->hash;
         while (slots[slot &= count - 1])
             slot++;
@@ -153,11 +159,19 @@ static PyObject *dictionary_add_lines(Dictionary *self, PyObject *object)
     Column *codes = column_of_zeros(count);
     p = text.data;
     for (size_t row = 0; codes != NULL && row < count; row++) {
-        const Byte *stop = row + 1 < count ? memchr(p, '\n', (size_t)(end - p)) : end;
+        const Byte *stop = find_byte(p, end, '\n');
         set_code(self, (String){p, (size_t)(stop - p)}, &codes, row);
         p = stop + 1;
     }
     return (PyObject *)codes;
+}
+
+/* One row of some columns, as a string that lies in `cells` */
+static String row_string(const Column **columns, size_t width, size_t row, uint32_t *cells)
+{
+    for (size_t i = 0; i < width; i++)
+        cells[i] = values_of(columns[i])[row];
+    return (String){(const Byte *)cells, width * sizeof(uint32_t)};
 }
 
 static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
@@ -175,9 +189,11 @@ static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
     Column *codes = column_of_zeros(length_of(columns[0]));
     for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
         uint32_t cells[MAX_ROW_WIDTH];
-        for (size_t i = 0; i < width; i++)
-            cells[i] = values_of(columns[i])[row];
-        set_code(self, (String){(const Byte *)cells, width * sizeof(uint32_t)}, &codes, row);
+        if (self->slot_count > SLOTS_IN_CACHE && row + ROWS_AHEAD < length_of(codes)) {
+            String later = row_string(columns, width, row + ROWS_AHEAD, cells);
+            PREFETCH(&self->slots[keyed_hash(later.data, later.length) & (self->slot_count - 1)]);
+        }
+        set_code(self, row_string(columns, width, row, cells), &codes, row);
     }
     return (PyObject *)codes;
 }

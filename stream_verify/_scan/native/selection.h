@@ -34,7 +34,7 @@ HOT void select_member(Scanner *s, const Key *key, const Byte *quoted, size_t qu
     s->node = parent->other;
     for (const Node *member = parent->members; member < parent->members + parent->member_count; member++) {
         if (member->summary == key->summary && member->name_length == key->length &&
-            memcmp(member->name, name, key->length) == 0) {
+            same_bytes((const Byte *)member->name, name, key->length)) {
             s->node = member;
             break;
         }

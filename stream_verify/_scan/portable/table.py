@@ -9,6 +9,9 @@ from collections.abc import Iterable, Iterator
 from functools import reduce
 from itertools import compress, count, groupby, islice
 from operator import add, lt
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
 
 
 class Column:
@@ -41,6 +44,10 @@ class Column:
     def take(self, rows: Column, /) -> Column:
         """The value at each of `rows`."""
         return Column(map(self._values.__getitem__, rows))
+
+    def pick(self, items: list[_Item], /) -> list[_Item]:
+        """For each row, the item that has its value as index."""
+        return list(map(items.__getitem__, self._values))
 
     def bound(self) -> int:
         """One more than the largest value."""
