@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import threading
+from collections.abc import Callable
 from queue import SimpleQueue
 
 from blake3 import blake3
@@ -13,6 +14,8 @@ from stream_verify._io.threads import has_room_for_a_thread
 
 _MOST_CHUNKS_WAITING = 6
 
+_Update = Callable[[bytes], None]  # a method of a `Hasher`
+
 
 class Hasher:
     def __init__(self) -> None:
@@ -21,8 +24,14 @@ class Hasher:
         self._blake3 = blake3()
 
     def update(self, chunk: bytes) -> None:
+        self.update_sha256(chunk)
+        self.update_blake3(chunk)
+
+    def update_sha256(self, chunk: bytes) -> None:
         self._size += len(chunk)
         self._sha256.update(chunk)
+
+    def update_blake3(self, chunk: bytes) -> None:
         self._blake3.update(chunk)
 
     def hashes(self) -> FileHashes:
@@ -35,7 +44,7 @@ class HashQueue:
     def __init__(self, *, may_start_thread: bool) -> None:
         self._may_start_thread = may_start_thread
         self._thread: threading.Thread | None = None
-        self._chunks: SimpleQueue[tuple[Hasher, bytes] | None] = SimpleQueue()
+        self._chunks: SimpleQueue[tuple[_Update, bytes] | None] = SimpleQueue()
         self._replies: SimpleQueue[Exception | None] = SimpleQueue()
         self._waiting = 0
         self._error: Exception | None = None
@@ -51,12 +60,12 @@ class HashQueue:
                 except RuntimeError:
                     self._thread = None
 
-    def put(self, hasher: Hasher, chunk: bytes) -> None:
+    def put(self, update: _Update, chunk: bytes) -> None:
         if self._thread is None:
-            hasher.update(chunk)
+            update(chunk)
         else:
             self.wait(leaving=_MOST_CHUNKS_WAITING - 1)
-            self._chunks.put((hasher, chunk))
+            self._chunks.put((update, chunk))
             self._waiting += 1
 
     def wait(self, leaving: int = 0) -> None:
@@ -74,9 +83,9 @@ class HashQueue:
             thread.join()
 
     def _hash_chunks(self) -> None:
-        for hasher, chunk in iter(self._chunks.get, None):
+        for update, chunk in iter(self._chunks.get, None):
             try:
-                hasher.update(chunk)
+                update(chunk)
             except Exception as error:
                 self._replies.put(error)
             else:

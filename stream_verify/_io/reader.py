@@ -43,7 +43,20 @@ class HashingReader:
         return self._hashes
 
     def chunks(self, file: File) -> Generator[bytes, None, None]:
-        hasher, left = Hasher(), file.entry.size
+        hasher = Hasher()
+        return self._read(file, hasher, hasher.update)
+
+    def hash(self, file: File) -> FileHashes:
+        """With nothing to parse, this thread has time for one of the two hashes."""
+        hasher = Hasher()
+        for chunk in self._read(file, hasher, hasher.update_sha256):
+            hasher.update_blake3(chunk)
+        return self.hashes[file.path]
+
+    def _read(
+        self, file: File, hasher: Hasher, update: Callable[[bytes], None]
+    ) -> Generator[bytes, None, None]:
+        left = file.entry.size
         if self._bytes_read + left > _BYTES_WORTH_A_THREAD:
             self._queue.start_thread()
         try:
@@ -53,7 +66,7 @@ class HashingReader:
                     left -= len(chunk)
                     if left < 0:
                         break
-                    self._queue.put(hasher, chunk)
+                    self._queue.put(update, chunk)
                     self._bytes_read += len(chunk)
                     if self._progress:
                         self._progress(self._bytes_read, self.expected_bytes)
@@ -63,11 +76,6 @@ class HashingReader:
         if left:
             raise _changed(file.path)
         self._unfinished.append((file.path, hasher))
-
-    def hash(self, file: File) -> FileHashes:
-        for _ in self.chunks(file):
-            pass
-        return self.hashes[file.path]
 
     def close(self) -> None:
         self._queue.close()
