@@ -54,6 +54,8 @@ def run(options: Namespace) -> int:
         return 2
     if not options.json:
         say(text.batch_lines(batch.totals, wants_colour(sys.stdout)), sys.stdout)
+    elif note := batch.totals.passed_over_note():  # No line of the JSON says this.
+        say([f"stream-verify: {note}"], sys.stderr)
     return batch.totals.exit_code
 
 

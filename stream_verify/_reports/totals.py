@@ -73,7 +73,7 @@ class Totals:
 
     def notes(self) -> list[str]:
         counts = ", ".join(f"{self._outcomes[what]:,} {what}" for what in _OUTCOMES if self._outcomes[what])
-        notes = (counts and f"Outcomes: {counts}", self._audit_note(), self._passed_over_note())
+        notes = (counts and f"Outcomes: {counts}", self._audit_note(), self.passed_over_note())
         return list(filter(None, notes))
 
     def _audit_note(self) -> str:
@@ -83,7 +83,7 @@ class Totals:
         )
         return f"Since the earlier results: {', '.join(counts)}" if self.is_audit else ""
 
-    def _passed_over_note(self) -> str:
+    def passed_over_note(self) -> str:
         """With the commonest suffixes, by which a receiver can notice evidence under an unknown name."""
         suffixes = sorted(self.passed_over.items(), key=lambda item: (-item[1], item[0]))
         shown = [

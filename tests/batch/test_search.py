@@ -243,3 +243,5 @@ def test_the_summary_counts_what_was_passed_over(pile, jobs):
     note = "4 files passed over as not being evidence: 2 .txt, 1 with no suffix, 1 .gz"
     assert ran.out.splitlines()[:3:2] == ["PASS 6 of 6 handoffs verified", note]
     assert note in Path("summary.md").read_text()
+    ran = process("batch", "pile", f"--jobs={jobs}", "--exclude=skipped", "--json")
+    assert (len(ran.lines), ran.err) == (6, f"stream-verify: {note}\n")
