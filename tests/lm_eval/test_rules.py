@@ -101,6 +101,7 @@ def test_a_line_needs_its_members(verdict, pointer, value, code):
     ("edit", "code", "line", "words"),
     [
         (lambda text: text[:-40], "FILE_CUT_OFF", 6, "doc_id 5"),
+        (lambda text: text[:-2] + b"\r\n", "FILE_CUT_OFF", 6, "doc_id 5"),
         (lambda text: text.replace(b"\n", b"\n\n", 1), "JSON_SYNTAX", 2, ""),
         (lambda text: text.replace(b'{"doc_id": 1,', b'{"acc": 1, "doc_id": 1,'), "DUPLICATE_KEY", 2, ""),
     ],

@@ -148,6 +148,8 @@ def test_the_score_is_the_first_metric_of_the_config(verdict):
         "toy;api_key=SECRET",
         "toy,api_key=SECRET",
         "https://user:SECRET@host/toy",
+        "https://user:a/SECRET@host/toy",
+        "https://host/toy?SECRET",
         "https://host/toy?token=SECRET",
     ],
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from stream_verify._core import types
 from stream_verify._core.findings import Findings, refuse_past
+from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.detect import unsupported
 from stream_verify._io.interface import File
@@ -178,7 +179,7 @@ def _model(name: Any) -> str | None:
     in it, or run on into further arguments that were divided by something else."""
     if type(name) is not str:
         return None
-    return re.split(r"[\s,;&?#][^\s=]*=", re.sub(r"//[^/]*@", "//", name))[0]
+    return re.split(r"[\s,;&?#][^\s=]*=", re.sub(r"//[^/]*@", "//", hide_secrets(name)))[0]
 
 
 def _timestamp(seconds: Any) -> str | None:

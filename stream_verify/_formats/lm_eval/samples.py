@@ -107,9 +107,8 @@ class Samples:
     def read(self, reader: HashingReader, file: File) -> None:
         try:
             with reading(reader, file) as chunks:
-                scan_json(
-                    self._noting_last_line(chunks), file, _SCORED if self._scorer else _UNSCORED, self._take
-                )
+                selection = _SCORED if self._scorer else _UNSCORED
+                scan_json(self._noting_last_line(chunks, file.entry.size), file, selection, self._take)
         except EvidenceError as error:
             doc_id = re.match(rb'\{\s*"doc_id":\s*(\d+),', self._last_line)
             if error.finding.code != "FILE_CUT_OFF" or not doc_id:
@@ -117,9 +116,10 @@ class Samples:
             message = f"{error.finding.message}, in the line of doc_id {int(doc_id[1])}"
             raise EvidenceError("FILE_CUT_OFF", file.path, message, line=error.finding.line) from None
 
-    def _noting_last_line(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    def _noting_last_line(self, chunks: Iterator[bytes], bytes_left: int) -> Iterator[bytes]:
         for chunk in chunks:
-            start = chunk.rfind(b"\n") + 1
+            start = chunk.rfind(b"\n", 0, bytes_left - 1) + 1  # A newline at the very end starts no line.
+            bytes_left -= len(chunk)
             so_far = b"" if start else self._last_line
             self._last_line = (so_far + chunk[start : start + _START_OF_LINE])[:_START_OF_LINE]
             yield chunk
