@@ -149,6 +149,7 @@ class Detected(NamedTuple):
     # The folder stands for it: that is its name in a batch, and `verify` looks no further.
     is_whole_folder: bool = False
     refusal: EvidenceError | None = None  # why it cannot be verified, if it is recognised only to say so
+    may_own_more: bool = False  # `owns` may lack some, because the folder could not be listed.
 
 
 class Handoff(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from stream_verify._core.findings import Finding
 
@@ -62,6 +62,14 @@ class Source(Protocol):
 
         Return notes on what is odd but harmless.
         """
+
+
+@runtime_checkable
+class Unlisted(Protocol):
+    """A source that has no listing, and holds only the files that were asked for: a web server."""
+
+    def fetch(self, name: str) -> None:
+        """Ask for one more file. If there is none, `entry` still gives None."""
 
 
 class Recogniser(Protocol):

@@ -1,4 +1,4 @@
-"""One file on a web server. It is fetched once, whole, so nothing depends on its length or on ranges."""
+"""Files on a web server. Each is fetched once, whole, so nothing depends on its length or on ranges."""
 
 from __future__ import annotations
 
@@ -27,22 +27,37 @@ _NO_FOLDERS = "a web server's folders cannot be listed, so pass the URL of an ar
 
 
 class Download:
-    """The folder of the file at a URL, with only that file in it. The first look at the file fetches it."""
+    """The folder of the file at a URL. It has that file, fetched at the first look, and any from `fetch`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, spool: Spool | None = None) -> None:
         self._url = url
+        self._spool = spool or Spool(limits.DOWNLOAD_BYTES)
+        if spool is None:
+            weakref.finalize(self, self._spool.close)
+        self._others: dict[str, tuple[Span, Entry]] = {}
         self._shown = without_secrets(url)
         self.location, _, name = self._shown.partition("?")[0].partition("#")[0].rpartition("/")
         self.name = unquote(name).replace("/", "_") or "download"
 
     def entry(self, path: str) -> Entry | None:
-        return self._fetched[1] if path == self.name else None
+        found = self._fetched if path == self.name else self._others.get(path)
+        return found[1] if found else None
+
+    def fetch(self, name: str) -> None:
+        """From the same folder of the same server, with the same user part and query."""
+        parts = urlsplit(self._url)
+        url = parts._replace(path=f"{parts.path.rpartition('/')[0]}/{quote(name, safe='')}").geturl()
+        try:
+            self._others[name] = Download(url, self._spool)._fetched
+        except EvidenceError as error:
+            if error.finding.code != "FILE_MISSING":
+                raise
 
     def names(self, folder: str) -> NoReturn:
         raise OSError(_NO_FOLDERS)
 
     def open(self, file: File) -> Stream:
-        return self._fetched[0].open()
+        return self._others.get(file.path, self._fetched)[0].open()
 
     def below(self, folder: str) -> NoReturn:
         raise OSError(_NO_FOLDERS)
@@ -55,12 +70,10 @@ class Download:
 
     @cached_property
     def _fetched(self) -> tuple[Span, Entry]:
-        spool = Spool(limits.DOWNLOAD_BYTES)
-        weakref.finalize(self, spool.close)
         with self._naming_failures(), _get(self._url) as reply:
             if _is_folder(self._url, reply):
                 raise EvidenceError("NOT_REGULAR", self._shown, f"is a folder's URL: {_NO_FOLDERS}")
-            span = spool.add(self._content_of(reply), self._shown)
+            span = self._spool.add(self._content_of(reply), self._shown)
             if reply.length:  # `read` takes a lost connection for the end.
                 raise http.client.IncompleteRead(b"")
         # Many servers make their ETag of the size and the mtime, both of which the sender chooses.

@@ -1,16 +1,20 @@
 """Files on a real web server, on loopback."""
 
 import gzip
+import json
 import random
 import socket
 import tempfile
 import zipfile
+from urllib.parse import quote
 
 import pytest
 
+from large_fixtures.lm_eval_runs import RESULTS, samples_name
 from stream_verify import verify
 from tests.conftest import process
 from tests.evidence import handoff, only_error, runs
+from tests.lm_eval.runs import Run, choices
 from tests.sources.conftest import Reply
 from tests.sources.packing import gztarred, members_of, zipped
 
@@ -128,3 +132,51 @@ def test_the_limit_on_a_download(serve, monkeypatch, headers):
 def test_no_room_for_a_download_is_no_fault_of_the_evidence(serve, monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
     assert only_error(verify(serve({"/a.json": REPORT}).url + "/a.json")).code == "WRITE_FAILED"
+
+
+def lm_eval_run(folder, run):
+    """Replies for each file of the run."""
+    return {f"/out/{quote(file.name)}": file.read_bytes() for file in run.write(folder).parent.iterdir()}
+
+
+@pytest.mark.parametrize("task", ["plain", "a b?#%é"])
+def test_the_samples_beside_an_lm_eval_result_are_fetched(serve, tmp_path, task):
+    replies = lm_eval_run(tmp_path, Run(**{task: choices(), "other": choices(3)}))
+    server = serve(replies)
+    result = verify(f"http://name:SECRET@{server.host}/out/{RESULTS}?sig=SECRET")
+    assert (result.ok, result.runs) == (True, verify(tmp_path).runs)
+    assert result.to_dict()["fingerprint"] == verify(tmp_path).to_dict()["fingerprint"]
+    assert [(finding.severity, finding.code) for finding in result.findings] == [
+        ("note", "SAMPLES_UNCLAIMED")
+    ]
+    assert sorted(server.requests) == sorted(
+        (f"{path}?sig=SECRET", "Basic bmFtZTpTRUNSRVQ=") for path in replies
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "exit_code", "code"), [(404, 0, "SAMPLES_NOT_SHARED"), (403, 2, "READ_FAILED")]
+)
+def test_a_samples_file_that_is_not_served(serve, tmp_path, status, exit_code, code):
+    replies = lm_eval_run(tmp_path, Run(a=choices(), b=choices(3)))
+    server = serve(replies | {f"/out/{samples_name('b')}": Reply(status=status)})
+    result = verify(f"http://name:SECRET@{server.host}/out/{RESULTS}?sig=SECRET")
+    assert (result.exit_code, result.findings[0].code) == (exit_code, code)
+    assert samples_name("b") in result.findings[0].file
+    assert "SECRET" not in repr(result.to_dict())
+
+
+def test_no_request_leaves_the_folder_of_the_results(serve, tmp_path):
+    run = Run(**{"x/../../secret": choices()})
+    server = serve({f"/out/{RESULTS}": json.dumps(run.results).encode()})
+    assert only_error(verify(f"{server.url}/out/{RESULTS}")).code == "NOTHING_CHECKED"
+    assert len(server.requests) == 1
+
+
+def test_a_resume_sees_that_only_a_samples_file_has_changed(serve, tmp_path):
+    server = serve(lm_eval_run(tmp_path / "run", Run(t=choices())))
+    batch = ("batch", f"{server.url}/out/{RESULTS}", "--output", tmp_path / "lines.jsonl", "--jobs=2")
+    assert process(*batch).exit_code == 0
+    path = f"/out/{samples_name('t')}"
+    server.replies[path] = server.replies[path].replace(b'"acc": 0.0', b'"acc": 1.0', 1)
+    assert process(*batch, "--resume").exit_code == 2

@@ -49,7 +49,7 @@ def _entries(place: Place) -> Iterator[tuple[str, Entry | None]]:
     if is_packed_name(name):
         return _walk(source, "", [name], 1)
     found = next(_formats.detect(Listing(source, name)), None)
-    if found is None:
+    if found is None or found[1].may_own_more:
         raise OSError("no format says which files it depends on")
     format, detected = found
     owned = _walk(source, "", [detected.report, *detected.owns], format.depth)

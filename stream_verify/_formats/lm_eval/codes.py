@@ -12,7 +12,7 @@ CODES = {
     },
     "lm-eval warnings": {
         "SAMPLES_NOT_SHARED": ("A task's samples were logged, but their file is not beside the results.", "Ask the sender for it. `--strict` makes it fail."),
-        "SAMPLES_UNCLAIMED": ("A samples file has the run's date, but the results have no such task.", _ASK),
+        "SAMPLES_UNCLAIMED": ("A samples file has the run's date, but the results have no such task. As a note: this could not be checked.", _ASK),
         "DOCUMENTS_LEFT_OUT": ("Only some of a task's documents were evaluated, as with `--limit`.", "Do not compare its figures with those of a whole run. `--strict` makes it fail."),
         "DOCUMENTS_PICKED": ("No recorded limit explains which documents were evaluated. `--samples` does this, and so does dropping unwelcome ones.", _ASK),
         "DOCUMENT_CHANGED": ("A document does not have its recorded hash. Some tasks' scoring code edits documents.", "Ask the sender whether the task edits its documents, or the file was saved again with its keys in another order. `--strict` makes it fail."),

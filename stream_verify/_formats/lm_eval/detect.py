@@ -36,12 +36,13 @@ def unsupported(file: str, what: str) -> EvidenceError:
     )
 
 
-def samples_by_date(listing: Listing) -> dict[str, list[str]]:
+def samples_by_date(listing: Listing) -> dict[str, list[str]] | None:
+    """None where files are served but not listed, as on the web."""
     samples = defaultdict(list)
     try:
         names = listing.names
-    except OSError:  # A web server may serve files and list none.
-        names = []
+    except OSError:
+        return None
     for name in names:
         if date := date_of_samples(name):
             samples[date].append(name)
@@ -55,8 +56,8 @@ def _detect_here(listing: Listing) -> Iterator[Detected]:
         return
     names = [name for name in listing.candidates if listing.chosen or name.lower().endswith(".json")]
     dates = {name: date_of_results(name) for name in names if not is_litter(name)}
-    samples = samples_by_date(listing) if not listing.chosen or any(dates.values()) else {}
-    found = set()
+    listed = samples_by_date(listing) if not listing.chosen or any(dates.values()) else {}
+    samples, found = listed or {}, set()
     for name, date in dates.items():
         file = listing.preview(name)
         # A damaged file shows no keys, so its name has to do.
@@ -65,7 +66,7 @@ def _detect_here(listing: Listing) -> Iterator[Detected]:
             yield Detected(name, refusal=unsupported(name, f"a {tool} result"))
         elif date in samples or is_damaged or _is_results(file):
             found.add(date)
-            yield Detected(name, tuple(samples.get(date or "", ())))
+            yield Detected(name, tuple(samples.get(date or "", ())), may_own_more=listed is None)
     # Beside a whole run, `verify` has what it was asked for. In a batch a lost run must not go unseen.
     for date, files in samples.items() if listing.in_batch or not (found or listing.chosen) else ():
         if date not in found and not listing.taken.issuperset(files) and date not in _excluded(listing):

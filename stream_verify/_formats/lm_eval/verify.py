@@ -25,7 +25,7 @@ from stream_verify._formats.lm_eval.names import date_of_results, samples_name
 from stream_verify._formats.lm_eval.results import Results, Task, claims_of, read_results
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.metrics import require_a_recomputed_metric
-from stream_verify._io.interface import File
+from stream_verify._io.interface import File, Unlisted
 from stream_verify._io.placeholders import regular_file
 from stream_verify._io.reader import HashingReader
 
@@ -94,12 +94,17 @@ def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tu
     names = {task: samples_name(task, date) for task in results.tasks} if date else {}
     files = {}
     for task, name in names.items():
-        # A task's name must not lead out of the folder.
-        if {"/", "\\", "\0"}.isdisjoint(name) and source.entry(name):
+        is_in_folder = {"/", "\\", "\0"}.isdisjoint(name)  # A task's name must not lead out of it.
+        if is_in_folder and isinstance(source, Unlisted):
+            source.fetch(name)
+        if is_in_folder and source.entry(name):
             files[task] = _file(handoff.reader, name)
         elif results.task_hashes:
             findings.warn("SAMPLES_NOT_SHARED", (), "is missing, so its task is not checked", file=name)
-    for name in sorted({*samples_by_date(Listing(source)).get(date or "", ())} - {*names.values()}):
+    if (listed := samples_by_date(Listing(source))) is None:
+        message = "its folder cannot be listed, so samples files that belong to no task were not looked for"
+        findings.note("SAMPLES_UNCLAIMED", handoff.report, message)
+    for name in sorted({*(listed or {}).get(date or "", ())} - {*names.values()}):
         findings.warn(
             "SAMPLES_UNCLAIMED", (), "belongs to no task in the results, and was not read", file=name
         )
