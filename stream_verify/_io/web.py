@@ -34,21 +34,22 @@ class Download:
         self._spool = spool or Spool(limits.DOWNLOAD_BYTES)
         if spool is None:
             weakref.finalize(self, self._spool.close)
-        self._others: dict[str, tuple[Span, Entry]] = {}
+        self._others: dict[str, Span] = {}
         self._shown = without_secrets(url)
         self.location, _, name = self._shown.partition("?")[0].partition("#")[0].rpartition("/")
         self.name = unquote(name).replace("/", "_") or "download"
 
     def entry(self, path: str) -> Entry | None:
-        found = self._fetched if path == self.name else self._others.get(path)
-        return found[1] if found else None
+        if path == self.name:
+            return self._stamped_entry
+        return Entry(EntryType.FILE, self._others[path].size) if path in self._others else None
 
     def fetch(self, name: str) -> None:
         """From the same folder of the same server, with the same user part and query."""
         parts = urlsplit(self._url)
         url = parts._replace(path=f"{parts.path.rpartition('/')[0]}/{quote(name, safe='')}").geturl()
         try:
-            self._others[name] = Download(url, self._spool)._fetched
+            self._others[name] = Download(url, self._spool)._content
         except EvidenceError as error:
             if error.finding.code != "FILE_MISSING":
                 raise
@@ -57,7 +58,7 @@ class Download:
         raise OSError(_NO_FOLDERS)
 
     def open(self, file: File) -> Stream:
-        return self._others.get(file.path, self._fetched)[0].open()
+        return self._others.get(file.path, self._content).open()
 
     def below(self, folder: str) -> NoReturn:
         raise OSError(_NO_FOLDERS)
@@ -69,18 +70,22 @@ class Download:
         return Download, (self._url,)
 
     @cached_property
-    def _fetched(self) -> tuple[Span, Entry]:
+    def _content(self) -> Span:
         with self._naming_failures(), _get(self._url) as reply:
             if _is_folder(self._url, reply):
                 raise EvidenceError("NOT_REGULAR", self._shown, f"is a folder's URL: {_NO_FOLDERS}")
             span = self._spool.add(self._content_of(reply), self._shown)
             if reply.length:  # `read` takes a lost connection for the end.
                 raise http.client.IncompleteRead(b"")
-        # Many servers make their ETag of the size and the mtime, both of which the sender chooses.
-        digest, content = blake3(), span.open()
+        return span
+
+    @cached_property
+    def _stamped_entry(self) -> Entry:
+        """Many servers make their ETag of the size and the mtime, both of which the sender chooses."""
+        digest, content = blake3(), self._content.open()
         while chunk := content.read(CHUNK_BYTES):
             digest.update(chunk)
-        return span, Entry(EntryType.FILE, span.size, (digest.hexdigest(),))
+        return Entry(EntryType.FILE, self._content.size, (digest.hexdigest(),))
 
     def _content_of(self, reply: http.client.HTTPResponse) -> Stream:
         if reply.status != http.HTTPStatus.OK:
