@@ -68,11 +68,8 @@ def _is_log(file: Preview) -> bool | None:
             else False
         )
     keys: set[str] = set()
-    names_eval = '"eval"' in file.text
     for key in file.json_keys():
         keys.add(key)
-        if key not in _LOG_KEYS and not names_eval:  # No later key could change the answer.
-            break
         if {"status", "eval"} <= keys and re.search(r'"(task_id|run_id|sample_ids)"\s*:', file.text):
             return True
     return None if "eval" in keys or (keys and keys <= _LOG_KEYS) else False
