@@ -55,7 +55,7 @@ def run(options: Namespace) -> int:
     if not options.json:
         say(text.batch_lines(batch.totals, wants_colour(sys.stdout)), sys.stdout)
     elif note := batch.totals.passed_over_note():  # No line of the JSON says this.
-        say([f"stream-verify: {note}"], sys.stderr)
+        batch.tell(note)
     return batch.totals.exit_code
 
 
@@ -117,12 +117,12 @@ class _Batch:
     def _workers(self, resources: ExitStack) -> Workers | None:
         if self._options.scheduler is not None:
             return resources.enter_context(
-                dask_workers(self._options.scheduler, self._options.jobs, self._tell)
+                dask_workers(self._options.scheduler, self._options.jobs, self.tell)
             )
         count = self._options.jobs or usable_cpus()
         return resources.enter_context(Workers(count)) if count > 1 else None
 
-    def _tell(self, news: str) -> None:
+    def tell(self, news: str) -> None:
         self._bar.clear()
         say([f"stream-verify: {news}"], sys.stderr)
 

@@ -148,7 +148,7 @@ def _parse_rests(rows: Rows, parse: Callable[[Fields], _Parsed]) -> list[_Parsed
     rests = Cells(rows.columns[-1])
     distinct = zip(rests.values, rests.codes.first_rows(), strict=True)
     parsed = [parse(Fields(rest, (*rows.table, rows.start + row))) for rest, row in distinct]
-    return list(map(parsed.__getitem__, rests.codes.tolist()))
+    return rests.codes.pick(parsed)
 
 
 def _sample(sample: Fields) -> Sample:
