@@ -124,9 +124,11 @@ def case_set_of(pages: Iterable[Iterable[list[str]]]) -> str | None:
     A page is the `json_texts` of each column of its keys.
     """
     digest, separator = blake3(), "["
-    for columns in pages:
-        keys = map(",".join, zip(*columns, strict=True))
-        digest.update(f"{separator}[{'],['.join(keys)}]".encode())
+    for columns in map(list, pages):
+        parts = [*[","] * (2 * len(columns) - 1), "],["] * len(columns[0])
+        for place, texts in enumerate(columns):  # Each second part is a cell, so that one join does it all.
+            parts[2 * place :: 2 * len(columns)] = texts
+        digest.update(f"{separator}[{''.join(parts)[:-2]}".encode())
         separator = ","
     return digest.update(b"]").hexdigest() if separator == "," else None
 

@@ -39,9 +39,6 @@ class Cells:
     def __getitem__(self, row: int) -> Any:
         return self.values[self.codes[row]]
 
-    def each_row(self) -> list[Any]:
-        return self.codes.pick(self.values)
-
     def each_distinct(self) -> Iterator[tuple[Any, int, int]]:
         """Each value, the first row that has it, and how many do."""
         return zip(self.values, self.codes.first_rows().tolist(), self.codes.counts().tolist(), strict=True)

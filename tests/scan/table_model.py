@@ -21,8 +21,12 @@ def exercise(types, data):
     texts, rows = types.Dictionary(), types.Dictionary()
     codes, numbers = texts.add_lines(data), types.Column(data)
     words = texts.add(data.split(b'"'))
+    cells = [
+        json.dumps(word.decode(errors="ignore")).encode() if word else b"1" for word in data.split(b"\n")
+    ]
+    strings = texts.add_strings(b"\n".join(cells))
     small = types.Column(byte % 3 for byte in data)
-    columns = [codes, numbers, words, small, rows.add_rows(numbers, small), rows.add_rows(small)]
+    columns = [codes, numbers, words, strings, small, rows.add_rows(numbers, small), rows.add_rows(small)]
     columns += [getattr(column, name)() for column in columns for name in _OF_ONE_COLUMN]
     columns += [texts.sorted_codes(), rows.sorted_codes(), numbers.take(numbers.sorted_rows())]
     columns += [
@@ -52,3 +56,4 @@ def assert_agreement(native, data):
     assert exercise(native, data) == exercise(portable, data)
     # A scanner gives only well-formed cells. Any others must still be read within their bounds.
     assert len(native.unquote_strings(data)) == data.count(b"\n") + 1
+    assert len(native.Dictionary().add_strings(data)) <= data.count(b"\n") + 1

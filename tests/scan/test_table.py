@@ -70,6 +70,13 @@ def test_strings_that_differ_in_any_one_byte_get_different_codes(types):
             assert types.Dictionary().add([first, second, first, first]).tolist() == [0, 1, 0, 0]
 
 
+@each_table
+def test_strings_of_every_length_are_found_again(types):
+    strings, dictionary = [b"\0" * length for length in range(600)], types.Dictionary()
+    dictionary.add(strings)
+    assert dictionary.add(reversed(strings)).tolist() == list(reversed(range(600)))
+
+
 def test_rows_in_a_dictionary_too_large_for_the_cpu_cache():
     rows = native.Dictionary()
     numbers = native.Column(number * 7919 % 30_000 for number in range(30_000))
@@ -121,6 +128,15 @@ def test_strings_are_unquoted_to_their_utf8(types, values, escaped):
     column = "\n".join(json.dumps(value, ensure_ascii=escaped) for value in values).encode()
     expected = [value.encode() if isinstance(value, str) else None for value in values]
     assert types.unquote_strings(column + b"\n") == [*expected, None]
+
+
+@each_table
+@pytest.mark.parametrize("other", [b"", b"1", b'["a"]'])
+def test_strings_are_added_however_they_are_spelt_up_to_another_value(types, other):
+    strings = types.Dictionary()
+    assert strings.add_strings(b'""\n"a"\n"\\u0061"\n"\\n"\n%b\n"b"' % other).tolist() == [0, 1, 1, 2]
+    assert not strings.add_strings(other)
+    assert list(strings) == [b"", b"a", b"\n"]
 
 
 @pytest.mark.parametrize("cell", [b'"', b'"\\', b'"\\"', b'"a\\u12', b'"\\ud83d\\u', b'"\\ud83d"', b'"\\x"'])

@@ -10,10 +10,12 @@ from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from operator import not_
 
 from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
-from stream_verify._scan.table import Column, Dictionary, Groups, ranks
+from stream_verify._core.types import TEXT
+from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
 
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
@@ -22,6 +24,7 @@ class CaseIndex:
     def __init__(self) -> None:
         self._seeds, self._ids, self._cases = Dictionary(), Dictionary(), Dictionary()
         self.seed_of, self._id_of = Column(), Column()  # the codes, by case number
+        self._is_invalid_id = Column()  # by its code
         self.names = Dictionary()
         self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
 
@@ -31,8 +34,13 @@ class CaseIndex:
             codes.extend(page)
         return codes
 
-    def id_codes(self, case_ids: Iterable[str]) -> Column:
-        return self._ids.add(map(str.encode, case_ids))
+    def id_codes(self, column: bytes) -> Column:
+        """For a batch's column of IDs: the code of each, up to the first that is not text."""
+        codes = self._ids.add_strings(column)
+        if len(self._ids) > len(self._is_invalid_id):
+            new = map(self.case_id, range(len(self._is_invalid_id), len(self._ids)))
+            self._is_invalid_id.extend(Column(map(not_, map(TEXT.holds, new))))
+        return codes.slice(0, rows_below(self._is_invalid_id.take(codes), 1))
 
     def name_codes(self, names: Iterable[str]) -> Column:
         return self.names.add(map(str.encode, names))

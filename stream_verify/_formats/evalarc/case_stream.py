@@ -41,19 +41,19 @@ class CaseStream:
         if self.findings.has_enough_errors():
             return
         seed_column, id_column, duration_column, rests = rows.columns
-        seeds, case_ids, outcomes = Cells(seed_column), Cells(id_column), Cells(rests)
+        seeds, id_codes, outcomes = Cells(seed_column), self.index.id_codes(id_column), Cells(rests)
         # Hardly any duration repeats, but the rule is a range, so the two extremes stand for them all.
         *extremes, seconds = summarize_numbers(duration_column) or (None, 0.0)  # None: one is no number
-        if not _all_hold([seeds.values, case_ids.values, extremes], outcomes.values):
-            self._report_each_case(rows.start, [seeds, case_ids, Cells(duration_column)], outcomes)
+        distinct = {"seed": seeds.values, "duration_seconds": extremes}
+        if len(id_codes) < len(outcomes.codes) or not _all_hold(distinct, outcomes.values):
+            self._report_each_case(rows.start, [seeds, Cells(id_column), Cells(duration_column)], outcomes)
             assert self.findings.error_count
         elif not self.findings.error_count:
-            seed_codes = self.index.seed_codes(seeds.values).take(seeds.codes)
-            id_codes = self.index.id_codes(case_ids.values).take(case_ids.codes)
-            self.numbers.extend(self.index.case_numbers(seed_codes, id_codes))
+            numbers = self.index.case_numbers(self.index.seed_codes(seeds.values).take(seeds.codes), id_codes)
+            self.numbers.extend(numbers)
             self.seconds += seconds
             self._count(outcomes)
-            self._keep_first_errors(seeds, case_ids, outcomes)
+            self._keep_first_errors(numbers, outcomes)
             oddities.warn_of_errors(outcomes, rows.start, self.findings)
 
     def table(self) -> CaseTable:
@@ -96,17 +96,18 @@ class CaseStream:
             elif result is None:
                 self.unassessed[code] += cases
 
-    def _keep_first_errors(self, seeds: Cells, case_ids: Cells, outcomes: Cells) -> None:
+    def _keep_first_errors(self, numbers: Column, outcomes: Cells) -> None:
         errors: list[Any] = [not outcome["passed"] and error_of(outcome) for outcome in outcomes.values]
         if any(errors):
-            cases = zip(seeds.each_row(), case_ids.each_row(), outcomes.codes.tolist(), strict=True)
-            found = [((seed, case_id), errors[code]) for seed, case_id, code in cases if errors[code]]
-            self.first_errors = nsmallest(self._max_errors, self.first_errors + found)
+            rows = Column(map(bool, errors)).take(outcomes.codes).nonzero_rows()
+            keys = zip(*self.index.keys_of(numbers.take(rows)), strict=True)
+            found = zip(keys, outcomes.codes.take(rows).pick(errors), strict=True)
+            self.first_errors = nsmallest(self._max_errors, [*self.first_errors, *found])
 
 
-def _all_hold(columns: list[list[Any]], outcomes: list[Any]) -> bool:
+def _all_hold(columns: dict[str, list[Any]], outcomes: list[Any]) -> bool:
     """Apply the rules to each distinct value once, without saying where a fault is."""
-    types = zip((*COLUMN_TYPES.values(), OBJECT), (*columns, outcomes), strict=True)
+    types = [*((COLUMN_TYPES[name], values) for name, values in columns.items()), (OBJECT, outcomes)]
     if not all(all(map(wanted.holds, values)) for wanted, values in types):
         return False
     trial = Findings()

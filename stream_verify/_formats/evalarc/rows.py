@@ -50,8 +50,9 @@ class RowList(Streamed):
         if self._is_stopped or self.findings.has_enough_errors():
             return
         sorted_places = self._expected.case_index.sorted_places  # before a row can add an unknown case
-        seeds, case_ids, contents = map(Cells, rows.columns)
-        cases = self._known_cases(seeds, case_ids)
+        seed_column, id_column, rests = rows.columns
+        seeds, contents = Cells(seed_column), Cells(rests)
+        cases = self._known_cases(seeds, id_column)
 
         # The rows of one case may have begun in the batch before, so those are put in front.
         carried, places = self._rows_of_last_case, sorted_places.take(cases)
@@ -72,7 +73,7 @@ class RowList(Streamed):
                 "ROW_ORDER", path, f"is out of order: rows go by seed, then by case_id{_STOPPED}"
             )
         else:
-            self._report_unknown_case(path, seeds[in_order], case_ids[in_order], contents[in_order])
+            self._report_unknown_case(path, seeds[in_order], Cells(id_column)[in_order], contents[in_order])
 
     def conclude(self) -> None:
         self.is_concluded = True
@@ -82,17 +83,15 @@ class RowList(Streamed):
             self.findings.error("ROW_MISSING", self._path, message, recorded=length, expected=expected)
         self.findings.move_last()
 
-    def _known_cases(self, seeds: Cells, case_ids: Cells) -> Column:
+    def _known_cases(self, seeds: Cells, id_column: bytes) -> Column:
         """The number of each row's case, up to the first row that names none of the evaluations' cases."""
         index, case_count = self._expected.case_index, len(self._expected.columns[0])
         # Distinct values stand in the order of their first rows, so these are all that the rows
         # before the first invalid one need.
         seed_codes = index.seed_codes(map(int, takewhile(_WHOLE_NUMBER.holds, seeds.values)))
-        id_codes = index.id_codes(takewhile(TEXT.holds, case_ids.values))
-        valid = min(rows_below(seeds.codes, len(seed_codes)), rows_below(case_ids.codes, len(id_codes)))
-        cases = index.case_numbers(
-            seed_codes.take(seeds.codes.slice(0, valid)), id_codes.take(case_ids.codes.slice(0, valid))
-        )
+        id_codes = index.id_codes(id_column)
+        valid = min(rows_below(seeds.codes, len(seed_codes)), len(id_codes))
+        cases = index.case_numbers(seed_codes.take(seeds.codes.slice(0, valid)), id_codes.slice(0, valid))
         return cases.slice(0, rows_below(cases, case_count))
 
     def _compare(self, start: int, cases: Column, nths: Column, contents: Cells) -> None:

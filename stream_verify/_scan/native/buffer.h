@@ -39,24 +39,36 @@ HOT bool buffer_reserve(Buffer *buffer, size_t extra)
     return !RARELY(buffer->length + extra + PADDING > buffer->capacity) || buffer_grow(buffer, extra);
 }
 
-/* For a source with PADDING after it: a copy of fixed size is two instructions, not a call. */
-HOT void buffer_append_padded(Buffer *buffer, const Byte *source, size_t count)
+/* For a source and a target with PADDING after them: a copy of fixed size is a few instructions, not a call. */
+HOT void copy_padded(Byte *target, const Byte *source, size_t count)
+{
+    if (RARELY(count > PADDING))
+        memcpy(target, source, count);
+    else
+        memcpy(target, source, PADDING);
+}
+
+/* Lengthen the buffer, and return its new part; or NULL, when memory has run out. */
+HOT Byte *buffer_extend(Buffer *buffer, size_t count)
 {
     if (!buffer_reserve(buffer, count))
-        return;
-    if (count <= PADDING)
-        memcpy(buffer->data + buffer->length, source, PADDING);
-    else
-        memcpy(buffer->data + buffer->length, source, count);
+        return NULL;
     buffer->length += count;
+    return buffer->data + buffer->length - count;
+}
+
+HOT void buffer_append_padded(Buffer *buffer, const Byte *source, size_t count)
+{
+    Byte *target = buffer_extend(buffer, count);
+    if (target != NULL)
+        copy_padded(target, source, count);
 }
 
 HOT void buffer_append(Buffer *buffer, const void *source, size_t count)
 {
-    if (!buffer_reserve(buffer, count))
-        return;
-    memcpy(buffer->data + buffer->length, source, count);
-    buffer->length += count;
+    Byte *target = buffer_extend(buffer, count);
+    if (target != NULL)
+        memcpy(target, source, count);
 }
 
 /* Most strings that we compare are short. A comparison of fixed size is one instruction, not a call. */

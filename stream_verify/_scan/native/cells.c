@@ -48,15 +48,9 @@ PyObject *unquote_strings(PyObject *Py_UNUSED(module), PyObject *column)
     Buffer text = {0};
     while (strings != NULL && p <= end) {
         const Byte *stop = find_byte(p, end, '\n');
-        PyObject *string;
-        if (stop - p < 2 || *p != '"') {
-            string = Py_NewRef(Py_None);
-        } else {
-            text.length = 0;
-            unescape(&text, p + 1, stop - 1);
-            string = text.out_of_memory ? PyErr_NoMemory()
-                                        : PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.length);
-        }
+        PyObject *string = !unquote(&text, p, stop) ? Py_NewRef(Py_None)
+                           : text.out_of_memory    ? PyErr_NoMemory()
+                                                   : PyBytes_FromStringAndSize((char *)text.data, (Py_ssize_t)text.length);
         if (string == NULL || PyList_Append(strings, string) < 0)
             Py_CLEAR(strings);
         Py_XDECREF(string);

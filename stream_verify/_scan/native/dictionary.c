@@ -2,6 +2,7 @@
  * what each operation does. Strings are compared by their bytes, never by a hash alone. */
 #include "column.h"
 #include "hash.h"
+#include "tokens.h"
 
 #define MAX_ROW_WIDTH 8
 #define NO_CODE UINT32_MAX
@@ -147,21 +148,54 @@ static PyObject *dictionary_add(Dictionary *self, PyObject *iterable)
     return (PyObject *)codes;
 }
 
+/* A column with a row for each line of `text` */
+static Column *column_for_lines(String text)
+{
+    size_t count = 1;
+    for (size_t start = 0; start < text.length; start += 128) {
+        Byte breaks = 0; /* So narrow a count is made with vector instructions. */
+        for (size_t i = start; i < (text.length < start + 128 ? text.length : start + 128); i++)
+            breaks += text.data[i] == '\n';
+        count += breaks;
+    }
+    return column_of_zeros(count);
+}
+
 static PyObject *dictionary_add_lines(Dictionary *self, PyObject *object)
 {
     String text;
     if (!read_bytes(object, &text))
         return NULL;
-    const Byte *p, *end = text.data + text.length;
-    size_t count = 1;
-    for (p = text.data; (p = memchr(p, '\n', (size_t)(end - p))) != NULL; p++)
-        count++;
-    Column *codes = column_of_zeros(count);
-    p = text.data;
-    for (size_t row = 0; codes != NULL && row < count; row++) {
+    Column *codes = column_for_lines(text);
+    const Byte *p = text.data, *end = p + text.length;
+    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
         const Byte *stop = find_byte(p, end, '\n');
         set_code(self, (String){p, (size_t)(stop - p)}, &codes, row);
         p = stop + 1;
+    }
+    return (PyObject *)codes;
+}
+
+static PyObject *dictionary_add_strings(Dictionary *self, PyObject *object)
+{
+    String text;
+    if (!read_bytes(object, &text))
+        return NULL;
+    Column *codes = column_for_lines(text);
+    const Byte *p = text.data, *end = p + text.length;
+    Buffer string = {0};
+    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
+        const Byte *stop = find_byte(p, end, '\n');
+        if (!unquote(&string, p, stop))
+            codes->buffer.length = row * sizeof(uint32_t);
+        else if (!string.out_of_memory)
+            set_code(self, (String){string.data, string.length}, &codes, row);
+        p = stop + 1;
+    }
+    free(string.data);
+    if (codes != NULL && string.out_of_memory) {
+        Py_DECREF(codes);
+        return PyErr_NoMemory();
     }
     return (PyObject *)codes;
 }
@@ -253,6 +287,7 @@ static void dictionary_dealloc(Dictionary *self)
 static PyMethodDef dictionary_methods[] = {
     METHOD(add, METH_O),
     METHOD(add_lines, METH_O),
+    METHOD(add_strings, METH_O),
     METHOD(add_rows, METH_VARARGS),
     METHOD(sorted_codes, METH_NOARGS),
     {NULL, NULL, 0, NULL},

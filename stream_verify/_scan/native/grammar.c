@@ -36,44 +36,38 @@ static bool refill(Scanner *s, const Byte *text, size_t length)
     s->window_offset += s->position;
     s->position = 0;
     buffer_append(window, text, length);
-    if (window->out_of_memory)
+    if (window->out_of_memory || !reserve_keys(&s->keys, window->length))
         return false;
     memset(window->data + window->length, 0, PADDING);
     return true;
 }
 
-/* `quoted` to `stop` is a well-formed key with its quotes. */
+/* `quoted` to `stop` is a well-formed key with its quotes. `refill` has made room for it. */
 HOT Reason add_key(Scanner *s, Frame *frame, const Byte *quoted, const Byte *stop, bool is_plain)
 {
     Keys *keys = &s->keys;
     const Byte *name = quoted + 1;
-    size_t offset = keys->text.length;
+    size_t length = (size_t)(stop - name) - 1, offset = keys->text.length, count = key_count(keys);
     if (is_plain) {
-        buffer_append_padded(&keys->text, name, (size_t)(stop - name) - 1);
+        copy_padded(keys->text.data + offset, name, length);
     } else {
         unescape(&keys->text, name, stop - 1);
         name = keys->text.data + offset;
+        length = keys->text.length - offset;
     }
-    size_t length = keys->text.length - offset;
-    if (RARELY(keys->text.out_of_memory || !buffer_reserve(&keys->entries, sizeof(Key))))
-        return NO_MEMORY;
-    if (RARELY(key_count(keys) >= s->limits.key_count || offset + length > s->limits.key_bytes))
+    if (RARELY(count >= s->limits.key_count || offset + length > s->limits.key_bytes))
         return TOO_MANY_KEYS;
+    Key key = {summarize(name, length), (uint32_t)offset, (uint32_t)length};
+    *key_at(keys, count) = key;
+    keys->text.length = offset + length;
+    keys->entries.length = (count + 1) * sizeof(Key);
 
-    Key *key = key_at(keys, key_count(keys));
-    uint64_t summary = summarize(name, length);
-    key->summary = summary;
-    key->offset = (uint32_t)offset;
-    key->length = (uint32_t)length;
-    keys->entries.length += sizeof(Key);
-
-    uint64_t bit = (uint64_t)1 << (summary >> 58);
-    bool may_repeat = (frame->key_bits & bit) || key_count(keys) - frame->first_key > SMALL_OBJECT;
+    bool may_repeat = (frame->key_bits & bit_of(key.summary)) || count - frame->first_key >= SMALL_OBJECT;
     if (RARELY(may_repeat) && newest_key_repeats(keys, frame->first_key))
         return DUPLICATE;
-    frame->key_bits |= bit;
+    frame->key_bits |= bit_of(key.summary);
     if (frame == s->selected)
-        select_member(s, key, quoted, (size_t)(stop - quoted));
+        select_member(s, frame, key, quoted, (size_t)(stop - quoted));
     return FINE;
 }
 

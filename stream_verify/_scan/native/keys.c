@@ -2,6 +2,12 @@
 
 #include "hash.h"
 
+bool reserve_keys(Keys *keys, size_t text_length)
+{
+    size_t most_keys = text_length / 4 + 1; /* Nothing is shorter than `"":{` from one key to the next. */
+    return buffer_reserve(&keys->text, text_length) && buffer_reserve(&keys->entries, most_keys * sizeof(Key));
+}
+
 uint64_t summarize_unpadded(const Byte *text, size_t length)
 {
     Byte padded[8] = {0};

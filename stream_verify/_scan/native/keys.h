@@ -49,6 +49,15 @@ HOT uint64_t summarize(const Byte *text, size_t length)
     return ((tail & mask) + length) * 0x9E3779B97F4A7C15u;
 }
 
+/* One of 64 bits. A set of them shows at once that most keys are not among some others. */
+HOT uint64_t bit_of(uint64_t summary)
+{
+    return (uint64_t)1 << (summary >> 58);
+}
+
+/* Make room for all the keys that a text of this length can hold. */
+INTERNAL bool reserve_keys(Keys *keys, size_t text_length);
+
 INTERNAL uint64_t summarize_unpadded(const Byte *text, size_t length);
 
 /* Whether the newest key equals another of its object, whose keys start at `first`. It must be asked

@@ -18,7 +18,7 @@ static bool choose_hash_key(void)
     PyObject *random = os ? PyObject_CallMethod(os, "urandom", "i", (int)sizeof hash_key) : NULL;
     const char *bytes = random ? PyBytes_AsString(random) : NULL;
     if (bytes != NULL)
-        memcpy(hash_key, bytes, sizeof hash_key);
+        memcpy(&hash_key, bytes, sizeof hash_key);
     Py_XDECREF(random);
     Py_XDECREF(os);
     return bytes != NULL;

@@ -14,7 +14,7 @@ bool scanner_start(Scanner *s)
         s->table->node = s->node;
         buffer_append(&s->head, "[]", 2);
     }
-    return buffer_reserve(&s->keys.text, 0);
+    return true;
 }
 
 bool scanner_is_complete(const Scanner *s)

@@ -16,6 +16,7 @@ typedef struct Node {
     const struct Node *other; /* for an array's items, or for the members that are not named */
     const struct Node *members;
     size_t member_count;
+    uint64_t member_bits; /* the bit_of each member's name */
     /* As a member of its parent: */
     const char *name;
     size_t name_length;
@@ -33,7 +34,7 @@ typedef struct {
     uint32_t indent; /* a guess, for the lines directly inside */
     uint32_t first_key;
     uint32_t first_key_byte;
-    uint64_t key_bits; /* One bit for each summary seen: most new keys need no search. */
+    uint64_t key_bits; /* the bit_of each key so far */
     size_t index;      /* of the array's current item */
     /* Only for a container that the shape describes: */
     const Node *node;

@@ -158,6 +158,9 @@ static bool load_nodes(Scanner *s, PyObject *nodes)
         node->name_length = (size_t)name_length;
         node->summary = summarize_unpadded((const Byte *)node->name, node->name_length);
     }
+    for (Node *node = s->nodes; fits && node < s->nodes + count; node++)
+        for (size_t i = 0; i < node->member_count; i++)
+            node->member_bits |= bit_of(node->members[i].summary);
     if (!fits)
         PyErr_SetString(PyExc_ValueError, "the shape is too large or malformed");
     return fits;

@@ -21,31 +21,35 @@ HOT void separate(Frame *frame)
     frame->needs_comma = true;
 }
 
-/* `quoted` is the key as it was written; `key` is the same, unescaped. */
-HOT void select_member(Scanner *s, const Key *key, const Byte *quoted, size_t quoted_length)
+HOT const Node *node_of_member(const Node *parent, const Byte *name, Key key)
 {
-    Frame *frame = s->selected;
+    if (parent->member_bits & bit_of(key.summary))
+        for (const Node *member = parent->members; member < parent->members + parent->member_count; member++)
+            if (member->summary == key.summary && member->name_length == key.length &&
+                same_bytes((const Byte *)member->name, name, key.length))
+                return member;
+    return parent->other;
+}
+
+/* `quoted` is the key as it was written; `key` is the same, unescaped. */
+HOT void select_member(Scanner *s, Frame *frame, Key key, const Byte *quoted, size_t quoted_length)
+{
     if (RARELY(frame == s->table)) { /* ENTRIES: the key is the first cell of a row. */
         buffer_append_padded(&s->columns[0], quoted, quoted_length);
         return;
     }
-    const Node *parent = frame->node;
-    const Byte *name = s->keys.text.data + key->offset;
-    s->node = parent->other;
-    for (const Node *member = parent->members; member < parent->members + parent->member_count; member++) {
-        if (member->summary == key->summary && member->name_length == key->length &&
-            same_bytes((const Byte *)member->name, name, key->length)) {
-            s->node = member;
-            break;
+    const Node *node = s->node = node_of_member(frame->node, s->keys.text.data + key.offset, key);
+    if (node->column >= 0) {
+        s->out = &s->columns[node->column];
+    } else if (node->kind != DROP) {
+        size_t comma = frame->needs_comma;
+        frame->needs_comma = true;
+        Byte *target = buffer_extend(s->out = frame->out, comma + quoted_length + 1);
+        if (target != NULL) {
+            *target = ','; /* With no comma to write, the key covers it. */
+            copy_padded(target + comma, quoted, quoted_length);
+            target[comma + quoted_length] = ':';
         }
-    }
-    if (s->node->column >= 0) {
-        s->out = &s->columns[s->node->column];
-    } else if (s->node->kind != DROP) {
-        s->out = frame->out;
-        separate(frame);
-        buffer_append_padded(s->out, quoted, quoted_length);
-        buffer_push(s->out, ':');
     }
 }
 

@@ -42,6 +42,17 @@ INTERNAL Scan scan_string_rest(const Byte *p, const Byte **character);
 /* Append the characters that a string's body stands for, as UTF-8, up to any escape that is malformed. */
 INTERNAL void unescape(Buffer *out, const Byte *p, const Byte *stop);
 
+/* Replace what `out` holds with the string that a value stands for. False if the value is no string. */
+HOT bool unquote(Buffer *out, const Byte *p, const Byte *stop)
+{
+    out->length = 0;
+    if (stop - p < 2 || *p != '"')
+        return false;
+    if (buffer_reserve(out, (size_t)(stop - p)))
+        unescape(out, p + 1, stop - 1);
+    return true;
+}
+
 /* The end of the character or escape that starts at `p`, in a well-formed string. */
 INTERNAL const Byte *skip_character(const Byte *p);
 

@@ -7,8 +7,8 @@ import struct
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import compress, count, groupby, islice
-from operator import add, lt
+from itertools import compress, count, groupby, islice, takewhile
+from operator import add, lt, methodcaller
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -109,6 +109,12 @@ class Dictionary:
 
     def add_lines(self, text: bytes, /) -> Column:
         return self.add(text.split(b"\n"))
+
+    def add_strings(self, column: bytes, /) -> Column:
+        """`add`, of `unquote_strings(column)` up to the first cell that holds no string."""
+        cells = Dictionary()
+        codes = cells.add(takewhile(methodcaller("startswith", b'"'), column.split(b"\n")))
+        return self.add(map(str.encode, json.loads(f"[{b','.join(cells).decode()}]"))).take(codes)
 
     def add_rows(self, *columns: Column) -> Column:
         """Each row of `columns` counts as one string."""
