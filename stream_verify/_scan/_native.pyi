@@ -6,6 +6,8 @@ from stream_verify._scan.portable.table import summarize_numbers as summarize_nu
 from stream_verify._scan.portable.table import unquote_strings as unquote_strings
 from stream_verify._scan.shape import FlatNode
 
+def return_free_memory() -> None: ...
+
 class Scanner:
     def __init__(
         self, nodes: tuple[FlatNode, ...], limits: JsonLimits, allows_nan: bool, error: type[ScanError], /

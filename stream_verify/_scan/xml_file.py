@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
+from stream_verify._scan.backend import native
 from stream_verify._scan.damage import cut_off, ends_early, reading
 
 _DECLARATION = re.compile(r"<!(DOCTYPE|ENTITY)", re.IGNORECASE)
@@ -62,7 +64,10 @@ class _Screened:
 
 def read_xml(reader: HashingReader, file: File) -> Element:
     """The file is held whole, so the caller limits its size."""
-    from lxml import etree  # Its 5 MiB are best taken late, when other work has freed its memory.
+    # lxml takes 4 MiB. It is loaded this late so that it can have the memory that earlier work has freed.
+    if native and "lxml.etree" not in sys.modules:
+        native.return_free_memory()
+    from lxml import etree
 
     with reading(reader, file) as chunks:
         content = list(chunks)

@@ -7,10 +7,11 @@ of them, however each file orders and spells its cases.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from operator import not_
+from typing import Any
 
 from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
@@ -38,7 +39,7 @@ class CaseIndex:
         """For a batch's column of IDs: the code of each, up to the first that is not text."""
         codes = self._ids.add_strings(column)
         if len(self._ids) > len(self._is_invalid_id):
-            new = map(self.case_id, range(len(self._is_invalid_id), len(self._ids)))
+            new = self._case_ids(range(len(self._is_invalid_id), len(self._ids)))
             self._is_invalid_id.extend(Column(map(not_, map(TEXT.holds, new))))
         return codes.slice(0, rows_below(self._is_invalid_id.take(codes), 1))
 
@@ -58,9 +59,6 @@ class CaseIndex:
     def seed(self, code: int) -> int:
         return int.from_bytes(self._seeds[code][2:], "big", signed=True)
 
-    def case_id(self, code: int) -> str:
-        return self._ids[code].decode()
-
     def name(self, code: int) -> str:
         return self.names[code].decode()
 
@@ -71,7 +69,7 @@ class CaseIndex:
         return list(map(self.name, self.codes_in(name_set)))
 
     def describe(self, case: int) -> str:
-        return describe_case(self.seed(self.seed_of[case]), self.case_id(self._id_of[case]))
+        return describe_case(self.seed(self.seed_of[case]), self._ids[self._id_of[case]].decode())
 
     @cached_property
     def sorted_cases(self) -> Column:
@@ -89,9 +87,9 @@ class CaseIndex:
 
     @cached_property
     def case_set(self) -> str | None:
-        columns = (self.seed_of, self.seed), (self._id_of, self.case_id)
         return case_set_of(
-            [_as_json(codes.take(page), value_of) for codes, value_of in columns] for page in self.pages()
+            [codes.pick(json_texts(values)) for codes, values in self._key_columns(page)]
+            for page in self.pages()
         )
 
     def pages(self) -> Iterator[Column]:
@@ -100,17 +98,23 @@ class CaseIndex:
             yield self.sorted_cases.slice(start, start + PAGE_CASES)
 
     def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
-        seeds, case_ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
-        return seeds.map_rows(self.seed), case_ids.map_rows(self.case_id)
+        seeds, case_ids = (codes.pick(values) for codes, values in self._key_columns(cases))
+        return seeds, case_ids
+
+    def _key_columns(self, cases: Column) -> list[tuple[Column, list[Any]]]:
+        """For the seeds and for the IDs: each case's index into the distinct ones, and those."""
+        seeds, ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
+        return [
+            (seeds.codes, list(map(self.seed, *seeds.columns))),
+            (ids.codes, self._case_ids(*ids.columns)),
+        ]
+
+    def _case_ids(self, codes: Iterable[int]) -> list[str]:
+        return list(map(bytes.decode, map(self._ids.__getitem__, codes)))
 
 
 def describe_case(seed: int, case_id: str) -> str:
     return f"case {quote(case_id)} of seed {shorten(str(seed))}"
-
-
-def _as_json(codes: Column, value_of: Callable[[int], object]) -> list[str]:
-    distinct = Groups(codes)
-    return distinct.codes.pick(json_texts(list(map(value_of, *distinct.columns))))
 
 
 def _sortable(seed: int) -> bytes:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
@@ -18,7 +19,7 @@ from stream_verify._formats.evalarc.exact import Difference, report
 from stream_verify._scan.json_file import Rows
 from stream_verify._scan.shape import DROP, KEEP, entries, members
 from stream_verify._scan.table import Column, Dictionary, Groups, first_rows_not_in
-from stream_verify._scan.values import decode, decode_column
+from stream_verify._scan.values import decode_filled_column
 
 DIMENSIONS = entries(
     members(dict.fromkeys(("passed", "total", "assessed", "score", "weight"), KEEP), others=DROP)
@@ -35,18 +36,21 @@ class Dimensions:
 
     def __init__(self, index: CaseIndex) -> None:
         self.index = index
-        self.name_codes, self._claim_codes = Column(), Column()
+        self.name_codes = Column()
         self._claims = Dictionary()
+        self._batches: list[Column] = []  # the codes of their claims
 
     def take(self, rows: Rows) -> None:
         names, claims = rows.columns
-        self.name_codes.extend(self.index.name_codes(decode_column(names)))
-        self._claim_codes.extend(self._claims.add_lines(claims))
+        self.name_codes.extend(self.index.names.add_strings(names))
+        self._batches.append(self._claims.add_lines(claims))
 
     def __iter__(self) -> Iterator[tuple[int, Pointer, Any]]:
         """The code of each one's name, its place in the file, and what it claims."""
-        for code, claim in zip(self.name_codes.tolist(), self._claim_codes.tolist(), strict=True):
-            yield code, ("dimensions", self.index.name(code)), decode(self._claims[claim])
+        columns = (b"\n".join(map(self._claims.__getitem__, batch.tolist())) for batch in self._batches)
+        claims = chain.from_iterable(map(decode_filled_column, columns))
+        for code, claim in zip(self.name_codes.tolist(), claims, strict=True):
+            yield code, ("dimensions", self.index.name(code)), claim
 
 
 def check_weights(head: dict[str, Any], dimensions: Dimensions, findings: Findings) -> array[float] | None:

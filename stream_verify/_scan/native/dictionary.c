@@ -12,14 +12,9 @@
 #define ROWS_AHEAD 8
 
 typedef struct {
-    uint32_t end; /* in `text`; the string starts where the one before it ends */
-    uint32_t hash;
-} Entry;
-
-typedef struct {
     PyObject_HEAD
     Buffer text;
-    Buffer entries;    /* of Entry, by code */
+    Buffer ends;       /* of uint32_t, by code: where in `text` the string ends and the next one starts */
     uint32_t *slots;   /* the hash table, with linear probing: a slot_value, or 0 */
     size_t slot_count; /* a power of two */
 } Dictionary;
@@ -31,18 +26,19 @@ typedef struct {
 
 static size_t size_of(const Dictionary *self)
 {
-    return self->entries.length / sizeof(Entry);
-}
-
-static const Entry *entry_at(const Dictionary *self, size_t code)
-{
-    return (const Entry *)self->entries.data + code;
+    return self->ends.length / sizeof(uint32_t);
 }
 
 static String string_at(const Dictionary *self, size_t code)
 {
-    size_t start = code ? entry_at(self, code - 1)->end : 0;
-    return (String){self->text.data + start, entry_at(self, code)->end - start};
+    const uint32_t *ends = (const uint32_t *)self->ends.data;
+    size_t start = code ? ends[code - 1] : 0;
+    return (String){self->text.data + start, ends[code] - start};
+}
+
+static uint32_t hash_of(String string)
+{
+    return keyed_hash(string.data, string.length);
 }
 
 static int compare_strings(String a, String b)
@@ -69,18 +65,17 @@ static uint32_t slot_value(size_t code, uint32_t hash, size_t slot_count)
 static bool double_slots(Dictionary *self)
 {
     size_t count = self->slot_count ? 2 * self->slot_count : 64;
-    uint32_t *slots = calloc(count, sizeof(uint32_t));
+    uint32_t *slots = realloc(self->slots, count * sizeof(uint32_t));
     if (slots == NULL)
         return false;
+    memset(slots, 0, count * sizeof(uint32_t));
     for (size_t code = 0; code < size_of(self); code++) {
-        if (code + ROWS_AHEAD < size_of(self))
-            PREFETCH(&slots[entry_at(self, code + ROWS_AHEAD)->hash & (count - 1)]);
-        size_t slot = entry_at(self, code)->hash;
+        uint32_t hash = hash_of(string_at(self, code));
+        size_t slot = hash;
         while (slots[slot &= count - 1])
             slot++;
-        slots[slot] = slot_value(code, entry_at(self, code)->hash, count);
+        slots[slot] = slot_value(code, hash, count);
     }
-    free(self->slots);
     self->slots = slots;
     self->slot_count = count;
     return true;
@@ -91,7 +86,7 @@ static uint32_t find_or_add(Dictionary *self, String string)
 {
     if (3 * size_of(self) >= 2 * self->slot_count && !double_slots(self))
         return NO_CODE;
-    uint32_t hash = keyed_hash(string.data, string.length);
+    uint32_t hash = hash_of(string);
     size_t slot = hash;
     for (; self->slots[slot &= self->slot_count - 1]; slot++) {
         uint32_t code = (uint32_t)(self->slots[slot] & (self->slot_count - 1)) - 1;
@@ -99,11 +94,11 @@ static uint32_t find_or_add(Dictionary *self, String string)
             return code;
     }
     if (self->text.length + string.length >= UINT32_MAX || !buffer_reserve(&self->text, string.length) ||
-        !buffer_reserve(&self->entries, sizeof(Entry)))
+        !buffer_reserve(&self->ends, sizeof(uint32_t)))
         return NO_CODE;
     buffer_append(&self->text, string.data, string.length);
-    Entry entry = {(uint32_t)self->text.length, hash};
-    buffer_append(&self->entries, &entry, sizeof entry);
+    uint32_t end = (uint32_t)self->text.length;
+    buffer_append(&self->ends, &end, sizeof end);
     self->slots[slot] = slot_value(size_of(self) - 1, hash, self->slot_count);
     return (uint32_t)size_of(self) - 1;
 }
@@ -224,8 +219,8 @@ static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
     for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
         uint32_t cells[MAX_ROW_WIDTH];
         if (self->slot_count > SLOTS_IN_CACHE && row + ROWS_AHEAD < length_of(codes)) {
-            String later = row_string(columns, width, row + ROWS_AHEAD, cells);
-            PREFETCH(&self->slots[keyed_hash(later.data, later.length) & (self->slot_count - 1)]);
+            uint32_t later = hash_of(row_string(columns, width, row + ROWS_AHEAD, cells));
+            PREFETCH(&self->slots[later & (self->slot_count - 1)]);
         }
         set_code(self, row_string(columns, width, row, cells), &codes, row);
     }
@@ -277,7 +272,7 @@ static PyObject *dictionary_sorted_codes(Dictionary *self, PyObject *Py_UNUSED(i
 static void dictionary_dealloc(Dictionary *self)
 {
     free(self->text.data);
-    free(self->entries.data);
+    free(self->ends.data);
     free(self->slots);
     free_object((PyObject *)self);
 }

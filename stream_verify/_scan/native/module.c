@@ -3,6 +3,10 @@
 
 #include "hash.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 PyTypeObject *column_type;
 
 void free_object(PyObject *object)
@@ -31,7 +35,17 @@ static bool add_type(PyObject *module, PyObject *type)
     return added;
 }
 
+/* glibc keeps what was freed between blocks that are still in use, unless it is asked. */
+static PyObject *return_free_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"return_free_memory", return_free_memory, METH_NOARGS, NULL},
     {"summarize_numbers", summarize_numbers, METH_O, NULL},
     {"unquote_strings", unquote_strings, METH_O, NULL},
     {NULL, NULL, 0, NULL},
