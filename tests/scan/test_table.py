@@ -84,6 +84,13 @@ def test_rows_in_a_dictionary_too_large_for_the_cpu_cache():
     assert rows.add_rows(*[native.Column(range(30_000))] * 2) == numbers.sorted_rows()
 
 
+def test_columns_long_enough_to_release_the_gil():
+    column = b"\n".join(b'"%d"' % (number * 7919 % 1500) for number in range(3000))
+    for operation in ("add_lines", "add_strings"):
+        codes = getattr(native.Dictionary(), operation)(column)
+        assert codes.tolist() == [*range(1500)] * 2
+
+
 def test_cells_hold_each_distinct_value_once():
     cells = Cells(b'1\n"a"\n\n1')
     assert cells.values == [1, "a", MISSING]

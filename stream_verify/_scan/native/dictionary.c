@@ -1,5 +1,7 @@
 /* Distinct byte strings, numbered in the order of their arrival. portable/table.py says in Python
- * what each operation does. Strings are compared by their bytes, never by a hash alone. */
+ * what each operation does. Strings are compared by their bytes, never by a hash alone.
+ *
+ * Long operations release the GIL, so no other thread may change a dictionary or a column that is in use. */
 #include "column.h"
 #include "hash.h"
 #include "tokens.h"
@@ -7,9 +9,11 @@
 #define MAX_ROW_WIDTH 8
 #define NO_CODE UINT32_MAX
 
-/* In a table too large for the CPU's cache, a slot is fetched from memory while earlier rows are looked up. */
+/* In a table too large for the CPU's cache, the slots of a block of rows are fetched from memory together. */
 #define SLOTS_IN_CACHE 16384
-#define ROWS_AHEAD 8
+#define BLOCK_ROWS 32
+
+#define ROWS_WORTH_RELEASING_THE_GIL 1024
 
 typedef struct {
     PyObject_HEAD
@@ -103,21 +107,36 @@ static uint32_t find_or_add(Dictionary *self, String string)
     return (uint32_t)size_of(self) - 1;
 }
 
-/* Put the code of `string` in a row of `*codes`. On failure, `*codes` is released and becomes NULL. */
-static void set_code(Dictionary *self, String string, Column **codes, size_t row)
+/* Put the code of `string` in a row of `codes`. False when memory has run out. */
+HOT bool set_code(Dictionary *self, String string, Column *codes, size_t row)
 {
-    uint32_t *values = values_of(*codes);
+    uint32_t *values = values_of(codes);
     /* Rows often repeat the one before, or come in the order of their first arrival. Comparing is
      * quicker than hashing. */
     uint32_t before = row ? values[row - 1] : 0;
-    if (has_code(self, string, before)) {
-        values[row] = before;
-    } else if (has_code(self, string, (size_t)before + 1)) {
-        values[row] = before + 1;
-    } else if ((values[row] = find_or_add(self, string)) == NO_CODE) {
-        PyErr_NoMemory();
-        Py_CLEAR(*codes);
-    }
+    values[row] = has_code(self, string, before)               ? before
+                  : has_code(self, string, (size_t)before + 1) ? before + 1
+                                                               : find_or_add(self, string);
+    return values[row] != NO_CODE;
+}
+
+/* Sets each row of `codes` from some input, without Python. False when memory has run out. */
+typedef bool Encoder(Dictionary *self, const void *input, Column *codes);
+
+/* A new column, filled by `encode`. Meanwhile the thread that hashes the files can take its next chunks. */
+static PyObject *encoded(Dictionary *self, Encoder *encode, const void *input, size_t row_count)
+{
+    Column *codes = column_of_zeros(row_count);
+    if (codes == NULL)
+        return NULL;
+    PyThreadState *thread = row_count >= ROWS_WORTH_RELEASING_THE_GIL ? PyEval_SaveThread() : NULL;
+    bool has_memory = encode(self, input, codes);
+    if (thread != NULL)
+        PyEval_RestoreThread(thread);
+    if (has_memory)
+        return (PyObject *)codes;
+    Py_DECREF(codes);
+    return PyErr_NoMemory();
 }
 
 static bool read_bytes(PyObject *object, String *string)
@@ -134,17 +153,17 @@ static PyObject *dictionary_add(Dictionary *self, PyObject *iterable)
     Column *codes = list ? column_of_zeros((size_t)PyList_Size(list)) : NULL;
     for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
         String string;
-        if (read_bytes(PyList_GetItem(list, (Py_ssize_t)row), &string))
-            set_code(self, string, &codes, row);
-        else
+        if (!read_bytes(PyList_GetItem(list, (Py_ssize_t)row), &string) || !set_code(self, string, codes, row)) {
+            if (!PyErr_Occurred())
+                PyErr_NoMemory();
             Py_CLEAR(codes);
+        }
     }
     Py_XDECREF(list);
     return (PyObject *)codes;
 }
 
-/* A column with a row for each line of `text` */
-static Column *column_for_lines(String text)
+static size_t count_lines(String text)
 {
     size_t count = 1;
     for (size_t start = 0; start < text.length; start += 128) {
@@ -153,78 +172,89 @@ static Column *column_for_lines(String text)
             breaks += text.data[i] == '\n';
         count += breaks;
     }
-    return column_of_zeros(count);
+    return count;
+}
+
+static bool encode_lines(Dictionary *self, const void *input, Column *codes)
+{
+    const String *text = input;
+    const Byte *p = text->data, *end = p + text->length;
+    for (size_t row = 0; row < length_of(codes); row++) {
+        const Byte *stop = find_byte(p, end, '\n');
+        if (!set_code(self, (String){p, (size_t)(stop - p)}, codes, row))
+            return false;
+        p = stop + 1;
+    }
+    return true;
+}
+
+static bool encode_strings(Dictionary *self, const void *input, Column *codes)
+{
+    const String *text = input;
+    const Byte *p = text->data, *end = p + text->length;
+    Buffer string = {0};
+    bool has_memory = true;
+    for (size_t row = 0; has_memory && row < length_of(codes); row++) {
+        const Byte *stop = find_byte(p, end, '\n');
+        if (unquote(&string, p, stop))
+            has_memory = !string.out_of_memory && set_code(self, (String){string.data, string.length}, codes, row);
+        else
+            codes->buffer.length = row * sizeof(uint32_t);
+        p = stop + 1;
+    }
+    free(string.data);
+    return has_memory;
 }
 
 static PyObject *dictionary_add_lines(Dictionary *self, PyObject *object)
 {
     String text;
-    if (!read_bytes(object, &text))
-        return NULL;
-    Column *codes = column_for_lines(text);
-    const Byte *p = text.data, *end = p + text.length;
-    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
-        const Byte *stop = find_byte(p, end, '\n');
-        set_code(self, (String){p, (size_t)(stop - p)}, &codes, row);
-        p = stop + 1;
-    }
-    return (PyObject *)codes;
+    return read_bytes(object, &text) ? encoded(self, encode_lines, &text, count_lines(text)) : NULL;
 }
 
 static PyObject *dictionary_add_strings(Dictionary *self, PyObject *object)
 {
     String text;
-    if (!read_bytes(object, &text))
-        return NULL;
-    Column *codes = column_for_lines(text);
-    const Byte *p = text.data, *end = p + text.length;
-    Buffer string = {0};
-    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
-        const Byte *stop = find_byte(p, end, '\n');
-        if (!unquote(&string, p, stop))
-            codes->buffer.length = row * sizeof(uint32_t);
-        else if (!string.out_of_memory)
-            set_code(self, (String){string.data, string.length}, &codes, row);
-        p = stop + 1;
-    }
-    free(string.data);
-    if (codes != NULL && string.out_of_memory) {
-        Py_DECREF(codes);
-        return PyErr_NoMemory();
-    }
-    return (PyObject *)codes;
+    return read_bytes(object, &text) ? encoded(self, encode_strings, &text, count_lines(text)) : NULL;
 }
 
-/* One row of some columns, as a string that lies in `cells` */
-static String row_string(const Column **columns, size_t width, size_t row, uint32_t *cells)
+typedef struct {
+    const Column *columns[MAX_ROW_WIDTH];
+    size_t width;
+} Table;
+
+/* The string of a row is its cells, side by side. */
+static bool encode_rows(Dictionary *self, const void *input, Column *codes)
 {
-    for (size_t i = 0; i < width; i++)
-        cells[i] = values_of(columns[i])[row];
-    return (String){(const Byte *)cells, width * sizeof(uint32_t)};
+    const Table *table = input;
+    uint32_t cells[BLOCK_ROWS][MAX_ROW_WIDTH];
+    size_t length = table->width * sizeof(uint32_t);
+    for (size_t start = 0; start < length_of(codes); start += BLOCK_ROWS) {
+        size_t count = length_of(codes) - start < BLOCK_ROWS ? length_of(codes) - start : BLOCK_ROWS;
+        for (size_t column = 0; column < table->width; column++)
+            for (size_t row = 0; row < count; row++)
+                cells[row][column] = values_of(table->columns[column])[start + row];
+        for (size_t row = 0; self->slot_count > SLOTS_IN_CACHE && row < count; row++)
+            PREFETCH(&self->slots[hash_of((String){(Byte *)cells[row], length}) & (self->slot_count - 1)]);
+        for (size_t row = 0; row < count; row++)
+            if (!set_code(self, (String){(Byte *)cells[row], length}, codes, start + row))
+                return false;
+    }
+    return true;
 }
 
 static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
 {
-    const Column *columns[MAX_ROW_WIDTH];
-    size_t width = (size_t)PyTuple_Size(arguments);
-    if (width < 1 || width > MAX_ROW_WIDTH)
+    Table table = {.width = (size_t)PyTuple_Size(arguments)};
+    if (table.width < 1 || table.width > MAX_ROW_WIDTH)
         return PyErr_Format(PyExc_ValueError, "1 to %d columns are needed", MAX_ROW_WIDTH);
-    for (size_t i = 0; i < width; i++) {
-        if ((columns[i] = as_column(PyTuple_GetItem(arguments, (Py_ssize_t)i))) == NULL)
+    for (size_t i = 0; i < table.width; i++) {
+        if ((table.columns[i] = as_column(PyTuple_GetItem(arguments, (Py_ssize_t)i))) == NULL)
             return NULL;
-        if (length_of(columns[i]) != length_of(columns[0]))
+        if (length_of(table.columns[i]) != length_of(table.columns[0]))
             return PyErr_Format(PyExc_ValueError, "the columns differ in length");
     }
-    Column *codes = column_of_zeros(length_of(columns[0]));
-    for (size_t row = 0; codes != NULL && row < length_of(codes); row++) {
-        uint32_t cells[MAX_ROW_WIDTH];
-        if (self->slot_count > SLOTS_IN_CACHE && row + ROWS_AHEAD < length_of(codes)) {
-            uint32_t later = hash_of(row_string(columns, width, row + ROWS_AHEAD, cells));
-            PREFETCH(&self->slots[later & (self->slot_count - 1)]);
-        }
-        set_code(self, row_string(columns, width, row, cells), &codes, row);
-    }
-    return (PyObject *)codes;
+    return encoded(self, encode_rows, &table, length_of(table.columns[0]));
 }
 
 static Py_ssize_t dictionary_length(Dictionary *self)
