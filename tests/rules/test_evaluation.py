@@ -253,6 +253,15 @@ def test_a_fault_far_into_a_file_has_its_own_index(check):
     assert "/cases/7" in finding.message
 
 
+@pytest.mark.parametrize("case_id", ["", 7])
+def test_an_invalid_id_is_reported_in_each_batch_that_has_it(check, case_id):
+    document = evaluation(style=SMALL, seeds=range(80), cases_per_seed=100)
+    pointers = [f"/cases/{index}/case_id" for index in (3, 7990)]
+    for pointer in pointers:
+        change(document, pointer, case_id)
+    assert found(check({FILE: document})) == [("VALUE_INVALID", FILE, pointer) for pointer in pointers]
+
+
 def test_a_seed_of_minus_zero_is_zero(check):
     document = evaluation(seeds=[0])
     document["cases"][1]["case_id"] = document["cases"][0]["case_id"]

@@ -134,6 +134,21 @@ def test_json_lines_have_one_object_on_each_line(make, data, reason, line, path)
 
 
 @pytest.mark.parametrize("make", SCANNERS)
+@pytest.mark.parametrize("size", [1, 5, 4000])
+def test_keys_as_close_together_as_they_can_be(make, size):
+    data = b'{"":' * 1000
+    error = refusal(make(Setting(limits=JSON)), *in_pieces(data, size))
+    assert (error.reason, error.path) == ("cut_off", ("",) * 1000)
+
+
+@pytest.mark.parametrize("make", SCANNERS)
+@pytest.mark.parametrize(("before", "line"), [(b"\n", 1), (b" \r\n", 1), (b"{}\n\n", 2)])
+def test_a_blank_line_is_reported_where_it_ends(make, before, line):
+    error = refusal(make(Setting(model.LINES)), before + b'{"a": 1, "a": 2}')
+    assert (error.reason, error.line, error.offset) == ("syntax", line, len(before))
+
+
+@pytest.mark.parametrize("make", SCANNERS)
 @pytest.mark.parametrize("size", [1, 7, 99])
 @pytest.mark.parametrize(
     ("data", "path"),

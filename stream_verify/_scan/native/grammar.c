@@ -264,6 +264,8 @@ scalar:
 open:
     if (RARELY(top == s->frames && *p == '[') && s->nodes[0].kind != ARRAY && s->nodes[0].kind != TABLE)
         LEAVE(VALUE, NOT_OBJECT);
+    if (RARELY(top == s->frames && top == s->table && s->line != s->rows_ended + 1))
+        LEAVE(VALUE, SYNTAX); /* LINES: the first line is blank. */
     if (RARELY(top == s->frames + s->limits.depth))
         LEAVE(VALUE, TOO_DEEP);
     BEGIN_VALUE();

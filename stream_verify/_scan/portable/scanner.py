@@ -92,6 +92,8 @@ class PortableScanner:
                 raise self._error("syntax", place)
             if first_byte not in self._openers:
                 raise self._error("not_object", place)
+            if self._is_lines and self._line != self._whole_values + 1:  # The first line is blank.
+                raise self._error("syntax", place)
 
     def _refuse_next_token(self) -> ScanError:
         """What is wrong inside a token counts only if such a token may stand there."""
