@@ -125,10 +125,11 @@ def case_set_of(pages: Iterable[Iterable[list[str]]]) -> str | None:
     """
     digest, separator = blake3(), "["
     for columns in map(list, pages):
+        # Each key becomes the parts `cell , cell ],[`, so that one join does a whole page.
         parts = [*[","] * (2 * len(columns) - 1), "],["] * len(columns[0])
-        for place, texts in enumerate(columns):  # Each second part is a cell, so that one join does it all.
+        for place, texts in enumerate(columns):
             parts[2 * place :: 2 * len(columns)] = texts
-        digest.update(f"{separator}[{''.join(parts)[:-2]}".encode())
+        digest.update(f"{separator}[{''.join(parts).removesuffix(',[')}".encode())
         separator = ","
     return digest.update(b"]").hexdigest() if separator == "," else None
 

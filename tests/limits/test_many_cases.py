@@ -1,10 +1,12 @@
 """The paths that only large evidence takes, here with small batches."""
 
+import json
 import random
 
 import pytest
 
 from large_fixtures.documents import comparison_files, repetition_files, with_totals
+from stream_verify import verify
 from tests.evidence import change, evaluation, found, handoff, only_error, places
 
 # Of many sizes and both signs, and on both sides of where a seed needs one more byte.
@@ -51,6 +53,13 @@ def test_each_seed_is_told_from_its_neighbours(check, index):
     unused["cases"] = [case for case in unused["cases"] if case["seed"] != SEEDS[index]]
     result = check({"evaluation.json": with_totals(unused)})
     assert found(result) == [("SEED_UNUSED", "evaluation.json", f"/seeds/{index}")]
+
+
+@pytest.mark.parametrize("name", ["suite.toml", "junit.xml"])
+def test_a_report_has_the_size_limit_of_a_report_under_any_name(tmp_path, name):
+    document = handoff("evaluation")["evaluation.json"] | {"notes": "x" * 5 * 2**20}
+    (tmp_path / name).write_text(json.dumps(document))
+    assert verify(tmp_path / name).ok
 
 
 @pytest.mark.parametrize("name", ["suite.json", "repetition.json", "comparison.json"])

@@ -1,4 +1,6 @@
 import json
+import sys
+from functools import partial
 
 import pytest
 
@@ -260,6 +262,13 @@ def test_an_invalid_id_is_reported_in_each_batch_that_has_it(check, case_id):
     for pointer in pointers:
         change(document, pointer, case_id)
     assert found(check({FILE: document})) == [("VALUE_INVALID", FILE, pointer) for pointer in pointers]
+
+
+def test_a_dimension_that_this_python_cannot_decode_is_blamed_on_its_file(check, request):
+    text = json.dumps(change(evaluation(), "/dimensions/scope/total", 10**700))
+    request.addfinalizer(partial(sys.set_int_max_str_digits, sys.get_int_max_str_digits()))
+    sys.set_int_max_str_digits(640)
+    assert found(check({FILE: text})) == [("LIMIT_EXCEEDED", FILE, "")]
 
 
 def test_a_seed_of_minus_zero_is_zero(check):

@@ -15,7 +15,7 @@ from typing import Any
 
 from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
-from stream_verify._core.types import TEXT
+from stream_verify._formats.evalarc.case import COLUMN_TYPES
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
 
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
@@ -36,11 +36,11 @@ class CaseIndex:
         return codes
 
     def id_codes(self, column: bytes) -> Column:
-        """For a batch's column of IDs: the code of each, up to the first that is not text."""
+        """For a batch's column of IDs: the code of each, up to the first that is not a valid ID."""
         codes = self._ids.add_strings(column)
         if len(self._ids) > len(self._is_invalid_id):
             new = self._case_ids(range(len(self._is_invalid_id), len(self._ids)))
-            self._is_invalid_id.extend(Column(map(not_, map(TEXT.holds, new))))
+            self._is_invalid_id.extend(Column(map(not_, map(COLUMN_TYPES["case_id"].holds, new))))
         return codes.slice(0, rows_below(self._is_invalid_id.take(codes), 1))
 
     def name_codes(self, names: Iterable[str]) -> Column:
@@ -102,7 +102,7 @@ class CaseIndex:
         return seeds, case_ids
 
     def _key_columns(self, cases: Column) -> list[tuple[Column, list[Any]]]:
-        """For the seeds and for the IDs: each case's index into the distinct ones, and those."""
+        """For the seeds and then the IDs: each case's index into the distinct values, and the values."""
         seeds, ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
         return [
             (seeds.codes, list(map(self.seed, *seeds.columns))),

@@ -45,7 +45,8 @@ class CaseStream:
         # Hardly any duration repeats, but the rule is a range, so the two extremes stand for them all.
         *extremes, seconds = summarize_numbers(duration_column) or (None, 0.0)  # None: one is no number
         distinct = {"seed": seeds.values, "duration_seconds": extremes}
-        if len(id_codes) < len(outcomes.codes) or not _all_hold(distinct, outcomes.values):
+        has_invalid_id = len(id_codes) < len(outcomes.codes)
+        if has_invalid_id or not _all_hold(distinct, outcomes.values):
             self._report_each_case(rows.start, [seeds, Cells(id_column), Cells(duration_column)], outcomes)
             assert self.findings.error_count
         elif not self.findings.error_count:

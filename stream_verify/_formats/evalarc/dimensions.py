@@ -38,16 +38,16 @@ class Dimensions:
         self.index = index
         self.name_codes = Column()
         self._claims = Dictionary()
-        self._batches: list[Column] = []  # the codes of their claims
+        self._claim_codes: list[Column] = []  # of each batch
 
     def take(self, rows: Rows) -> None:
         names, claims = rows.columns
         self.name_codes.extend(self.index.names.add_strings(names))
-        self._batches.append(self._claims.add_lines(claims))
+        self._claim_codes.append(self._claims.add_lines(claims))
 
     def __iter__(self) -> Iterator[tuple[int, Pointer, Any]]:
         """The code of each one's name, its place in the file, and what it claims."""
-        columns = (b"\n".join(map(self._claims.__getitem__, batch.tolist())) for batch in self._batches)
+        columns = (b"\n".join(map(self._claims.__getitem__, batch.tolist())) for batch in self._claim_codes)
         claims = chain.from_iterable(map(decode_filled_column, columns))
         for code, claim in zip(self.name_codes.tolist(), claims, strict=True):
             yield code, ("dimensions", self.index.name(code)), claim

@@ -100,8 +100,20 @@ def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings:
     head = files.read_report(file, kinds.EVALUATION, SELECTION, take_rows, findings)
     if head is None:  # It is not JSON, or no evaluation, which explains any fault in its cases.
         cases.findings.withdraw()
-        return evaluation
+    else:
+        with findings.catching():  # A dimension is decoded only now, and may be too deep for that.
+            _check_head(evaluation, head, cases, dimensions, findings)
+    return evaluation
 
+
+def _check_head(
+    evaluation: Evaluation,
+    head: dict[str, Any],
+    cases: CaseStream,
+    dimensions: Dimensions,
+    findings: Findings,
+) -> None:
+    """Fills in `evaluation` with whatever holds."""
     evaluation.version = head.get("evalarc_version")
     evaluation.created_at = member(head, "created_at", TEXT, (), findings)  # E7: It is text.
     evaluation.identity = identity = check_identity(head, findings)
@@ -113,7 +125,7 @@ def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings:
         or not _has_cases(head, cases, findings)
         or not _are_unique(cases, findings)
     ):
-        return evaluation
+        return
 
     if "seeds" in identity and not _seeds_match(head["seeds"], cases, findings):
         identity["seeds"] = UNKNOWN
@@ -127,7 +139,6 @@ def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings:
         evaluation.flags, evaluation.score = flags, score if score_holds else UNKNOWN
         evaluation.cases, evaluation.case_order = cases.table(), cases.numbers
         evaluation.first_errors = cases.first_errors
-    return evaluation
 
 
 def _has_cases(head: dict[str, Any], cases: CaseStream, findings: Findings) -> bool:

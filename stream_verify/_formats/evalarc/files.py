@@ -8,15 +8,13 @@ from typing import Any
 
 from stream_verify._core.findings import EvidenceError, Findings, past_limit, read_failure, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES, describe_bytes
-from stream_verify._formats.evalarc import kinds, limits
+from stream_verify._formats.evalarc import limits
 from stream_verify._formats.evalarc.schema import HEADING_ONLY, check_schema, kind_of
 from stream_verify._formats.interface import Handoff
 from stream_verify._io.interface import Entry, EntryType, File, has, join
 from stream_verify._io.names import is_litter
 from stream_verify._scan.json_file import TakeRows, read_json
 from stream_verify._scan.selection import Selection
-
-_SIZE_LIMITS = {kinds.MANIFEST: limits.TOML_BYTES, kinds.JUNIT: limits.JUNIT_BYTES}
 
 
 class Files:
@@ -41,12 +39,11 @@ class Files:
             findings.add(read_failure(path, error).finding)
         return None
 
-    def file(self, path: str, findings: Findings) -> File | None:
+    def file(self, path: str, findings: Findings, limit: int = limits.JSON_BYTES) -> File | None:
         """E4: Each file, and all of them together, keep the limits on size."""
         entry = self.entry(path, EntryType.FILE, findings)
         if entry is None:
             return None
-        limit = _SIZE_LIMITS.get(path, limits.JSON_BYTES)
         if entry.size > limit:
             findings.add(past_limit(describe_bytes(limit), path).finding)
             return None

@@ -27,9 +27,7 @@ ATTEMPTS = "attempts"
 JOBS = "jobs"
 ATTEMPT_NAME = "[0-9]{4}"
 
-# The files that lie beside each kind's report
-COMPANIONS = {EVALUATION: (), REPETITION: (), COMPARISON: (BASELINE, CURRENT), SUITE: (MANIFEST, PLAN, JUNIT)}
-EVIDENCE_NAMES = frozenset({*KIND_OF_REPORT, *COMPANIONS[COMPARISON], *COMPANIONS[SUITE], PARAMS})
+EVIDENCE_NAMES = frozenset({*KIND_OF_REPORT, BASELINE, CURRENT, MANIFEST, PLAN, JUNIT, PARAMS})
 
 
 def is_attempt(name: str) -> bool:

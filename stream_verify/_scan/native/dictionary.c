@@ -120,11 +120,11 @@ HOT bool set_code(Dictionary *self, String string, Column *codes, size_t row)
     return values[row] != NO_CODE;
 }
 
-/* Sets each row of `codes` from some input, without Python. False when memory has run out. */
+/* Sets the rows of `codes` from some input, without Python. False when memory has run out. */
 typedef bool Encoder(Dictionary *self, const void *input, Column *codes);
 
 /* A new column, filled by `encode`. Meanwhile the thread that hashes the files can take its next chunks. */
-static PyObject *encoded(Dictionary *self, Encoder *encode, const void *input, size_t row_count)
+static PyObject *new_codes(Dictionary *self, Encoder *encode, const void *input, size_t row_count)
 {
     Column *codes = column_of_zeros(row_count);
     if (codes == NULL)
@@ -167,7 +167,7 @@ static size_t count_lines(String text)
 {
     size_t count = 1;
     for (size_t start = 0; start < text.length; start += 128) {
-        Byte breaks = 0; /* So narrow a count is made with vector instructions. */
+        Byte breaks = 0; /* With one byte, which 128 cannot overflow, the compiler uses vector instructions. */
         for (size_t i = start; i < (text.length < start + 128 ? text.length : start + 128); i++)
             breaks += text.data[i] == '\n';
         count += breaks;
@@ -196,10 +196,11 @@ static bool encode_strings(Dictionary *self, const void *input, Column *codes)
     bool has_memory = true;
     for (size_t row = 0; has_memory && row < length_of(codes); row++) {
         const Byte *stop = find_byte(p, end, '\n');
-        if (unquote(&string, p, stop))
-            has_memory = !string.out_of_memory && set_code(self, (String){string.data, string.length}, codes, row);
-        else
+        if (!unquote(&string, p, stop)) { /* The codes end before the first value that is no string. */
             codes->buffer.length = row * sizeof(uint32_t);
+            break;
+        }
+        has_memory = !string.out_of_memory && set_code(self, (String){string.data, string.length}, codes, row);
         p = stop + 1;
     }
     free(string.data);
@@ -209,13 +210,13 @@ static bool encode_strings(Dictionary *self, const void *input, Column *codes)
 static PyObject *dictionary_add_lines(Dictionary *self, PyObject *object)
 {
     String text;
-    return read_bytes(object, &text) ? encoded(self, encode_lines, &text, count_lines(text)) : NULL;
+    return read_bytes(object, &text) ? new_codes(self, encode_lines, &text, count_lines(text)) : NULL;
 }
 
 static PyObject *dictionary_add_strings(Dictionary *self, PyObject *object)
 {
     String text;
-    return read_bytes(object, &text) ? encoded(self, encode_strings, &text, count_lines(text)) : NULL;
+    return read_bytes(object, &text) ? new_codes(self, encode_strings, &text, count_lines(text)) : NULL;
 }
 
 typedef struct {
@@ -254,7 +255,7 @@ static PyObject *dictionary_add_rows(Dictionary *self, PyObject *arguments)
         if (length_of(table.columns[i]) != length_of(table.columns[0]))
             return PyErr_Format(PyExc_ValueError, "the columns differ in length");
     }
-    return encoded(self, encode_rows, &table, length_of(table.columns[0]));
+    return new_codes(self, encode_rows, &table, length_of(table.columns[0]));
 }
 
 static Py_ssize_t dictionary_length(Dictionary *self)

@@ -42,7 +42,7 @@ static bool refill(Scanner *s, const Byte *text, size_t length)
     return true;
 }
 
-/* `quoted` to `stop` is a well-formed key with its quotes. `refill` has made room for it. */
+/* `quoted` to `stop` is a well-formed key with its quotes. `refill` has reserved room in `s->keys`. */
 HOT Reason add_key(Scanner *s, Frame *frame, const Byte *quoted, const Byte *stop, bool is_plain)
 {
     Keys *keys = &s->keys;

@@ -1,3 +1,4 @@
+/* Two keyed hashes: a quick one for short texts, and one for any length. */
 #include "hash.h"
 
 HashKey hash_key;
@@ -59,7 +60,7 @@ static uint32_t hash_long(const Byte *text, size_t length)
 }
 
 /* Pair-multiply-shift (Thorup, "High Speed Hashing for Integers and Strings"). Whichever two texts are
- * chosen, only one key in 2**32 gives them the same hash. It needs 16 bytes of key for each word. */
+ * chosen, only one hash key in 2**32 gives them the same hash. Each word needs its own part of that key. */
 static uint32_t hash_short(const Byte *text, size_t length)
 {
     uint64_t sum = hash_key.start + hash_key.per_byte * length;

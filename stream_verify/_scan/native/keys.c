@@ -4,7 +4,7 @@
 
 bool reserve_keys(Keys *keys, size_t text_length)
 {
-    size_t most_keys = text_length / 4 + 1; /* Nothing is shorter than `"":{` from one key to the next. */
+    size_t most_keys = text_length / 4 + 1; /* Keys start at least 4 bytes apart, as in `"":{`. */
     return buffer_reserve(&keys->text, text_length) && buffer_reserve(&keys->entries, most_keys * sizeof(Key));
 }
 

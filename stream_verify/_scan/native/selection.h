@@ -46,7 +46,7 @@ HOT void select_member(Scanner *s, Frame *frame, Key key, const Byte *quoted, si
         frame->needs_comma = true;
         Byte *target = buffer_extend(s->out = frame->out, comma + quoted_length + 1);
         if (target != NULL) {
-            *target = ','; /* With no comma to write, the key covers it. */
+            *target = ','; /* If no comma is needed, the key overwrites it. */
             copy_padded(target + comma, quoted, quoted_length);
             target[comma + quoted_length] = ':';
         }

@@ -7,7 +7,7 @@ from typing import Any
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
-from stream_verify._formats.evalarc import kinds
+from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.repetition import read_repetition
 from stream_verify._formats.evalarc.rows import RowLists
@@ -23,9 +23,9 @@ from stream_verify._scan.xml_file import Element, read_xml
 
 
 def verify_suite(files: Files, report: File, findings: Findings) -> Facts | None:
-    manifest_file, plan_file, junit_file = (
-        files.file(name, findings) for name in kinds.COMPANIONS[kinds.SUITE]
-    )
+    manifest_file = files.file(kinds.MANIFEST, findings, limits.TOML_BYTES)
+    plan_file = files.file(kinds.PLAN, findings)
+    junit_file = files.file(kinds.JUNIT, findings, limits.JUNIT_BYTES)
     folders = list_jobs(files, findings)
     manifest, config = _read_config(files, manifest_file, findings.about(kinds.MANIFEST))
 
