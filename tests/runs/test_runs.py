@@ -11,6 +11,7 @@ from large_fixtures.documents import repetition_files, with_totals
 from large_fixtures.extremes import bare
 from large_fixtures.suites import Job, suite_files
 from stream_verify import verify
+from stream_verify._engine.api import settings_from, verify_with
 from tests.evidence import change, evaluation, handoff
 
 
@@ -71,10 +72,23 @@ def test_the_first_failed_cases_come_with_their_own_errors_in_any_file_order(che
     assert all(case.error == case.case_id + "x" * 195 + "..." for case in run.failed_cases)
 
 
-def test_the_case_set_is_as_the_manual_says(check):
-    cases = [(seed, f'é"{number}', {"a": True}) for seed in (10, -1, 9, 2**70) for number in range(1_500)]
+@pytest.mark.parametrize(("id_count", "id_length"), [(1_500, 0), (7, 90_000), (1, 300_000)])
+def test_the_case_set_is_as_the_manual_says(check, id_count, id_length):
+    ids = [f'é"{number}'.ljust(id_length) for number in range(id_count)]
+    cases = [(seed, case_id, {"a": True}) for seed in (10, -1, 9, 2**70) for case_id in ids]
     keys = json.dumps(sorted(case[:2] for case in cases), ensure_ascii=False, separators=(",", ":"))
     assert check(alone(bare.of_cases(cases))).runs[0].case_set == blake3(keys.encode()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    ("seed", "id_length", "page_lengths"),
+    [(1, 1, {512}), (1, 2_000, {128}), (10**4000, 1, {128})],
+    ids=["short", "long-ids", "long-seeds"],
+)
+def test_cases_with_long_keys_come_in_shorter_pages(save, seed, id_length, page_lengths):
+    folder = save(alone(bare.with_ids(f"{{:{id_length}}}", 512, seed)))
+    (run,) = verify_with(folder, settings_from({})).facts.runs
+    assert {len(page.case_ids) for page in run.case_pages()} == page_lengths
 
 
 def test_the_case_set_is_the_same_exactly_when_the_cases_are(check):

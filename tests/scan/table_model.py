@@ -36,7 +36,7 @@ def exercise(types, data):
     words.extend(words)
     return [
         [(column.tolist(), list(column), len(column), column.bound(), column == small) for column in columns],
-        [list(texts), list(rows), len(texts), texts[-1], words[-1]],
+        [list(texts), list(rows), len(texts), texts.total_length(codes), texts[-1], words[-1]],
         repr(types.summarize_numbers(b"\n".join(_NUMBER.findall(data)))),
         types.unquote_strings(json.dumps(data.decode(errors="ignore")).encode() + b"\n1"),
         _attempt(lambda: types.Column(codes.pick(list(range(7, 20))))),

@@ -53,6 +53,7 @@ def test_what_each_operation_gives(types, operation, expected):
         (lambda types: types.Column([1]).take(types.Column([1])), IndexError),
         (lambda types: types.Column([1]).pick(["a"]), IndexError),
         (lambda types: types.Dictionary()[0], IndexError),
+        (lambda types: types.Dictionary().total_length(types.Column([0])), IndexError),
         (lambda types: types.Dictionary().add_rows(), ValueError),
         (lambda types: types.Dictionary().add_rows(types.Column([1]), types.Column()), ValueError),
     ],

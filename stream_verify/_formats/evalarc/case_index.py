@@ -13,11 +13,13 @@ from itertools import islice
 from operator import not_
 from typing import Any
 
+from stream_verify._core.limits import KIB
 from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
 from stream_verify._formats.evalarc.case import COLUMN_TYPES
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
 
+_PAGE_BYTES = 256 * KIB
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
 
@@ -93,13 +95,22 @@ class CaseIndex:
         )
 
     def pages(self) -> Iterator[Column]:
-        """`sorted_cases`, some thousands at a time."""
+        """`sorted_cases`, up to some thousands at a time."""
         for start in range(0, len(self.sorted_cases), PAGE_CASES):
-            yield self.sorted_cases.slice(start, start + PAGE_CASES)
+            yield from self._in_pages(self.sorted_cases.slice(start, start + PAGE_CASES))
 
     def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
         seeds, case_ids = (codes.pick(values) for codes, values in self._key_columns(cases))
         return seeds, case_ids
+
+    def _in_pages(self, cases: Column) -> Iterator[Column]:
+        """Whoever takes a page makes several copies of its keys, so cases with long ones are divided."""
+        seeds, ids, half = self.seed_of.take(cases), self._id_of.take(cases), len(cases) // 2
+        if half and self._seeds.total_length(seeds) + self._ids.total_length(ids) > _PAGE_BYTES:
+            yield from self._in_pages(cases.slice(0, half))
+            yield from self._in_pages(cases.slice(half, len(cases)))
+        else:
+            yield cases
 
     def _key_columns(self, cases: Column) -> list[tuple[Column, list[Any]]]:
         """For the seeds and then the IDs: each case's index into the distinct values, and the values."""

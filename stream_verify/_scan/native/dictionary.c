@@ -263,12 +263,31 @@ static Py_ssize_t dictionary_length(Dictionary *self)
     return (Py_ssize_t)size_of(self);
 }
 
+static PyObject *no_such_code(void)
+{
+    return PyErr_Format(PyExc_IndexError, "no such code in the dictionary");
+}
+
 static PyObject *dictionary_item(Dictionary *self, Py_ssize_t code)
 {
     if ((size_t)code >= size_of(self))
-        return PyErr_Format(PyExc_IndexError, "no such code in the dictionary");
+        return no_such_code();
     String string = string_at(self, (size_t)code);
     return PyBytes_FromStringAndSize((const char *)string.data, (Py_ssize_t)string.length);
+}
+
+static PyObject *dictionary_total_length(Dictionary *self, PyObject *object)
+{
+    const Column *codes = as_column(object);
+    if (codes == NULL)
+        return NULL;
+    unsigned long long total = 0;
+    for (size_t row = 0; row < length_of(codes); row++) {
+        if (values_of(codes)[row] >= size_of(self))
+            return no_such_code();
+        total += string_at(self, values_of(codes)[row]).length;
+    }
+    return PyLong_FromUnsignedLongLong(total);
 }
 
 /* A merge sort, which no order of the input makes slow. `spare` has room for half of the codes. */
@@ -315,6 +334,7 @@ static PyMethodDef dictionary_methods[] = {
     METHOD(add_lines, METH_O),
     METHOD(add_strings, METH_O),
     METHOD(add_rows, METH_VARARGS),
+    METHOD(total_length, METH_O),
     METHOD(sorted_codes, METH_NOARGS),
     {NULL, NULL, 0, NULL},
 };

@@ -122,6 +122,10 @@ class Dictionary:
             raise ValueError("the columns differ in length")
         return self.add(map(struct.Struct(f"{len(columns)}I").pack, *columns))
 
+    def total_length(self, codes: Column, /) -> int:
+        """Of the strings that these codes stand for."""
+        return sum(map(len, codes.pick(self._strings)))
+
     def sorted_codes(self) -> Column:
         """The codes, ascending by their strings."""
         return Column(sorted(range(len(self)), key=self._strings.__getitem__))
