@@ -44,6 +44,11 @@ def _all_required(attempt: Json) -> Files:
     return all_minified(suite_files("Strict", [Job("only", [attempt], gate)]))
 
 
+def _most_failed_checks() -> Files:
+    attempt = bare.most_checks(10, passing=0, width=2_000)
+    return all_minified(suite_files("Failing", [Job(f"job-{number}", [attempt]) for number in range(100)]))
+
+
 def _largest_settings() -> Files:
     document = small_evaluation()
     document["task"]["more"] = document["runtime"]["more"] = [0] * 130_000
@@ -108,6 +113,7 @@ VALID: dict[str, Callable[[], Files]] = {
         bare.most_checks(50, passing=1), bare.most_checks(50, passing=0)
     ),
     "most-required-dimensions": lambda: _all_required(bare.most_checks(20, passing=0, width=15_000)),
+    "most-failed-checks-in-each-job": _most_failed_checks,
     "most-case-executions": _most_executions,
     "largest-file": lambda: {"evaluation.json": minified(small_evaluation()).ljust(_LARGEST)},
     "keys-in-a-trace": lambda: with_trace(_object(100_000)),

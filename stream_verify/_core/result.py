@@ -17,6 +17,8 @@ from stream_verify._core.version import VERSION
 if TYPE_CHECKING:
     from stream_verify._core.records import Run
 
+_CHECKS_SHOWN = 500  # of one failed case. A suite shows up to 1,000 cases, and each can fail thousands.
+
 
 class Schema(Protocol):
     """What a format says about its results."""
@@ -150,7 +152,7 @@ def _run_to_dict(run: RunFacts, max_cases: int) -> dict[str, Any]:
             {
                 **name_case(key),
                 "status": outcome.status,
-                "failed_checks": outcome.failed_checks,
+                "failed_checks": _first_checks(outcome.failed_checks),
                 "attempts_failed": outcome.attempts_failed,
                 "error": shorten(run.errors[key[:2]]) if key[:2] in run.errors else None,
             }
@@ -165,6 +167,10 @@ def _run_to_dict(run: RunFacts, max_cases: int) -> dict[str, Any]:
         "accepted": run.accepted,
         "reasons": run.reasons,
     }
+
+
+def _first_checks(names: list[str]) -> list[str]:
+    return names if len(names) <= _CHECKS_SHOWN else [*names[:_CHECKS_SHOWN], "..."]
 
 
 def _result(

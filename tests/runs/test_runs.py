@@ -72,6 +72,15 @@ def test_the_first_failed_cases_come_with_their_own_errors_in_any_file_order(che
     assert all(case.error == case.case_id + "x" * 195 + "..." for case in run.failed_cases)
 
 
+@pytest.mark.parametrize(("count", "more"), [(500, []), (501, ["..."])])
+def test_a_failed_case_shows_its_first_checks_and_says_if_there_are_more(save, count, more):
+    names = [f"{number:03}" for number in range(count)]
+    folder = save(alone(bare.of_cases([(1, "a", dict.fromkeys(names, False))])))
+    (shown,) = verify(folder).runs[0].failed_cases
+    assert shown.failed_checks == (*names[:500], *more)
+    assert [case.failed_checks for case in stream_verify.cases(folder)] == [tuple(names)]
+
+
 @pytest.mark.parametrize(("id_count", "id_length"), [(1_500, 0), (7, 90_000), (1, 300_000)])
 def test_the_case_set_is_as_the_manual_says(check, id_count, id_length):
     ids = [f'é"{number}'.ljust(id_length) for number in range(id_count)]
