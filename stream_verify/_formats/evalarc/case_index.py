@@ -19,7 +19,7 @@ from stream_verify._core.text import quote, shorten
 from stream_verify._formats.evalarc.case import COLUMN_TYPES
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
 
-_PAGE_BYTES = 256 * KIB
+_PAGE_BYTES = 512 * KIB
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
 
@@ -89,15 +89,14 @@ class CaseIndex:
 
     @cached_property
     def case_set(self) -> str | None:
-        return case_set_of(
-            [codes.pick(json_texts(values)) for codes, values in self._key_columns(page)]
-            for page in self.pages()
-        )
+        # An ID is encoded once for each page. With no outcomes in them, these pages can be longer.
+        pages = map(self._key_columns, self.pages(4 * PAGE_CASES))
+        return case_set_of([codes.pick(json_texts(values)) for codes, values in page] for page in pages)
 
-    def pages(self) -> Iterator[Column]:
-        """`sorted_cases`, up to some thousands at a time."""
-        for start in range(0, len(self.sorted_cases), PAGE_CASES):
-            yield from self._in_pages(self.sorted_cases.slice(start, start + PAGE_CASES))
+    def pages(self, most: int = PAGE_CASES) -> Iterator[Column]:
+        """`sorted_cases`, up to so many at a time."""
+        for start in range(0, len(self.sorted_cases), most):
+            yield from self._in_pages(self.sorted_cases.slice(start, start + most))
 
     def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
         seeds, case_ids = (codes.pick(values) for codes, values in self._key_columns(cases))

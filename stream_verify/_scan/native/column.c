@@ -107,10 +107,14 @@ static PyObject *column_take(Column *self, PyObject *object)
 {
     const Column *rows = as_column(object);
     Column *result = rows ? column_of_zeros(length_of(rows)) : NULL;
-    for (size_t i = 0; result != NULL && i < length_of(rows); i++) {
-        if (values_of(rows)[i] >= length_of(self))
+    if (result == NULL)
+        return NULL;
+    const uint32_t *values = values_of(self), *row = values_of(rows);
+    uint32_t *taken = values_of(result);
+    for (size_t i = 0, count = length_of(rows), length = length_of(self); i < count; i++) {
+        if (row[i] >= length)
             return out_of_range(result);
-        values_of(result)[i] = values_of(self)[values_of(rows)[i]];
+        taken[i] = values[row[i]];
     }
     return (PyObject *)result;
 }
