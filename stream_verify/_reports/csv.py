@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from stream_verify._core.text import printable
 from stream_verify._reports.wording import Json, causes
 
+# The start of the text, or the place after a semicolon, where a formula follows.
 # Where lists are divided by semicolons, a spreadsheet starts a new cell at each, even inside quotes.
-_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
+_FORMULA_START = re.compile(r"""(?<![^;])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _RUN_COLUMNS = (
     *("name", "task", "created_at", "candidate", "grader", "dataset", "valid"),
     *("score", "attempts", "cases", "cases_passed", "case_set"),
@@ -25,7 +26,7 @@ def _cell(value: object) -> str:
     if isinstance(value, tuple):
         value = "; ".join(value)
     if isinstance(value, str):  # Always quoted, so that no line can start a CI command.
-        return '"' + _FORMULA_START.sub(r"\1'", printable(value)).replace('"', '""') + '"' if value else ""
+        return '"' + _FORMULA_START.sub("'", printable(value)).replace('"', '""') + '"' if value else ""
     return "" if value is None else str(value).lower()
 
 
