@@ -207,7 +207,7 @@ value_done:
 comma_or_close:
     SKIP_WHITESPACE(top - (top != s->frames));
     if (RARELY(top == s->frames)) {
-        if (top == s->table && p != end && s->line == s->rows_ended + 1)
+        if (top == s->table && p != end && is_on_line_of_row(s))
             goto value;
         STOP(COMMA_OR_CLOSE, p, SYNTAX);
     }
@@ -264,7 +264,7 @@ scalar:
 open:
     if (RARELY(top == s->frames && *p == '[') && s->nodes[0].kind != ARRAY && s->nodes[0].kind != TABLE)
         LEAVE(VALUE, NOT_OBJECT);
-    if (RARELY(top == s->frames && top == s->table && s->line != s->rows_ended + 1))
+    if (RARELY(top == s->frames && top == s->table && !is_on_line_of_row(s)))
         LEAVE(VALUE, SYNTAX); /* LINES: the first line is blank. */
     if (RARELY(top == s->frames + s->limits.depth))
         LEAVE(VALUE, TOO_DEEP);

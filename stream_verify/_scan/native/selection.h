@@ -95,13 +95,19 @@ HOT Reason check_sizes(Scanner *s, bool is_end_of_window)
     return row_bytes > s->limits.row_bytes ? VALUE_TOO_LARGE : FINE;
 }
 
+/* For LINES: row n must start and end on line n. */
+HOT bool is_on_line_of_row(const Scanner *s)
+{
+    return s->line == s->rows_ended + 1;
+}
+
 HOT Reason end_value(Scanner *s)
 {
     Reason reason = check_sizes(s, false);
     s->copying = false;
     if (reason == FINE && s->selected == s->table) {
-        if (RARELY(s->table == s->frames && s->line != s->rows_ended + 1))
-            return SYNTAX; /* LINES: row n must end on line n. */
+        if (RARELY(s->table == s->frames && !is_on_line_of_row(s)))
+            return SYNTAX;
         s->rows_ended++;
         for (size_t i = 0; i <= s->table->node->limit; i++) {
             buffer_push(&s->columns[i], '\n');

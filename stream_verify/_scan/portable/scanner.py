@@ -70,7 +70,7 @@ class PortableScanner:
             walked = len(self._events) - length_hint(events)
             raise self._error(refusal.args[0], _place_of_event(piece, walked - 1)) from None
         if self._events and not self._walker.outer:
-            if self._is_lines and self._line != self._whole_values + 1:
+            if self._is_on_wrong_line():
                 raise self._error("syntax", 0)
             self._whole_values += 1
         if length_hint(events) or not is_well_formed:
@@ -88,12 +88,16 @@ class PortableScanner:
 
     def _check_top_level(self, first_byte: bytes, place: int) -> None:
         if first_byte and not self._walker.outer:
-            if self._whole_values and not (self._is_lines and self._line == self._whole_values + 1):
+            if self._whole_values and (not self._is_lines or self._is_on_wrong_line()):
                 raise self._error("syntax", place)
             if first_byte not in self._openers:
                 raise self._error("not_object", place)
-            if self._is_lines and self._line != self._whole_values + 1:  # The first line is blank.
+            if self._is_on_wrong_line():  # The first line is blank.
                 raise self._error("syntax", place)
+
+    def _is_on_wrong_line(self) -> bool:
+        """In JSON Lines, row n must start and end on line n."""
+        return self._is_lines and self._line != self._whole_values + 1
 
     def _refuse_next_token(self) -> ScanError:
         """What is wrong inside a token counts only if such a token may stand there."""
