@@ -59,8 +59,8 @@ static uint32_t hash_long(const Byte *text, size_t length)
     return (uint32_t)(v[0] ^ v[1] ^ v[2] ^ v[3]);
 }
 
-/* Pair-multiply-shift (Thorup, "High Speed Hashing for Integers and Strings"). Whichever two texts are
- * chosen, only one hash key in 2**32 gives them the same hash. Each word needs its own part of that key. */
+/* Pair-multiply-shift. Whichever two texts are chosen, only one hash key in 2**32 gives them the same hash.
+ * Each word needs its own part of that key. */
 static uint32_t hash_short(const Byte *text, size_t length)
 {
     uint64_t sum = hash_key.start + hash_key.per_byte * length;
