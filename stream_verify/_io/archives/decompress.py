@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import zlib
 from collections.abc import Callable
+from functools import cache, partial
 from typing import NamedTuple, Protocol
 
 from stream_verify._core import limits
@@ -42,14 +43,20 @@ class _Inflater:
         return output
 
 
-def _zstd() -> tuple[_Decoder, type[Exception]]:
+@cache  # It is asked for each member of a zip, and an import statement is slow.
+def _zstd_library() -> tuple[Callable[[], _Decoder], type[Exception]]:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
 
     window = {zstd.DecompressionParameter.window_log_max: limits.WINDOW_BYTES.bit_length() - 1}
-    return zstd.ZstdDecompressor(options=window), zstd.ZstdError  # type: ignore[arg-type]
+    return partial(zstd.ZstdDecompressor, options=window), zstd.ZstdError  # type: ignore[arg-type]
+
+
+def _zstd() -> tuple[_Decoder, type[Exception]]:
+    new_decoder, error = _zstd_library()
+    return new_decoder(), error
 
 
 def _xz() -> tuple[_Decoder, type[Exception]]:
@@ -78,6 +85,16 @@ BZIP2 = Method("bzip2", _bzip2)
 
 ZIP_METHODS = {8: DEFLATE, 12: BZIP2, 93: ZSTD, 95: XZ}  # by the number in a member's header
 STREAM_METHODS = {method.name: method for method in (GZIP, ZSTD, XZ, BZIP2)}
+
+
+def decompress_frame(compressed: bytes, method: Method, most: int) -> bytes | None:
+    """The content, if this is one whole frame of less than `most` bytes. Otherwise use `Decompressed`."""
+    decoder, decoder_error = method.new_decoder()
+    try:
+        data = decoder.decompress(compressed, most)
+    except decoder_error:
+        return None
+    return data if decoder.eof and not decoder.unused_data else None
 
 
 class Decompressed:
