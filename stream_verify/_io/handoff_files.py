@@ -12,7 +12,7 @@ from stream_verify._io.reader import HashingReader
 
 
 class HandoffFiles:
-    """Where a method returns None, it has added an error that says why.
+    """Where a method returns None, it has added an error that says why, unless what `is_optional` is absent.
 
     `file_bytes` limits one file, `total_bytes` all that `file` has returned, and `folder_entries` one
     folder's listing. Past either of the last two, the work on the handoff ends with an `EvidenceError`.
@@ -28,22 +28,27 @@ class HandoffFiles:
         self._folder_entries = folder_entries
         self._spellings: tuple[str, dict[str, str]] | None = None  # a folder, and its names by lower case
 
-    def entry(self, path: str, wanted: EntryType, findings: Findings) -> Entry | None:
+    def entry(
+        self, path: str, wanted: EntryType, findings: Findings, *, is_optional: bool = False
+    ) -> Entry | None:
         """What is at `path`, if it is there and is a real file or folder, as wanted."""
         try:
             entry = self.source.entry(path)
             if entry is not None and entry.type is wanted:
                 return entry
             refusal = self._refusal(path, entry, wanted).finding
-            findings.error(refusal.code, (), refusal.message, file=path)
+            if not (is_optional and refusal.code == "FILE_MISSING"):
+                findings.error(refusal.code, (), refusal.message, file=path)
         except OSError as error:
             findings.add(read_failure(path, error).finding)
         return None
 
-    def file(self, path: str, findings: Findings, limit: int | None = None) -> File | None:
+    def file(
+        self, path: str, findings: Findings, limit: int | None = None, *, is_optional: bool = False
+    ) -> File | None:
         """A file that will be read. `limit` takes the place of `file_bytes`."""
         limit = self._file_bytes if limit is None else limit
-        entry = self.entry(path, EntryType.FILE, findings)
+        entry = self.entry(path, EntryType.FILE, findings, is_optional=is_optional)
         if entry is None:
             return None
         if entry.size > limit:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, read_failure
@@ -17,6 +18,7 @@ from stream_verify._io.interface import Entry, EntryType, File, Source, join
 _STAMPING_STORES = {"s3", "gs", "abfs"}
 _STAMP_FIELDS = ("ETag", "etag", "generation", "VersionId", "LastModified")
 _TYPES = {"file": EntryType.FILE, "directory": EntryType.FOLDER, "link": EntryType.LINK}
+_HUB_BLOCK_BYTES = 8 * MIB
 _HADOOP_MARKER = "_$folder$"
 # A bucket may hold keys that no path leads to. They are listed as a folder that cannot be read.
 _OUT_OF_REACH = " (out of reach)"
@@ -40,9 +42,15 @@ def _as_os_errors(url: str) -> Iterator[None]:
 
 
 class _RemoteStream:
-    def __init__(self, file: Any, url: str) -> None:
-        self._file = file
+    """A file is fetched in blocks. On the Hugging Face Hub each block costs two requests, which are
+    rationed, so there a file is streamed until it is read out of order, and then blocks are large."""
+
+    def __init__(self, file_system: Any, path: str, url: str) -> None:
+        self._open = partial(file_system.open, path, "rb")
         self._url = url
+        self._is_streamed = "hf" in _protocols(file_system)
+        with _as_os_errors(url):
+            self._file = self._open(block_size=0 if self._is_streamed else MIB)
 
     def read(self, size: int, /) -> bytes:
         with _as_os_errors(self._url):
@@ -50,6 +58,13 @@ class _RemoteStream:
 
     def seek(self, offset: int, whence: int = 0, /) -> int:
         with _as_os_errors(self._url):
+            if self._is_streamed:
+                position = self._file.tell()
+                if (offset, whence) == (position, 0):
+                    return offset
+                self._file.close()
+                self._file, self._is_streamed = self._open(block_size=_HUB_BLOCK_BYTES), False
+                self._file.seek(position)
             return int(self._file.seek(offset, whence))
 
     def close(self) -> None:
@@ -87,9 +102,7 @@ class Remote:
     def open(self, file: File) -> _RemoteStream:
         chosen = self._chosen
         path = chosen.store_path if chosen and file.path == chosen.name else join(self._root, file.path)
-        with _as_os_errors(self._url):
-            opened = self._file_system.open(path, "rb", block_size=MIB)
-        return _RemoteStream(opened, self._url)
+        return _RemoteStream(self._file_system, path, self._url)
 
     def below(self, folder: str) -> Remote:
         return Remote(self._file_system, self._url, join(self._root, folder), join(self.location, folder))

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import base64
 import http.client
-import urllib.request
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NoReturn
-from urllib.error import HTTPError, URLError
-from urllib.parse import quote, unquote, unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from blake3 import blake3
+from urllib3 import BaseHTTPResponse
 
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, past_limit
 from stream_verify._core.urls import hide_secrets, without_secrets
-from stream_verify._core.version import VERSION
 from stream_verify._io.archives.decompress import GZIP, Decompressed
 from stream_verify._io.archives.storage import CHUNK_BYTES, Span, Spool
+from stream_verify._io.http_client import get
 from stream_verify._io.interface import Entry, EntryType, File, Stream
 
 _NO_FOLDERS = "a web server's folders cannot be listed, so pass the URL of an archive of the handoff"
@@ -71,13 +69,12 @@ class Download:
 
     @cached_property
     def _content(self) -> Span:
-        with self._naming_failures(), _get(self._url) as reply:
-            if _is_folder(self._url, reply):
+        with self._naming_failures(), get(self._url) as (last_url, reply):
+            if reply.status != http.HTTPStatus.OK:
+                raise self._refusal(reply.status)
+            if _is_folder(self._url, last_url, reply):
                 raise EvidenceError("NOT_REGULAR", self._shown, f"is a folder's URL: {_NO_FOLDERS}")
-            span = self._spool.add(self._content_of(reply), self._shown)
-            if reply.length:  # `read` takes a lost connection for the end.
-                raise http.client.IncompleteRead(b"")
-        return span
+            return self._spool.add(self._content_of(reply), self._shown)
 
     @cached_property
     def _stamped_entry(self) -> Entry:
@@ -87,10 +84,8 @@ class Download:
             digest.update(chunk)
         return Entry(EntryType.FILE, self._content.size, (digest.hexdigest(),))
 
-    def _content_of(self, reply: http.client.HTTPResponse) -> Stream:
-        if reply.status != http.HTTPStatus.OK:
-            raise self._refusal(reply.status)
-        if (reply.length or 0) > limits.DOWNLOAD_BYTES:
+    def _content_of(self, reply: BaseHTTPResponse) -> Stream:
+        if (reply.length_remaining or 0) > limits.DOWNLOAD_BYTES:
             raise past_limit(f"{limits.describe_bytes(limits.DOWNLOAD_BYTES)} for a download", self._shown)
         # A store sends the encoding that was uploaded, whatever is asked for. Any other one than gzip is
         # left to `unpacked`, which goes by the first bytes.
@@ -101,16 +96,10 @@ class Download:
     def _naming_failures(self) -> Iterator[None]:
         try:
             yield
-        except HTTPError as reply:
-            reply.close()
-            raise self._refusal(reply.code) from None
-        except (ValueError, http.client.InvalidURL):
+        except OSError as error:
+            raise self._failure(hide_secrets(str(error), self._url)) from None
+        except ValueError:
             raise EvidenceError("FILE_MISSING", self._shown, "is not a valid URL") from None
-        except http.client.IncompleteRead:
-            raise self._failure("the connection closed before the end of the reply") from None
-        except (OSError, http.client.HTTPException) as error:
-            cause = error.reason if isinstance(error, URLError) else error
-            raise self._failure(hide_secrets(str(cause), self._url)) from None
 
     def _refusal(self, status: int) -> EvidenceError:
         answer = f"the server answered {status} {http.client.responses.get(status, '')}".strip()
@@ -124,42 +113,7 @@ class Download:
         return EvidenceError("READ_FAILED", self._shown, f"cannot be read: {cause}")
 
 
-class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, request: urllib.request.Request, *details: Any) -> Any:
-        """The credentials go on to the same server, and to no other."""
-        following = super().redirect_request(request, *details)
-        credentials = request.get_header("Authorization")
-        if following and credentials and (following.type, following.host) == (request.type, request.host):
-            following.add_unredirected_header("Authorization", credentials)
-        return following
-
-
-def _get(url: str) -> http.client.HTTPResponse:
-    parts = urlsplit(url)
-    user, _, host = parts.netloc.rpartition("@")
-    # What is already escaped stays as it is, because a signature covers the exact spelling.
-    path, query = (quote(part, safe="%/?:@[]!$&'()*+,;=") for part in (parts.path, parts.query))
-    address = parts._replace(netloc=host, path=path, query=query).geturl()
-    request = urllib.request.Request(address, headers={"User-Agent": f"stream-verify/{VERSION}"})
-    if user:
-        credentials = base64.b64encode(unquote_to_bytes(user if ":" in user else f"{user}:"))
-        request.add_unredirected_header("Authorization", f"Basic {credentials.decode()}")
-    opener = urllib.request.OpenerDirector()  # The usual one would follow a redirect to FTP.
-    for handler in (
-        urllib.request.ProxyHandler,
-        urllib.request.HTTPHandler,
-        urllib.request.HTTPSHandler,
-        urllib.request.UnknownHandler,
-        urllib.request.HTTPDefaultErrorHandler,
-        urllib.request.HTTPErrorProcessor,
-        _Redirects,
-    ):
-        opener.add_handler(handler())
-    reply: http.client.HTTPResponse = opener.open(request, timeout=limits.SILENT_SECONDS)
-    return reply
-
-
-def _is_folder(url: str, reply: http.client.HTTPResponse) -> bool:
+def _is_folder(url: str, last_url: str, reply: BaseHTTPResponse) -> bool:
     """A server answers with an index page, after a redirect that adds the slash if it was missing."""
-    has_slash = urlsplit(reply.url).path == urlsplit(url).path.rstrip("/") + "/" or not urlsplit(url).path
-    return has_slash and reply.headers.get_content_type() == "text/html"
+    has_slash = urlsplit(last_url).path == urlsplit(url).path.rstrip("/") + "/" or not urlsplit(url).path
+    return has_slash and reply.headers.get("Content-Type", "").lower().startswith("text/html")
