@@ -10,9 +10,9 @@ from typing import Protocol
 
 from stream_verify._core.text import Pointer
 
-# Where a table is, the index of this batch's first row, and the rows, column by column. Newlines
-# divide a column's cells. The cell of a missing member is empty.
-Batch = tuple[Pointer, int, tuple[bytes, ...]]
+# Where a table is, the index of this batch's first row, the rows column by column, and, in JSON Lines, the
+# line number of each row. Newlines divide a column's cells. The cell of a missing member is empty.
+Batch = tuple[Pointer, int, tuple[bytes, ...], list[int]]
 
 
 class ScanError(Exception):

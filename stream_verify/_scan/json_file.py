@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -49,6 +49,7 @@ class Rows(NamedTuple):
     table: Pointer
     start: int
     columns: tuple[bytes, ...]
+    lines: Sequence[int] = ()  # In JSON Lines, the line number of each row, from 1.
 
 
 TakeRows = Callable[[Rows], None]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -15,20 +15,28 @@ class Kind(IntEnum):
     CLIP = 2
     OBJECT = 3
     ARRAY = 4
-    TABLE = 5
-    ENTRIES = 6
-    LINES = 7
+    TAGGED_ITEMS = 5
+    TABLE = 6
+    ENTRIES = 7
+    LINES = 8
+    SPACED_LINES = 9
+
+
+ARRAY_KINDS = (Kind.ARRAY, Kind.TAGGED_ITEMS, Kind.TABLE)
 
 
 class Shape(NamedTuple):
     kind: Kind
     limit: int = 0  # KEEP and CLIP: the most bytes, without whitespace. From TABLE on: how many columns.
-    members: Mapping[str, Shape] = {}
+    members: Mapping[str, Shape] = {}  # For the CLIP of a tag, their names are the tags that are wanted.
     other: Shape | None = None  # for an array's items, or for the members that are not named
     column: int = -1
+    longest_string: int = 0  # If it is not 0, longer strings are abridged.
 
 
 CLIPPED = "..."
+DIGEST_BYTES = 32
+_LONGEST_ESCAPE = len(r"\u0000")
 
 
 def keep(limit: int) -> Shape:
@@ -52,6 +60,39 @@ def members(named: Mapping[str, Shape], *, others: Shape) -> Shape:
 
 def items(each: Shape) -> Shape:
     return Shape(Kind.ARRAY, other=each)
+
+
+def tagged_items(name: str, tags: Collection[str], each: Shape) -> Shape:
+    """An array, of which only the objects whose member `name` is one of the strings `tags` are passed on.
+
+    `each` is their `members` shape, and the tag is added to it. An item that is left out costs no memory.
+    """
+    if _has_kind_from(Kind.TAGGED_ITEMS, each):
+        raise ValueError("tagged items cannot hold tagged items or a table")
+    longest = len('""') + _LONGEST_ESCAPE * max(len(tag.encode()) for tag in tags)
+    tag = clip(longest)._replace(members=dict.fromkeys(tags, DROP))
+    return Shape(Kind.TAGGED_ITEMS, other=each._replace(members={**each.members, name: tag}))
+
+
+def _has_kind_from(kind: Kind, shape: Shape) -> bool:
+    inner = filter(None, [*shape.members.values(), shape.other])
+    return shape.kind >= kind or any(_has_kind_from(kind, part) for part in inner)
+
+
+def abridge(limit: int, shape: Shape = KEEP) -> Shape:
+    """`shape`, but each string that it keeps, at any depth, is abridged if its UTF-8 is over `limit` bytes.
+
+    An abridged string is the characters that fit the limit, then `CLIPPED`, then the BLAKE2b-256 of the
+    whole UTF-8 in hex. That is longer than the limit, so no string that is kept whole can imitate it. Long or
+    short, strings are spelled as by `json.dumps(ensure_ascii=False)`. Keys, clipped values and parts of
+    `shape` that are already abridged stay as they are.
+    """
+    if shape.kind is Kind.CLIP or shape.longest_string:
+        return shape
+    named = {name: abridge(limit, member) for name, member in shape.members.items()}
+    return shape._replace(
+        members=named, other=shape.other and abridge(limit, shape.other), longest_string=limit
+    )
 
 
 def table(columns: Mapping[str, Shape], rest: Mapping[str, Shape], *, others: Shape) -> Shape:
@@ -79,13 +120,13 @@ def entries(each: Shape) -> Shape:
     return Shape(Kind.ENTRIES, 1, other=each)
 
 
-def lines(rows: Shape) -> Shape:
+def lines(rows: Shape, *, allows_blank_lines: bool = False) -> Shape:
     """For a whole file of JSON Lines: the `table` `rows`, with one object on each line. Lines are divided
-    by LF, and only those at the end may be blank, so row n is on line n + 1."""
-    return rows._replace(kind=Kind.LINES)
+    by LF. Unless blank lines are allowed, only those at the end may be blank, so row n is on line n + 1."""
+    return rows._replace(kind=Kind.SPACED_LINES if allows_blank_lines else Kind.LINES)
 
 
-FlatNode = tuple[int, int, int, int, int, bytes, int]
+FlatNode = tuple[int, int, int, int, int, bytes, int, int]
 
 
 def flatten(root: Shape) -> tuple[FlatNode, ...]:
@@ -107,6 +148,7 @@ def flatten(root: Shape) -> tuple[FlatNode, ...]:
                 len(shape.members),
                 name.encode(),
                 shape.column,
+                shape.longest_string,
             )
         )
     return tuple(nodes)

@@ -5,7 +5,7 @@
  *   State            Takes                      Goes to
  *   VALUE            {                          KEY_OR_CLOSE, in a new frame
  *                    [                          VALUE_OR_CLOSE, in a new frame
- *                    "                          STRING_REST
+ *                    "                          STRING_REST, or ABRIDGED_REST where the shape says so
  *                    a number or a literal      COMMA_OR_CLOSE
  *   VALUE_OR_CLOSE   ]                          COMMA_OR_CLOSE, in the outer frame
  *                    anything else              as VALUE
@@ -14,6 +14,7 @@
  *   KEY              a whole string             COLON
  *   COLON            :                          VALUE
  *   STRING_REST      characters, then "         COMMA_OR_CLOSE
+ *   ABRIDGED_REST    the same                   COMMA_OR_CLOSE
  *   COMMA_OR_CLOSE   ,                          KEY in an object, VALUE in an array
  *                    the frame's } or ]         COMMA_OR_CLOSE, in the outer frame
  *                    the next line, for LINES   VALUE
@@ -123,7 +124,9 @@ HOT Reason add_key(Scanner *s, Frame *frame, const Byte *quoted, const Byte *sto
 static bool is_out_of_memory(const Scanner *s)
 {
     bool failed = s->head.out_of_memory || s->keys.links.out_of_memory || s->keys.buckets.out_of_memory;
-    for (int i = 0; i <= MAX_COLUMNS; i++)
+    failed |= s->lines.out_of_memory || s->abridger.start.out_of_memory;
+    failed |= s->item.out_of_memory || s->tag.out_of_memory;
+    for (size_t i = 0; i < s->column_count; i++)
         failed |= s->columns[i].out_of_memory;
     return failed;
 }
@@ -147,6 +150,7 @@ static Reason scan_window(Scanner *s, bool *paused)
     case KEY_OR_CLOSE: goto key_or_close;
     case COLON: goto colon;
     case STRING_REST: goto string_rest;
+    case ABRIDGED_REST: goto abridged_rest;
     case COMMA_OR_CLOSE: goto comma_or_close;
     }
 
@@ -181,6 +185,8 @@ colon:
         p++;
 value:
     SKIP_WHITESPACE(top);
+    if (RARELY(top == s->frames))
+        pass_blank_lines(s);
     if (*p == '{' || *p == '[')
         goto open;
     if (RARELY(top == s->frames))
@@ -188,6 +194,11 @@ value:
     if (*p != '"')
         goto scalar;
     BEGIN_VALUE();
+    if (copied && RARELY(s->node->longest_string)) {
+        COPY();
+        p++;
+        goto abridged_rest;
+    }
     p++;
 string_rest:
     p = skip_plain(p);
@@ -207,6 +218,7 @@ value_done:
 comma_or_close:
     SKIP_WHITESPACE(top - (top != s->frames));
     if (RARELY(top == s->frames)) {
+        pass_blank_lines(s);
         if (top == s->table && p != end && is_on_line_of_row(s))
             goto value;
         STOP(COMMA_OR_CLOSE, p, SYNTAX);
@@ -236,6 +248,18 @@ close:
     p++;
     goto value_done;
 
+abridged_rest:
+    copied = NULL;
+    scan = scan_string_rest(skip_plain(p), &character);
+    abridger_take(&s->abridger, s->node->longest_string, p, scan.reason ? character : scan.stop - 1);
+    if (scan.reason) {
+        p = character;
+        STOP(ABRIDGED_REST, scan.stop, scan.reason);
+    }
+    abridger_finish(&s->abridger, s->node->longest_string, s->out);
+    copied = p = scan.stop;
+    goto value_done;
+
 scalar:
     if (*p == 't') {
         scan = scan_literal(p, "true", 4);
@@ -262,7 +286,7 @@ scalar:
     goto value_done;
 
 open:
-    if (RARELY(top == s->frames && *p == '[') && s->nodes[0].kind != ARRAY && s->nodes[0].kind != TABLE)
+    if (RARELY(top == s->frames && *p == '[') && !describes_array(s->nodes[0].kind))
         LEAVE(VALUE, NOT_OBJECT);
     if (RARELY(top == s->frames && top == s->table && !is_on_line_of_row(s)))
         LEAVE(VALUE, SYNTAX); /* LINES: the first line is blank. */

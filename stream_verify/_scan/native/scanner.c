@@ -3,13 +3,15 @@
 bool scanner_start(Scanner *s)
 {
     s->frames = s->top = s->selected = malloc((s->limits.depth + 1) * sizeof(Frame));
-    if (s->frames == NULL)
+    s->columns = calloc(s->column_count, sizeof(Buffer));
+    s->row_start = calloc(s->column_count, sizeof(size_t));
+    if (s->frames == NULL || s->columns == NULL || s->row_start == NULL)
         return false;
     s->frames[0] = (Frame){0}; /* The others are set as they open. */
     s->node = &s->nodes[0];
     s->out = &s->head;
-    s->line = 1;
-    if (s->node->kind == LINES) { /* The whole text is the table. */
+    s->line = s->row_line = 1;
+    if (s->node->kind >= LINES) { /* The whole text is the table. */
         s->table = s->frames;
         s->table->node = s->node;
         buffer_append(&s->head, "[]", 2);
@@ -31,6 +33,13 @@ void scanner_free(Scanner *s)
     free(s->keys.links.data);
     free(s->keys.buckets.data);
     free(s->head.data);
-    for (int i = 0; i <= MAX_COLUMNS; i++)
+    for (size_t i = 0; s->columns != NULL && i < s->column_count; i++)
         free(s->columns[i].data);
+    free(s->columns);
+    free(s->row_start);
+    free(s->lines.data);
+    free(s->abridger.start.data);
+    free(s->item.data);
+    free(s->tag.data);
+    free(s->nodes);
 }

@@ -45,13 +45,14 @@ static PyObject *refuse(ScannerObject *self, Reason reason)
     const Frame *innermost = s->top;
     if (reason == VALUE_TOO_LARGE) /* Inside a row, where it shows depends on where a chunk ends. */
         innermost = s->table ? s->table : s->selected;
-    else if (innermost > s->frames && s->expect != VALUE && s->expect != COLON && s->expect != STRING_REST)
+    else if (innermost > s->frames && s->expect != VALUE && s->expect != COLON && s->expect != STRING_REST &&
+             s->expect != ABRIDGED_REST)
         innermost--; /* between two values */
     if (innermost == s->top && innermost->is_object && key_count(&s->keys) == innermost->first_key)
         innermost--; /* before its first key */
     unsigned long long offset = s->window_offset + (reason == CUT_OFF ? s->window.length : s->position);
     /* In JSON Lines, a row that is cut short shows only on the line after it. */
-    unsigned long long line = s->table == s->frames && s->line > s->rows_ended ? s->rows_ended + 1 : s->line;
+    unsigned long long line = s->table == s->frames && s->line > s->row_line ? s->row_line : s->line;
     PyObject *arguments = Py_BuildValue("(sKKN)", REASON_NAMES[reason], offset, line, path_to(s, innermost));
     if (arguments != NULL) {
         PyErr_SetObject(self->error_type, arguments);
@@ -63,9 +64,21 @@ static PyObject *refuse(ScannerObject *self, Reason reason)
 static size_t bytes_of_whole_rows(const Scanner *s)
 {
     size_t bytes = 0;
-    for (int i = 0; i <= MAX_COLUMNS; i++)
+    for (size_t i = 0; i < s->column_count; i++)
         bytes += s->row_start[i];
     return bytes;
+}
+
+static PyObject *lines_of_whole_rows(const Scanner *s)
+{
+    Py_ssize_t count = (Py_ssize_t)(s->lines.length / sizeof(uint64_t));
+    PyObject *lines = PyList_New(count);
+    for (Py_ssize_t i = 0; lines != NULL && i < count; i++) {
+        PyObject *line = PyLong_FromUnsignedLongLong(((const uint64_t *)s->lines.data)[i]);
+        if (line == NULL || PyList_SetItem(lines, i, line) < 0)
+            Py_CLEAR(lines);
+    }
+    return lines;
 }
 
 /* Unless the table has ended, rows wait until there are enough to make a batch. */
@@ -82,7 +95,9 @@ static bool collect_rows(Scanner *s, PyObject *batches, bool has_ended)
             Py_CLEAR(columns);
     }
     const Frame *outer = s->table == s->frames ? s->table : s->table - 1;
-    PyObject *batch = columns ? Py_BuildValue("(NnN)", path_to(s, outer), (Py_ssize_t)s->rows_taken, columns) : NULL;
+    PyObject *batch = NULL;
+    if (columns != NULL)
+        batch = Py_BuildValue("(NnNN)", path_to(s, outer), (Py_ssize_t)s->rows_taken, columns, lines_of_whole_rows(s));
     bool collected = batch != NULL && PyList_Append(batches, batch) == 0;
     Py_XDECREF(batch);
     drop_whole_rows(s);
@@ -139,22 +154,28 @@ static PyObject *scanner_finish(PyObject *object, PyObject *Py_UNUSED(ignored))
 static bool load_nodes(Scanner *s, PyObject *nodes)
 {
     Py_ssize_t count = PyTuple_Size(nodes);
-    bool fits = count >= 1 && count <= MAX_NODES;
+    if ((s->nodes = calloc((size_t)count + 1, sizeof(Node))) == NULL)
+        return PyErr_NoMemory() != NULL;
+    bool fits = count >= 1;
     for (Py_ssize_t i = 0; fits && i < count; i++) {
         Node *node = &s->nodes[i];
         int kind;
-        Py_ssize_t limit, other, first, members, name_length;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(nodes, i), "innnny#i", &kind, &limit, &other, &first, &members,
-                              &node->name, &name_length, &node->column))
+        Py_ssize_t limit, other, first, members, name_length, longest_string;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(nodes, i), "innnny#in", &kind, &limit, &other, &first, &members,
+                              &node->name, &name_length, &node->column, &longest_string))
             return false;
-        fits = kind >= DROP && kind <= LINES && limit >= 0 && (kind < TABLE || limit <= MAX_COLUMNS) &&
+        fits = kind >= DROP && kind <= SPACED_LINES && limit >= 0 && (kind < TABLE || limit < count) &&
                other >= 0 && other < count && first >= 0 && members >= 0 && members <= count - first &&
-               node->column < MAX_COLUMNS;
+               node->column < count && longest_string >= 0;
+        Py_ssize_t last_column = kind >= TABLE && limit > node->column ? limit : node->column;
+        if (last_column >= (Py_ssize_t)s->column_count)
+            s->column_count = (size_t)last_column + 1;
         node->kind = (NodeKind)kind;
         node->limit = (size_t)limit;
         node->other = fits ? &s->nodes[other] : NULL;
         node->members = fits ? &s->nodes[first] : NULL;
         node->member_count = (size_t)members;
+        node->longest_string = (size_t)longest_string;
         node->name_length = (size_t)name_length;
         node->summary = summarize_unpadded((const Byte *)node->name, node->name_length);
     }
@@ -162,7 +183,7 @@ static bool load_nodes(Scanner *s, PyObject *nodes)
         for (size_t i = 0; i < node->member_count; i++)
             node->member_bits |= bit_of(node->members[i].summary);
     if (!fits)
-        PyErr_SetString(PyExc_ValueError, "the shape is too large or malformed");
+        PyErr_SetString(PyExc_ValueError, "the shape is malformed");
     return fits;
 }
 
@@ -181,6 +202,7 @@ static PyObject *scanner_new(PyTypeObject *type, PyObject *arguments, PyObject *
     self->error_type = Py_NewRef(error_type);
     self->scanner.limits = (Limits){n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]};
     self->scanner.allows_nan = allows_nan;
+    self->scanner.column_count = 1;
     if (load_nodes(&self->scanner, nodes)) {
         if (scanner_start(&self->scanner))
             return (PyObject *)self;

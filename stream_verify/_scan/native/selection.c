@@ -36,6 +36,26 @@ void clip_value(Scanner *s)
     s->copying = false;
 }
 
+void read_tag(Scanner *s)
+{
+    if (!unquote(&s->tag, s->out->data + s->copy_start, s->out->data + s->out->length) || s->tag.out_of_memory)
+        return;
+    for (const Node *tag = s->node->members; tag < s->node->members + s->node->member_count; tag++)
+        if (tag->name_length == s->tag.length && same_bytes((const Byte *)tag->name, s->tag.data, s->tag.length))
+            s->is_item_wanted = true;
+}
+
+Reason end_tagged_item(Scanner *s)
+{
+    if (s->is_item_wanted) {
+        separate(s->selected);
+        buffer_append(s->selected->out, s->item.data, s->item.length);
+    }
+    s->item.length = 0;
+    s->is_item_wanted = s->copying = false;
+    return check_sizes(s, false);
+}
+
 void drop_whole_rows(Scanner *s)
 {
     for (size_t i = 0; i <= s->table->node->limit; i++) {
@@ -47,4 +67,5 @@ void drop_whole_rows(Scanner *s)
         s->row_start[i] = 0;
     }
     s->rows_taken = s->rows_ended;
+    s->lines.length = 0;
 }

@@ -11,8 +11,19 @@ INTERNAL void close_selected(Scanner *s);
 /* Shorten the value that is being copied, which is past its node's limit, and stop copying it. */
 INTERNAL void clip_value(Scanner *s);
 
+/* A tag has been copied. Note whether it is one of those that are wanted. */
+INTERNAL void read_tag(Scanner *s);
+
+/* An item of TAGGED_ITEMS has ended. Pass it on if it is wanted. */
+INTERNAL Reason end_tagged_item(Scanner *s);
+
 /* Keep only the unfinished row, once the whole ones have been collected. */
 INTERNAL void drop_whole_rows(Scanner *s);
+
+HOT bool describes_array(NodeKind kind)
+{
+    return kind >= ARRAY && kind <= TABLE;
+}
 
 HOT void separate(Frame *frame)
 {
@@ -65,9 +76,12 @@ HOT bool begin_value(Scanner *s, Byte first)
         s->out = frame->out;
         if (s->node->kind != DROP)
             separate(frame);
+    } else if (RARELY(frame->node != NULL && frame->node->kind == TAGGED_ITEMS)) {
+        s->node = frame->node->other;
+        s->out = &s->item;
     }
     NodeKind kind = s->node->kind;
-    if (first == '{' ? kind == OBJECT || kind == ENTRIES : first == '[' && (kind == ARRAY || kind == TABLE))
+    if (first == '{' ? kind == OBJECT || kind == ENTRIES : first == '[' && describes_array(kind))
         return true;
     /* A value of another type than the shape expects is kept, for a rule to describe. */
     s->copying = kind != DROP;
@@ -85,6 +99,8 @@ HOT Reason check_sizes(Scanner *s, bool is_end_of_window)
     }
     if (s->copying && s->node->kind == CLIP)
         return FINE; /* It may yet shrink. */
+    if (RARELY(s->item.length > s->limits.row_bytes))
+        return VALUE_TOO_LARGE;
     if (s->table != NULL && s->selected != s->table && !is_end_of_window)
         return FINE; /* The row is measured when it ends. */
     if (s->table == NULL)
@@ -95,19 +111,36 @@ HOT Reason check_sizes(Scanner *s, bool is_end_of_window)
     return row_bytes > s->limits.row_bytes ? VALUE_TOO_LARGE : FINE;
 }
 
-/* For LINES: row n must start and end on line n. */
+/* JSON Lines: a row must start and end on one line of its own. */
 HOT bool is_on_line_of_row(const Scanner *s)
 {
-    return s->line == s->rows_ended + 1;
+    return s->line == s->row_line;
+}
+
+/* JSON Lines: a row is about to start. */
+HOT void pass_blank_lines(Scanner *s)
+{
+    if (s->nodes[0].kind == SPACED_LINES && s->line > s->row_line)
+        s->row_line = s->line;
 }
 
 HOT Reason end_value(Scanner *s)
 {
     Reason reason = check_sizes(s, false);
+    if (RARELY(s->item.length) && reason == FINE) {
+        if (s->selected->node->kind == TAGGED_ITEMS)
+            reason = end_tagged_item(s);
+        else if (s->copying && s->node->kind == CLIP && s->node->member_count)
+            read_tag(s);
+    }
     s->copying = false;
     if (reason == FINE && s->selected == s->table) {
-        if (RARELY(s->table == s->frames && !is_on_line_of_row(s)))
-            return SYNTAX;
+        if (s->table == s->frames) {
+            if (!is_on_line_of_row(s))
+                return SYNTAX;
+            buffer_append(&s->lines, &s->line, sizeof s->line);
+            s->row_line++;
+        }
         s->rows_ended++;
         for (size_t i = 0; i <= s->table->node->limit; i++) {
             buffer_push(&s->columns[i], '\n');

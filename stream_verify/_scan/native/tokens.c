@@ -75,10 +75,10 @@ void unescape(Buffer *out, const Byte *p, const Byte *stop)
 {
     static const Byte leads[] = {0x00, 0xC0, 0xE0, 0xF0};
     while (p < stop) {
-        const Byte *escape = find_byte(p, stop, '\\');
-        buffer_append(out, p, (size_t)(escape - p));
+        const Byte *backslash = find_byte(p, stop, '\\');
+        buffer_append(out, p, (size_t)(backslash - p));
         unsigned point;
-        Scan scan = escape < stop ? scan_escape(escape, &point) : scanned(stop, SYNTAX);
+        Scan scan = backslash < stop ? scan_escape(backslash, &point) : scanned(stop, SYNTAX);
         if (scan.reason)
             return;
         p = scan.stop;
@@ -86,6 +86,42 @@ void unescape(Buffer *out, const Byte *p, const Byte *stop)
         buffer_push(out, (Byte)(leads[more] | point >> 6 * more));
         while (more--)
             buffer_push(out, 0x80 | ((point >> 6 * more) & 0x3F));
+    }
+}
+
+/* The first quote, backslash or control character, or else `stop`. It looks at eight bytes at a time. */
+static const Byte *find_byte_to_escape(const Byte *p, const Byte *stop)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; stop - p >= 8; p += 8) {
+        memcpy(&word, p, 8);
+        uint64_t borrows = (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        if (borrows & ~word & ones * 0x80)
+            break;
+    }
+    while (p < stop && *p >= ' ' && *p != '"' && *p != '\\')
+        p++;
+    return p;
+}
+
+void escape(Buffer *out, const Byte *p, const Byte *stop)
+{
+    static const Byte letters[256] = {
+        ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't',
+    };
+    for (; p < stop; p++) {
+        const Byte *plain = p;
+        p = find_byte_to_escape(p, stop);
+        buffer_append(out, plain, (size_t)(p - plain));
+        if (p == stop)
+            return;
+        buffer_push(out, '\\');
+        if (letters[*p]) {
+            buffer_push(out, letters[*p]);
+        } else {
+            buffer_append(out, "u00", 3);
+            append_hex(out, *p);
+        }
     }
 }
 

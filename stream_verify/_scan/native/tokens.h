@@ -42,6 +42,16 @@ INTERNAL Scan scan_string_rest(const Byte *p, const Byte **character);
 /* Append the characters that a string's body stands for, as UTF-8, up to any escape that is malformed. */
 INTERNAL void unescape(Buffer *out, const Byte *p, const Byte *stop);
 
+/* Append UTF-8 as the body of a JSON string, with only the escapes that it needs, as Python writes them. */
+INTERNAL void escape(Buffer *out, const Byte *p, const Byte *stop);
+
+HOT void append_hex(Buffer *out, Byte byte)
+{
+    static const Byte digits[] = "0123456789abcdef";
+    buffer_push(out, digits[byte >> 4]);
+    buffer_push(out, digits[byte & 15]);
+}
+
 /* Replace what `out` holds with the string that a value stands for. False if the value is no string. */
 HOT bool unquote(Buffer *out, const Byte *p, const Byte *stop)
 {

@@ -14,7 +14,7 @@ from stream_verify._scan.interface import Batch, ScanError
 from stream_verify._scan.portable.screen import Piece, Screen
 from stream_verify._scan.portable.selector import Refusal
 from stream_verify._scan.portable.walker import Walker
-from stream_verify._scan.shape import Kind, Shape
+from stream_verify._scan.shape import ARRAY_KINDS, Kind, Shape
 
 _SLICE_BYTES = 32 * KIB  # ijson queues all the events of a slice, at up to 100 bytes for each byte.
 _LINE = re.compile(rb"[^\n]*[ \t\r\n]*")  # with any blank lines after it
@@ -24,8 +24,9 @@ _EVENT = re.compile(rb'"[^"]*"|[][{}]|[^][{}",:\s]+')
 class PortableScanner:
     def __init__(self, shape: Shape, limits: JsonLimits, allows_nan: bool) -> None:
         self._limits = limits
-        self._is_lines = shape.kind is Kind.LINES
-        self._openers = (b"{", b"[") if shape.kind in (Kind.ARRAY, Kind.TABLE) else (b"{",)
+        self._is_lines = shape.kind >= Kind.LINES
+        self._allows_blank_lines = shape.kind is Kind.SPACED_LINES
+        self._openers = (b"{", b"[") if shape.kind in ARRAY_KINDS else (b"{",)
         self._screen = Screen(limits, allows_nan)
         self._events = ijson.sendable_list()
         self._parser = yajl2_c.basic_parse_coro(self._events, multiple_values=self._is_lines)
@@ -34,6 +35,7 @@ class PortableScanner:
         self._start = self._size = 0  # the offsets of the piece, and of the end of the text so far
         self._line = 1  # on which the piece starts
         self._whole_values = 0  # at the top level
+        self._row_line = 1  # JSON Lines: the line of the unfinished row, or the first that the next may have
 
     def feed(self, chunk: bytes, /) -> list[Batch]:
         for start in range(0, len(chunk), _SLICE_BYTES):
@@ -56,6 +58,9 @@ class PortableScanner:
         self._size += len(text)
         self._line += self._piece.text.count(b"\n")
         piece = self._piece = self._screen.take(text)
+        if self._allows_blank_lines and not self._walker.outer:
+            self._row_line = max(self._row_line, self._line)
+        self._walker.selector.line = self._row_line if self._is_lines else None
         self._check_top_level(piece.text.lstrip()[:1], len(piece.text) - len(piece.text.lstrip()))
         is_well_formed = self._parse(piece.for_ijson)
         if piece.beginning and self._events:
@@ -73,11 +78,15 @@ class PortableScanner:
             if self._is_on_wrong_line():
                 raise self._error("syntax", 0)
             self._whole_values += 1
+            self._row_line += 1
         if length_hint(events) or not is_well_formed:
             raise self._error("syntax", _place_of_event(piece, len(self._events) - length_hint(events)))
         self._events.clear()
         if piece.reason != "cut_off":
             raise self._refuse_next_token()
+        if self._screen.open_string and (abridger := self._walker.abridger_of_next_value()):
+            abridger.take(self._screen.open_string)
+            self._screen.open_string.clear()
 
     def _parse(self, text: bytes) -> bool:
         try:
@@ -96,8 +105,8 @@ class PortableScanner:
                 raise self._error("syntax", place)
 
     def _is_on_wrong_line(self) -> bool:
-        """In JSON Lines, row n must start and end on line n."""
-        return self._is_lines and self._line != self._whole_values + 1
+        """In JSON Lines, a row must start and end on one line of its own."""
+        return self._is_lines and self._line != self._row_line
 
     def _refuse_next_token(self) -> ScanError:
         """What is wrong inside a token counts only if such a token may stand there."""
@@ -115,7 +124,7 @@ class PortableScanner:
     def _error(self, reason: str, place: int) -> ScanError:
         line = self._line + self._piece.text.count(b"\n", 0, place)
         if self._is_lines:  # A row that is cut short shows only on the line after it.
-            line = min(line, self._whole_values + 1)
+            line = min(line, self._row_line)
         return ScanError(reason, self._start + place, line, self._walker.path(reason))
 
 

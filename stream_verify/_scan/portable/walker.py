@@ -8,6 +8,7 @@ from typing import Any
 
 from stream_verify._core.limits import JsonLimits
 from stream_verify._core.text import Pointer
+from stream_verify._scan.portable.abridger import Abridger
 from stream_verify._scan.portable.selector import Refusal, Route, Selector
 from stream_verify._scan.shape import Shape
 
@@ -40,6 +41,11 @@ class Walker:
                 if container.row or container.other is container:
                     return _steps(frames[1 : depth + bool(container.row)])
         return _steps(frames[1:])
+
+    def abridger_of_next_value(self) -> Abridger | None:
+        """None if a key comes next, or if the value's strings are not abridged."""
+        _, step, _, route, *_ = self._top
+        return None if step is None else route.abridger
 
     def walk(self, events: Iterator[tuple[str, Any]], numbers: dict[str, str]) -> None:
         """Walk until the events run out or a value at the top level ends.
@@ -79,7 +85,7 @@ class Walker:
                     if route.out is None:
                         pass
                     elif event == "string":
-                        route.out.append(f'"{value}"')
+                        route.out.append(route.abridger.finish(value) if route.abridger else f'"{value}"')
                     elif event == "number":
                         route.out.append(numbers.get(text := str(value), text))
                     else:
