@@ -3,10 +3,17 @@
 import os
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers, unquote_strings
-
-__all__ = ["Column", "Dictionary", "native", "scanner_name", "summarize_numbers", "unquote_strings"]
+__all__ = [
+    "Column",
+    "Dictionary",
+    "digest_cells",
+    "hash_indented",
+    "native",
+    "pack_numbers",
+    "scanner_name",
+    "summarize_numbers",
+    "unquote_strings",
+]
 
 native: Any
 try:
@@ -22,6 +29,21 @@ def scanner_name() -> str:
 
 # The scanner is chosen for each file. Tables of the two sorts cannot be mixed, so theirs is chosen once.
 if scanner_name() == "native" and not TYPE_CHECKING:
-    from stream_verify._scan._native import Column, Dictionary, summarize_numbers, unquote_strings
+    from stream_verify._scan._native import (
+        Column,
+        Dictionary,
+        digest_cells,
+        hash_indented,
+        pack_numbers,
+        summarize_numbers,
+        unquote_strings,
+    )
 else:
-    from stream_verify._scan.portable.table import Column, Dictionary, summarize_numbers, unquote_strings
+    from stream_verify._scan.portable.cell_hashes import digest_cells, hash_indented
+    from stream_verify._scan.portable.table import (
+        Column,
+        Dictionary,
+        pack_numbers,
+        summarize_numbers,
+        unquote_strings,
+    )

@@ -3,12 +3,9 @@
 
 #include "tokens.h"
 
-#define EXACT_DIGITS 15 /* An integer of so many is exact as a double, and so is that power of ten. */
-
-/* The number that starts at `*p`, which then moves past it. The same value as Python's `float` gives. */
-static double read_number(const char **p)
+double read_number(const char **p)
 {
-    const char *start = *p, *next = start;
+    const char *start = *p + (**p == '-'), *next = start;
     double digits = 0, scale = 1;
     while (is_digit((Byte)*next))
         digits = digits * 10 + (*next++ - '0');
@@ -16,9 +13,10 @@ static double read_number(const char **p)
         for (next++; is_digit((Byte)*next); scale *= 10)
             digits = digits * 10 + (*next++ - '0');
     if (next == start || next - start > EXACT_DIGITS || (*next | 0x20) == 'e')
-        return PyOS_string_to_double(start, (char **)p, NULL);
+        return PyOS_string_to_double(*p, (char **)p, NULL);
+    double number = start == *p ? digits / scale : -(digits / scale);
     *p = next;
-    return digits / scale;
+    return number;
 }
 
 PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
@@ -36,6 +34,26 @@ PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
         total += number;
     } while (*p++ == '\n');
     return PyErr_Occurred() ? NULL : Py_BuildValue("(ddd)", least, greatest, total);
+}
+
+PyObject *pack_numbers(PyObject *Py_UNUSED(module), PyObject *column)
+{
+    const char *p = PyBytes_AsString(column); /* It ends in NUL. */
+    if (p == NULL)
+        return NULL;
+    Buffer numbers = {0};
+    bool is_number;
+    do {
+        is_number = is_digit((Byte)p[*p == '-']);
+        double number = is_number ? read_number(&p) : 0;
+        buffer_append(&numbers, &number, sizeof number);
+    } while (is_number && *p++ == '\n');
+    PyObject *packed = PyErr_Occurred()        ? NULL
+                       : numbers.out_of_memory ? PyErr_NoMemory()
+                       : !is_number            ? Py_NewRef(Py_None)
+                                               : PyBytes_FromStringAndSize((char *)numbers.data, (Py_ssize_t)numbers.length);
+    free(numbers.data);
+    return packed;
 }
 
 PyObject *unquote_strings(PyObject *Py_UNUSED(module), PyObject *column)
