@@ -6,19 +6,20 @@ import gc
 import json
 import sys
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import chain
 from typing import IO
 
 from blake3 import blake3
 
-from stream_verify._cli.arguments import settings_of
+from stream_verify._cli import flags
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.result import json_of, location_of, with_path
+from stream_verify._core.result import json_of, result_from_json, with_path
 from stream_verify._core.urls import is_url
 from stream_verify._engine.batch.audit import Audit
 from stream_verify._engine.batch.dispatch import Dispatcher
@@ -32,6 +33,22 @@ from stream_verify._io.output import writing
 from stream_verify._io.threads import usable_cpus
 from stream_verify._reports import csv, github, junit, text
 from stream_verify._reports.totals import Totals
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("roots", metavar="ROOT", nargs="+", help="a folder, archive or URL to search")
+    flags.add_conditions(parser).add_argument(
+        "--against", metavar="EARLIER", action=flags.Once, help="the handoffs of an earlier --output file"
+    )
+    output = flags.add_output(parser, "print each result as a line of JSON")
+    output.add_argument(
+        "--output", metavar="FILE", action=flags.Once, help="write each result as a line of JSON"
+    )
+    output.add_argument("--resume", action="store_true", help="continue --output; reuse what is unchanged")
+    output.add_argument("--csv", metavar="FILE", action=flags.Once, help="write a row for each run")
+    reading = flags.add_reading(parser, flags.PROCESSES)
+    flags.add_exclude(reading)
+    reading.add_argument("--scheduler", metavar="ADDRESS", action=flags.Once, help="run on this Dask cluster")
 
 
 def run(options: Namespace) -> int:
@@ -71,9 +88,9 @@ class _Batch:
         if options.resume and options.against:
             raise UsageError("--against reads everything again, so it cannot go with --resume")
         self.totals = Totals()
-        self.cases: list[junit.Case] = []
+        self.cases: list[junit.JunitCase] = []
         self._options = options
-        self._settings = settings_of(options, None, 1)
+        self._request = flags.request_of(options, None, 1)
         self._audit = Audit(options.against) if options.against else None
         self.totals.is_audit = self._audit is not None
         self._csv_rows: IO[bytes] | None = None
@@ -95,10 +112,10 @@ class _Batch:
         resources.callback(self._bar.clear)
         roots = list({_identity_of(root): root for root in options.roots}.values())
         expected = self._count_ahead(roots)
-        outcomes = Dispatcher(self._search, self._settings, workers, self._prepare).run(roots)
+        outcomes = Dispatcher(self._search, self._request, workers, self._prepare).run(roots)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
             if not self._is_repeated(outcome):
-                location = "" if outcome.result is None else location_of(outcome.result)
+                location = "" if outcome.result is None else outcome.result.location
                 self._record(self._line_of(outcome), location or outcome.label)
             self._bar.show(done, max(expected, self._task_count))
         for line in self._audit.missing() if self._audit else ():
@@ -165,16 +182,17 @@ class _Batch:
 
     def _record(self, line: Line, location: str) -> None:
         options = self._options
-        self.totals.add(line)
+        result = replace(result_from_json(line), location=location)
+        self.totals.add(result, is_reused=line.get("reused", False))
         if options.junit:
-            self.cases.append(junit.batch_case(line))
+            self.cases.append(junit.batch_case(result))
         if self._journal:
             self._journal.add(line)
         if self._csv_rows:
             with writing(options.csv):
-                self._csv_rows.writelines(f"{row}\n".encode() for row in csv.batch_lines(line))
+                self._csv_rows.writelines(f"{row}\n".encode() for row in csv.batch_lines(result))
         if options.json:
             self._bar.clear()
             say([json.dumps(line)], sys.stdout)
         if options.github:
-            say(github.batch_annotations(line, location), sys.stderr if options.json else sys.stdout)
+            say(github.batch_annotations(result), sys.stderr if options.json else sys.stdout)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
+from stream_verify._cli import flags
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import say, show_result, wants_colour
 from stream_verify._core.findings import crash_finding
-from stream_verify._core.result import json_of, location_of
+from stream_verify._core.result import json_of
 from stream_verify._engine.diff import diff
 from stream_verify._engine.handoff import result_of_error
 from stream_verify._policy.conditions import DIFF_CONDITIONS
@@ -17,13 +19,28 @@ from stream_verify._reports import github, text
 _ARGUMENTS = (*DIFF_CONDITIONS, "allow_unchecked", "jobs", "max_findings", "max_cases", "follow_links")
 
 
+def add_flags(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit 0: both verified, and every condition met. 1: a condition is unmet. 2: anything else."
+    )
+    parser.add_argument("old", metavar="OLD", help=f"the earlier handoff: {flags.PATH}")
+    parser.add_argument("new", metavar="NEW", help="the later one")
+    conditions = parser.add_argument_group("is the new one good enough? (exit 1 if not)")
+    for name, meaning in DIFF_CONDITIONS.items():
+        how: dict[str, Any] = {"action": "store_true"}
+        if name == "max_drop":
+            how = {"action": flags.Once, "metavar": "X", "type": float}
+        conditions.add_argument(f"--{name.replace('_', '-')}", help=meaning, **how)
+    flags.add_output(parser, "print the result as one JSON object")
+    flags.add_reading(parser, flags.THREADS)
+
+
 def run(options: Namespace) -> int:
     report_files = None
     try:
         report_files = checked_report_files(options, [options.old, options.new])
         result = diff(options.old, options.new, **{name: getattr(options, name) for name in _ARGUMENTS})
-        data = result.to_dict()
-        report_files.write_diff(data)
+        report_files.write_diff(result)
     except Exception as error:
         failure = result_of_error("", crash_finding(error))
         if report_files:
@@ -31,10 +48,10 @@ def run(options: Namespace) -> int:
         show_result(failure, as_json=options.json, annotate=options.github)
         return 2
     stream = sys.stdout if options.json or result.verified else sys.stderr
-    say([json_of(result)] if options.json else text.diff_lines(data, wants_colour(stream)), stream)
+    say([json_of(result)] if options.json else text.diff_lines(result, wants_colour(stream)), stream)
     if options.github:
         stream = sys.stderr if options.json else sys.stdout
         for side in (result.old, result.new):
-            say(github.result_annotations(side.to_dict(), location_of(side) or side.path), stream)
-        say(github.gate_annotations(data["gates"]), stream)
+            say(github.result_annotations(side), stream)
+        say(github.gate_annotations(result.gates), stream)
     return result.exit_code

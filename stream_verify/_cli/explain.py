@@ -1,7 +1,7 @@
 """`stream-verify explain`"""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from stream_verify._cli.terminal import say
 from stream_verify._core.findings import UsageError
@@ -14,13 +14,17 @@ from stream_verify._reports.wording import INVALID
 _OTHER_NAMES = {
     **{name: f"A condition of `diff`. It holds when {meaning}." for name, meaning in DIFF_CONDITIONS.items()},
     **{
-        name: f"Your {condition.flag}, or that key of your policy: {condition.help}."
+        name: f"Your {condition.label}, or that key of your policy: {condition.help}."
         for name, condition in CONDITIONS.items()
     },
     "job_present": "Your policy has a section for this job or run, and the evidence lacks it.",
     "records_valid": f"Conditions cannot judge a run that is not valid: it had {INVALID}.",
     "against": "Your --against: the files are those of the receipt.",
 }
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("code", metavar="CODE", nargs="?", help="such as CLAIM_MISMATCH; omit it for all")
 
 
 def run(options: Namespace) -> int:

@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import EvidenceError, UsageError, make_finding
 from stream_verify._core.result import Result
@@ -15,7 +16,9 @@ from stream_verify._engine.outputs import refuse_unsafe_outputs
 from stream_verify._io.output import is_same_file, write_files
 from stream_verify._reports import junit, markdown
 from stream_verify._reports.totals import Totals
-from stream_verify._reports.wording import Json
+
+if TYPE_CHECKING:
+    from stream_verify._engine.diff import DiffResult
 
 _HEADING_CHARACTERS = 200
 
@@ -27,11 +30,11 @@ class ReportFiles:
     def write_result(self, result: Result) -> None:
         _write(self._result_contents(result))
 
-    def write_diff(self, diff: Json) -> None:
+    def write_diff(self, diff: DiffResult) -> None:
         _write(self._contents(markdown.diff_lines(diff), junit.document_lines(junit.diff_cases(diff))))
 
     def write_batch(
-        self, totals: Totals, cases: Sequence[junit.Case], others: dict[str, Iterable[bytes]]
+        self, totals: Totals, cases: Sequence[junit.JunitCase], others: dict[str, Iterable[bytes]]
     ) -> None:
         _write(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))) | others)
 
@@ -42,10 +45,7 @@ class ReportFiles:
                 _write({path: content})
 
     def _result_contents(self, result: Result) -> dict[str, Iterable[bytes]]:
-        data = result.to_dict()
-        return self._contents(
-            markdown.result_lines(data, result.path), junit.document_lines(junit.result_cases(data))
-        )
+        return self._contents(markdown.result_lines(result), junit.document_lines(junit.result_cases(result)))
 
     def _contents(self, *documents: Iterable[str]) -> dict[str, Iterable[bytes]]:
         pairs = zip(self._paths, documents, strict=True)

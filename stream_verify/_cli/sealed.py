@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from stream_verify._cli.terminal import say
 from stream_verify._core.findings import Finding, UsageError
@@ -12,6 +12,16 @@ from stream_verify._core.result import json_of
 from stream_verify._core.urls import without_secrets
 from stream_verify._formats.sealed.api import check_sealed, sealed_failure
 from stream_verify._reports.text import sealed_lines
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.epilog = "Exit 0: every record passes. 1: there are findings. 2: wrong usage, or no verdict."
+    parser.add_argument("records", metavar="RECORD", nargs="*", help="a record's JSON file")
+    parser.add_argument("--json", action="store_true", help="print each result as a line of JSON")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument(
+        "--self-test", action="store_true", help="run six built-in records through the checker"
+    )
 
 
 def run(options: Namespace) -> int:
@@ -25,7 +35,7 @@ def run(options: Namespace) -> int:
     if len(set(names)) < len(names):
         names = records
     for result, name in zip(results, names, strict=True):
-        lines = [json_of(result)] if options.json else sealed_lines(result.to_dict(), name, len(names) > 1)
+        lines = [json_of(result)] if options.json else sealed_lines(result, name, len(names) > 1)
         for line in lines:
             say([line], sys.stderr if line.startswith("WARN") else sys.stdout)
     return max(result.exit_code for result in results)

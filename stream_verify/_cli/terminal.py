@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from stream_verify._core.findings import write_failure
-from stream_verify._core.result import Result, json_of, location_of
+from stream_verify._core.result import Result, json_of
 from stream_verify._reports.text import result_lines
 
 _QUIET_SECONDS = 0.5
@@ -45,15 +45,12 @@ def wants_colour(stream: TextIO | None) -> bool:
 
 def show_result(result: Result, *, as_json: bool, annotate: bool) -> None:
     stream = sys.stdout if as_json or result.verified else sys.stderr
-    say([json_of(result)] if as_json else result_lines(result.to_dict(), wants_colour(stream)), stream)
+    say([json_of(result)] if as_json else result_lines(result, wants_colour(stream)), stream)
     if annotate:
         from stream_verify._reports.github import result_annotations
 
         # The runner reads both streams, and stdout must stay one JSON object.
-        say(
-            result_annotations(result.to_dict(), location_of(result) or result.path),
-            sys.stderr if as_json else sys.stdout,
-        )
+        say(result_annotations(result), sys.stderr if as_json else sys.stdout)
 
 
 class ProgressBar:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from stream_verify._cli.arguments import settings_of
+from stream_verify._cli import flags
 from stream_verify._cli.terminal import ProgressBar, say, show_result, wants_colour
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.limits import MIB
@@ -13,6 +13,15 @@ from stream_verify._core.urls import without_secrets
 from stream_verify._engine.api import verify_with
 from stream_verify._engine.handoff import Checked, result_of_error
 from stream_verify._reports.text import finding_lines, result_lines
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help=flags.PATH)
+    flags.add_conditions(parser).add_argument(
+        "--against", metavar="RECEIPT", action=flags.Once, help="the files of an earlier --json result"
+    )
+    flags.add_with_text(flags.add_output(parser, "print the result as one JSON object"))
+    flags.add_samples(flags.add_reading(parser, flags.THREADS))
 
 
 def run(options: Namespace) -> int:
@@ -36,16 +45,16 @@ def run(options: Namespace) -> int:
 def verified_facts(options: Namespace) -> Checked:
     """For a command whose output is something else. A failure, or a warning, goes to stderr."""
     checked = verify_path(options)
-    result, colour = checked.result.to_dict(), wants_colour(sys.stderr)
+    result, colour = checked.result, wants_colour(sys.stderr)
     say(finding_lines(result, colour) if checked.facts else result_lines(result, colour), sys.stderr)
     return checked
 
 
 def verify_path(options: Namespace) -> Checked:
-    settings = settings_of(options, options.against, options.jobs)
+    request = flags.request_of(options, vars(options).get("against"), options.jobs)
     bar = ProgressBar("MiB")
     try:
-        watched = settings._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))
+        watched = request._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))
         return verify_with(options.path, watched)
     finally:
         bar.clear()

@@ -18,11 +18,10 @@ class Facts(NamedTuple):
     kind: str
     runs: tuple[RunFacts, ...]
     result_keys: Mapping[str, object] = {}  # what this kind adds to the JSON result
-    # Each of these is None for a kind that has no such thing.
+    remarks: tuple[str, ...] = ()  # the same in words, for reports; with no text from the evidence
+    observed: Mapping[str, object] = {}  # for each condition that fits only some kinds, by its name
     name: str | None = None  # which a section of a policy can ask for
-    baseline_sha256: str | None = None
-    manifest_sha256: str | None = None
-    regression_count: int | None = None
+    case_noun: str = "case"  # what the format's users call a case, such as "sample"
 
     @property
     def judged_runs(self) -> tuple[RunFacts, ...]:
@@ -37,7 +36,12 @@ class Facts(NamedTuple):
         return all(run.resolved for run in self.judged_runs)
 
 
-def fingerprint_of(files: Mapping[str, FileHashes]) -> str:
-    """The BLAKE3 of what `b3sum` prints for these files, sorted by path."""
-    listing = "".join(f"{files[path].blake3}  {path}\n" for path in sorted(files))
-    return blake3(listing.encode()).hexdigest()
+def fingerprint_of(files: Mapping[str, FileHashes], report: str, standard_name: str) -> str:
+    """The BLAKE3 of what `b3sum` prints for these files, sorted by path.
+
+    `report` counts under `standard_name`.
+    """
+    digest = blake3()
+    for path in sorted(standard_name if path == report else path for path in files):
+        digest.update(f"{files[report if path == standard_name else path].blake3}  {path}\n".encode())
+    return digest.hexdigest()

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import json
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -14,6 +17,7 @@ from stream_verify._core.text import Pointer, brief_json, json_pointer, printabl
 from stream_verify._core.urls import hide_secrets, without_secrets
 
 DEFAULT_MAX_FINDINGS = 50
+_VALUES = ("recorded", "expected")
 # What text calls `recorded` and `expected`, where those words would mislead
 _LABELS = {"RECEIPT_CHANGED": ("SHA-256 now", "in the receipt"), "NOT_EXPECTED": ("found", "you expected")}
 
@@ -86,26 +90,25 @@ def make_finding(
     return Finding(code, severity, file, json_pointer(path), message, line, count, *values)
 
 
-def place_of(finding: dict[str, Any]) -> str:
-    line = f":{finding['line']}" if "line" in finding else ""
-    return printable(f"{finding['file']}{line} {finding['pointer']}".strip())
+def finding_from_json(data: Mapping[str, Any]) -> Finding:
+    values: dict[str, Any] = {f"_{name}": json.dumps(data[name]) for name in _VALUES if name in data}
+    return Finding(**{name: value for name, value in data.items() if name not in _VALUES} | values)
 
 
-def values_of(finding: dict[str, Any]) -> str:
-    names = ("recorded", "expected")
-    shown = (
-        f"{label} {json.dumps(finding[name], ensure_ascii=False)}"
-        for name, label in zip(names, _LABELS.get(finding["code"], names), strict=True)
-        if name in finding
-    )
+def place_of(finding: Finding) -> str:
+    line = "" if finding.line is None else f":{finding.line}"
+    return printable(f"{finding.file}{line} {finding.pointer}".strip())
+
+
+def values_of(finding: Finding) -> str:
+    texts = zip(_LABELS.get(finding.code, _VALUES), (finding._recorded, finding._expected), strict=True)
+    shown = (f"{label} {json.dumps(json.loads(text), ensure_ascii=False)}" for label, text in texts if text)
     return printable(", ".join(shown))
 
 
-def one_line(finding: dict[str, Any]) -> str:
+def one_line(finding: Finding) -> str:
     place, values = place_of(finding), values_of(finding)
-    return (
-        (f"{place}: " if place else "") + printable(finding["message"]) + (f" ({values})" if values else "")
-    )
+    return (f"{place}: " if place else "") + printable(finding.message) + (f" ({values})" if values else "")
 
 
 class EvidenceError(Exception):
@@ -113,7 +116,7 @@ class EvidenceError(Exception):
 
     def __init__(self, code: str, file: str, message: str, path: Pointer = (), **details: Any) -> None:
         self.finding = make_finding(code, file, message, path, **details)
-        super().__init__(one_line(self.finding.to_dict()))
+        super().__init__(one_line(self.finding))
 
 
 class TooManyErrors(Exception):
@@ -157,11 +160,32 @@ def crash_finding(error: Exception) -> Finding:
     return make_finding("INTERNAL_ERROR", "", f"internal error: {type(error).__name__}: {error}")
 
 
+class _Remarks:
+    """The warnings and notes of one handoff."""
+
+    def __init__(self) -> None:
+        self.kept: dict[tuple[str, ...], Finding] = {}
+        self.kept_of_code: Counter[str] = Counter()
+        self.dropped = self.warning_count = 0
+
+    def add(self, remark: Finding) -> None:
+        self.warning_count += remark.count * (remark.severity == "warning")
+        key = remark.code, remark.severity, remark.file, re.sub(r"/\d+", "/", remark.pointer), remark.message
+        if first := self.kept.get(key):
+            self.kept[key] = replace(first, count=first.count + remark.count)
+        elif self.kept_of_code[remark.code] < limits.WARNINGS_OF_ONE_CODE:
+            self.kept_of_code[remark.code] += 1
+            self.kept[key] = remark
+        else:
+            self.dropped += 1
+
+
 class Findings:
     """The log of one handoff, or the view of it that one part of the work writes through.
 
     An error is counted at once in its view and in every view around it, and that count never falls.
-    So no error can be lost. Repeats of a warning or note are counted in the first one.
+    So no error can be lost. A warning or note that repeats, in one file and at the same member, is counted
+    in the first one.
     """
 
     def __init__(
@@ -173,7 +197,8 @@ class Findings:
         self._outer = outer
         self._errors: list[Finding] = []
         self._withdrawn: list[Finding] = []
-        self._remarks: dict[str, Finding] = outer._remarks if outer else {}
+        self._remarks: _Remarks = outer._remarks if outer else _Remarks()
+        self.allows_unchecked: bool = outer.allows_unchecked if outer else False
 
     def about(self, file: str) -> Findings:
         """A view for one file or step, which can tell whether that part has errors."""
@@ -189,6 +214,10 @@ class Findings:
     ) -> None:
         self.add(make_finding(code, file or self.file, message, path, severity="warning", **details))
 
+    def unproven(self, code: str, path: Pointer, message: str, **details: Any) -> None:
+        """Something that honest evidence can have too: an error, or a warning under `--allow-unchecked`."""
+        (self.warn if self.allows_unchecked else self.error)(code, path, message, **details)
+
     def note(self, code: str, file: str, message: str) -> None:
         self.add(make_finding(code, file, message, severity="note"))
 
@@ -197,10 +226,8 @@ class Findings:
             for view in self._outwards():
                 view.error_count += 1
                 view._errors.append(finding)
-        elif first := self._remarks.get(finding.code):
-            self._remarks[finding.code] = replace(first, count=first.count + finding.count)
         else:
-            self._remarks[finding.code] = finding
+            self._remarks.add(finding)
 
     @contextmanager
     def catching(self) -> Iterator[None]:
@@ -226,7 +253,7 @@ class Findings:
         """Whether to stop judging one table's rows. The rest of its file may yet show the true cause."""
         if self.error_count < limits.TABLE_ERRORS:
             return False
-        if "SEARCH_STOPPED" not in self._remarks:
+        if not self._remarks.kept_of_code["SEARCH_STOPPED"]:
             self.note("SEARCH_STOPPED", self.file, "has so many faults that the rest were not counted")
         return True
 
@@ -239,16 +266,21 @@ class Findings:
     @property
     def remarks(self) -> list[Finding]:
         """The whole log's warnings, then its notes."""
-        return sorted(self._remarks.values(), key=lambda remark: remark.severity == "note")
+        return sorted(self._remarks.kept.values(), key=lambda remark: remark.severity == "note")
 
     @property
     def warning_count(self) -> int:
-        return sum(remark.count for remark in self._remarks.values() if remark.severity == "warning")
+        return self._remarks.warning_count
 
     def shown(self) -> tuple[tuple[Finding, ...], int]:
         """Errors, then warnings, then notes, up to `keep`; and how many that leaves out."""
-        findings = (*self.errors, *self.remarks)
-        return findings[: self.keep], max(0, len(findings) - self.keep)
+        errors, remarks = self.errors[: self.keep], self.remarks
+        # Many remarks of one code must not crowd out the only one of another.
+        turns = {remark.code: itertools.count() for remark in remarks}
+        ranks = [next(turns[remark.code]) for remark in remarks]
+        chosen = sorted(sorted(range(len(remarks)), key=ranks.__getitem__)[: self.keep - len(errors)])
+        shown = (*errors, *map(remarks.__getitem__, chosen))
+        return shown, len(self.errors) + len(remarks) + self._remarks.dropped - len(shown)
 
     def _add_or_stop(self, error: Finding) -> None:
         self.add(error)

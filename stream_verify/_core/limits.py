@@ -20,18 +20,26 @@ class JsonLimits(NamedTuple):
 
 
 JSON = JsonLimits()
-HEAD_VALUES = 700_000  # No file has room for the cases of so many seeds.
+HEAD_VALUES = 700_000  # outside tables. A valid file cannot list this many seeds within its size limit.
 HEAD_STRUCTURES = 250_000  # objects, arrays and members, which cost more than other values
 
 ERRORS = 1_000  # Past these, the search for more stops.
 TABLE_ERRORS = 500  # the same, for the rows of one long list
+
+WARNINGS_OF_ONE_CODE = 100  # different ones that are kept. The rest are only counted.
+
+CASE_ID_BYTES = 64 * KIB
+ALL_CASE_IDS_BYTES = 40 * MIB  # of one run: room for a million UUIDs
+# With more unscored attempts than this for each scored one, a median or the like is taken to be the worst.
+FILLED_IN = 1_000
 
 TOML_KEY_PARTS = 64
 TOML_MARKS = 50_000  # dots, brackets and braces: each can make the parser build a table
 XML_ELEMENTS = 1_000
 XML_ATTRIBUTES = 5_000  # lxml takes quadratic time to list those of one element.
 FOLDER_ENTRIES = 10_000  # in a folder that is part of a handoff
-POLICY_BYTES = MIB
+POLICY_BYTES = 64 * MIB
+POLICY_MARKS = 2_000_000  # in place of TOML_MARKS: the receiver writes a policy, for up to 10,000 tasks
 RECEIPT_BYTES = 64 * MIB
 
 

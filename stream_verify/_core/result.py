@@ -1,33 +1,18 @@
-"""What a check returns."""
+"""What a check returns. It stays typed up to the report that prints it."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn
 
-from stream_verify._core.facts import Facts, FileHashes
-from stream_verify._core.findings import Finding, Findings, one_line
-from stream_verify._core.runs import PageKey, RunFacts, finite, name_case
-from stream_verify._core.text import brief_json, shorten
+from stream_verify._core.cases import CaseKey
+from stream_verify._core.facts import FileHashes
+from stream_verify._core.findings import Finding, finding_from_json, one_line
+from stream_verify._core.records import NOTHING, CaseName, FrozenDict, Run, name_case, run_from_json, to_json
 from stream_verify._core.version import VERSION
-
-if TYPE_CHECKING:
-    from stream_verify._core.records import Run
-
-_CHECKS_SHOWN = 500  # of one failed case. A suite shows up to 1,000 cases, and each can fail thousands.
-
-
-class Schema(Protocol):
-    """What a format says about its results."""
-
-    @property
-    def schema_version(self) -> str: ...
-
-    @property
-    def scope(self) -> str: ...
 
 
 class Gate(NamedTuple):
@@ -38,23 +23,24 @@ class Gate(NamedTuple):
     required: Any
     observed: Any
     met: bool
-    reason: str | None = None  # why nothing could be observed
-    cases: Iterable[PageKey] = ()  # those behind it; only as many are taken as will be shown
+    reason: str | None = None  # why nothing could be observed, or what was observed in place of the figure
+    cases: tuple[CaseName, ...] = ()  # the first of those behind it, if it is unmet
 
-    def to_dict(self, max_cases: int) -> dict[str, Any]:
-        data = {name: getattr(self, name) for name in ("name", "job", "required", "observed", "met")}
-        if self.reason:
-            data["reason"] = self.reason
-        if not self.met and (cases := list(map(name_case, islice(self.cases, max_cases)))):
-            data["cases"] = cases
-        return data
+    def with_cases(self, keys: Iterable[CaseKey], most: int) -> Gate:
+        """No more of `keys` are taken than will be shown."""
+        return self if self.met else self._replace(cases=tuple(map(name_case, islice(keys, most))))
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = to_json(self)
+        return {name: value for name, value in data.items() if value or name not in self._field_defaults}
 
 
-class Asked(NamedTuple):
-    """What the receiver asked for, besides conditions."""
+class Expectation(NamedTuple):
+    """A pin that held."""
 
-    expectations: Sequence[Mapping[str, Any]] = ()  # those that held
-    policy_sha256: str | None = None
+    name: str
+    job: str | None
+    value: str | None
 
 
 @dataclass(frozen=True)
@@ -65,7 +51,6 @@ class Verdict:
     verified: bool
     exit_code: int
     findings: tuple[Finding, ...]
-    _json: str = field(repr=False)  # as text, so that no caller can change it for the next
 
     @property
     def ok(self) -> bool:
@@ -74,124 +59,122 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         """A new copy of what `--json` prints."""
-        data: dict[str, Any] = json.loads(self._json)
-        return data
+        raise NotImplementedError
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a result is neither true nor false: test `result.ok`")
 
 
+class Verified(NamedTuple):
+    """What a result says only of verified evidence."""
+
+    kind: str
+    records_valid: bool
+    fully_resolved: bool
+    files: Mapping[str, FileHashes]
+    fingerprint: str
+    result_keys: Mapping[str, Any] = NOTHING  # what this kind adds to the JSON
+    remarks: tuple[str, ...] = ()  # the same, in words
+
+
 @dataclass(frozen=True)
 class Result(Verdict):
-    """The verdict on one handoff."""
+    """The verdict on one handoff. Programs may rely on the members that docs/library.md lists."""
 
-    # The folder that the findings' files are in; "" if it was never opened.
-    _location: str = field(default="", repr=False)
+    schema_version: str = field(repr=False)
+    scope: str = field(repr=False)
+    runs: tuple[Run, ...] = field(default=(), repr=False, hash=False)  # Only verified evidence has any.
+    # What is recorded, where the only fault is that it could not be checked
+    unchecked_runs: tuple[Run, ...] = field(default=(), repr=False, hash=False)
+    evidence: Verified | None = field(default=None, repr=False, hash=False)
+    gates: tuple[Gate, ...] = field(default=(), repr=False, hash=False)
+    expectations: tuple[Expectation, ...] = field(default=(), repr=False)
+    policy_sha256: str | None = field(default=None, repr=False)
+    findings_omitted: int = field(default=0, repr=False)
+    case_noun: str = field(default="case", repr=False)  # what the format's users call a case
+    location: str = field(default="", repr=False)  # the folder of the findings' files; "" if never opened
+    is_in_batch: bool = field(default=False, repr=False)  # Its JSON then says what it is about.
 
     @property
-    def runs(self) -> tuple[Run, ...]:
-        """What the records say. Evidence that is not verified has no runs."""
-        from stream_verify._core.records import run_from_json
+    def error(self) -> str:
+        """The first finding, on one line. Only for evidence that is not verified."""
+        return one_line(self.findings[0])
 
-        return tuple(map(run_from_json, self.to_dict().get("runs", ())))
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **({"path": self.path} if self.is_in_batch else {}),
+            "schema_version": self.schema_version,
+            "verified": self.verified,
+            **self._about_evidence(),
+            "exit_code": self.exit_code,
+            "gates": [gate.to_dict() for gate in self.gates],
+            "expectations": to_json(self.expectations),
+            "policy_sha256": self.policy_sha256,
+            "findings": [finding.to_dict() for finding in self.findings],
+            "findings_omitted": self.findings_omitted,
+            "verifier": VERSION,
+            "scope": self.scope,
+        }
+
+    def _about_evidence(self) -> dict[str, Any]:
+        if self.evidence is None:
+            unchecked = {"unchecked_runs": to_json(self.unchecked_runs)} if self.unchecked_runs else {}
+            return {"error": self.error, **unchecked}
+        kind, records_valid, fully_resolved, files, fingerprint, result_keys, _ = self.evidence
+        return {
+            "kind": kind,
+            "records_valid": records_valid,
+            "fully_resolved": fully_resolved,
+            **result_keys,
+            "runs": to_json(self.runs),
+            "files": {name: files[name]._asdict() for name in sorted(files)},
+            "fingerprint": fingerprint,
+        }
 
 
-def json_of(result: Verdict) -> str:
-    return result._json
+_LINE_KEYS = {
+    *(
+        "path",
+        "schema_version",
+        "verified",
+        "exit_code",
+        "gates",
+        "expectations",
+        "policy_sha256",
+        "findings",
+    ),
+    *("findings_omitted", "verifier", "scope", "runs", "reused", "stamp", "location", *Verified._fields),
+}
 
 
-def location_of(result: Result) -> str:
-    return result._location
-
-
-def with_path(result: Result) -> Result:
-    """In a batch, each result says what it is about."""
-    return replace(result, _json=f'{{"path": {json.dumps(result.path)}, {result._json[1:]}')
-
-
-def failed_result(path: str, schema: Schema, findings: Findings, asked: Asked) -> Result:
-    verdict = {"verified": False, "error": one_line(findings.shown()[0][0].to_dict())}
-    return _result(path, schema, verdict, 2, [], findings, asked)
-
-
-def verified_result(
-    path: str,
-    schema: Schema,
-    facts: Facts,
-    files: Mapping[str, FileHashes],
-    fingerprint: str,
-    gates: list[Gate],
-    findings: Findings,
-    asked: Asked,
-    max_cases: int,
-) -> Result:
-    verdict = {
-        "verified": True,
-        "kind": facts.kind,
-        "records_valid": facts.valid,
-        "fully_resolved": facts.resolved,
-        **facts.result_keys,
-        "runs": [_run_to_dict(run, max_cases) for run in facts.runs],
-        "files": {name: files[name]._asdict() for name in sorted(files)},
-        "fingerprint": fingerprint,
-    }
-    exit_code = 2 if gates and not facts.valid else 0 if all(gate.met for gate in gates) else 1
-    return _result(
-        path, schema, verdict, exit_code, [gate.to_dict(max_cases) for gate in gates], findings, asked
+def result_from_json(line: Mapping[str, Any]) -> Result:
+    """The result of which this version of stream-verify wrote this line of a batch."""
+    evidence = None
+    if line["verified"]:
+        files = {name: FileHashes(**hashes) for name, hashes in line["files"].items()}
+        own_keys = FrozenDict((name, value) for name, value in line.items() if name not in _LINE_KEYS)
+        evidence = Verified(
+            line["kind"], line["records_valid"], line["fully_resolved"], files, line["fingerprint"], own_keys
+        )
+    gates = (
+        gate | {"cases": tuple(CaseName(**case) for case in gate.get("cases", ()))} for gate in line["gates"]
+    )
+    return Result(
+        **{name: line[name] for name in ("path", "verified", "exit_code", "schema_version", "scope")},
+        **{name: line[name] for name in ("policy_sha256", "findings_omitted")},
+        findings=tuple(map(finding_from_json, line["findings"])),
+        runs=tuple(map(run_from_json, line.get("runs", ()))),
+        unchecked_runs=tuple(map(run_from_json, line.get("unchecked_runs", ()))),
+        evidence=evidence,
+        gates=tuple(Gate(**gate) for gate in gates),
+        expectations=tuple(Expectation(**each) for each in line["expectations"]),
+        is_in_batch=True,
     )
 
 
-def _run_to_dict(run: RunFacts, max_cases: int) -> dict[str, Any]:
-    declared = ("name", "task", "created_at", "candidate", "grader", "dataset")
-    return {
-        **{name: getattr(run, name) for name in (*declared, "valid", "score", "attempts")},
-        "cases": run.case_count,
-        "cases_passed": run.cases_passed,
-        "case_set": run.case_set,
-        "failed_cases": [
-            {
-                **name_case(key),
-                "status": outcome.status,
-                "failed_checks": _first_checks(outcome.failed_checks),
-                "attempts_failed": outcome.attempts_failed,
-                "error": shorten(run.errors[key[:2]]) if key[:2] in run.errors else None,
-            }
-            for key, outcome in islice(run.failed_cases(), max_cases)
-        ],
-        "metrics": [
-            metric._replace(
-                recorded=json.loads(brief_json(metric.recorded)), recomputed=finite(metric.recomputed)
-            )._asdict()
-            for metric in run.metrics
-        ],
-        "accepted": run.accepted,
-        "reasons": run.reasons,
-    }
+def json_of(result: Verdict) -> str:
+    return json.dumps(result.to_dict(), allow_nan=False)
 
 
-def _first_checks(names: list[str]) -> list[str]:
-    return names if len(names) <= _CHECKS_SHOWN else [*names[:_CHECKS_SHOWN], "..."]
-
-
-def _result(
-    path: str,
-    schema: Schema,
-    verdict: dict[str, Any],
-    exit_code: int,
-    gates: list[dict[str, Any]],
-    findings: Findings,
-    asked: Asked,
-) -> Result:
-    shown, omitted = findings.shown()
-    data = {
-        "schema_version": schema.schema_version,
-        **verdict,
-        "exit_code": exit_code,
-        "gates": gates,
-        **asked._asdict(),
-        "findings": [finding.to_dict() for finding in shown],
-        "findings_omitted": omitted,
-        "verifier": VERSION,
-        "scope": schema.scope,
-    }
-    return Result(path, verdict["verified"], exit_code, shown, json.dumps(data, allow_nan=False))
+def with_path(result: Result) -> Result:
+    return replace(result, is_in_batch=True)

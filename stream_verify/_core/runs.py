@@ -2,72 +2,66 @@
 
 from __future__ import annotations
 
-import json
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
 
-from blake3 import blake3
+from stream_verify._core.cases import CaseKey, Cases, CaseValues, Outcome
 
 DEFAULT_MAX_CASES = 10
-PAGE_CASES = 4096  # in one `CasePage`
+AGREES, NOT_CHECKED = "agrees", "not_checked"
 
-# A case's seed, or None in a format without seeds; and its ID. Within a run the seeds have one type,
-# and so have the IDs.
-CaseKey = tuple[int | None, str | int]
-PageKey = tuple[Any, ...]  # a `CaseKey`, followed by the content hash where there is one
+Direction = Literal["higher", "lower"]  # which is better
+Scalar = str | int | float | bool
 
 
-class Outcome(NamedTuple):
-    """How one case went, over all its attempts. Cases that went alike may share one object."""
+class RunSettings(NamedTuple):
+    """Flat names, with values that are safe to show. `_runs/settings.py` makes them."""
 
-    status: str  # "passed" when every attempt passed, or else the format's word for what happened
-    attempts: int
-    attempts_failed: int | None  # None where a case has a value, but neither passes nor fails
-    score: float | None
-    # For each check, the share of attempts in which it passed. A function, because few callers need it.
-    check_shares: Callable[[], Mapping[str, float]] = dict
-
-    @property
-    def failed_checks(self) -> list[str]:
-        return sorted(name for name, share in self.check_shares().items() if share < 1)
+    grader: Mapping[str, Scalar] = {}  # how answers were judged
+    candidate: Mapping[str, Scalar] = {}  # how they were produced
 
 
-class CasePage(NamedTuple):
-    """Some thousands of cases, as parallel lists."""
-
-    seeds: list[int] | list[None]
-    case_ids: list[str] | list[int]
-    outcomes: list[Outcome]
-    content_hashes: list[str] | None = None  # where the format records a digest of each case's question
-
-    def key_columns(self) -> list[Sequence[object]]:
-        return [self.seeds, self.case_ids, *filter(None, [self.content_hashes])]
-
-    def keys(self) -> Iterator[PageKey]:
-        return zip(*self.key_columns(), strict=True)
-
-    def distinct_outcomes(self) -> list[tuple[Outcome, int]]:
-        """Each object in `outcomes`, with the number of cases that share it."""
-        by_id = dict(zip(map(id, self.outcomes), self.outcomes, strict=True))
-        return [(by_id[key], cases) for key, cases in Counter(map(id, self.outcomes)).items()]
-
-
-class Metric(NamedTuple):
-    """One figure that the evidence claims. One that disagrees is an error finding instead."""
+class MetricFacts(NamedTuple):
+    """One figure that the evidence claims or declares. One that disagrees is an error finding instead."""
 
     name: str
     recorded: object
     recomputed: float | None
-    status: str  # "agrees" or "not_checked"
+    status: str  # AGREES or NOT_CHECKED
     reason: str | None = None  # why it was not checked
+    is_quality: bool = True  # False for a spread, such as a standard error or the end of an interval
+    direction: Direction | None = None
+    standard_error: float | None = None  # Where a format gives none, the builder computes that of a mean.
+    values: CaseValues | None = None
+    parts: Mapping[str, float] = {}  # for a group's mean: the weight of each member that has this metric
+
+    # The builder fills in the rest.
+    planned: int = 0
+    unscored: int = 0
+    # The figure with every unscored attempt at 0, and at 1. None where there is no such figure.
+    lowest: float | None = None
+    highest: float | None = None
+
+    @property
+    def unscored_share(self) -> float:
+        return self.unscored / self.planned if self.unscored else 0.0
+
+    def value_at(self, place: int) -> float | None:
+        """Its value for one case, if there is one."""
+        if self.values is None or self.values.values is None:
+            return None
+        index = bisect_left(self.values.places, place)
+        is_scored = index < len(self.values.places) and self.values.places[index] == place
+        return finite(self.values.values[index]) if is_scored else None
 
 
 @dataclass(eq=False, repr=False)  # Each method that is generated costs start-up time.
 class RunFacts:
-    """One run, as recomputed. Conditions, `diff`, `cases` and the reports see nothing else of it."""
+    """One run, as recomputed. Conditions, `diff`, `cases` and `table` see nothing else of it."""
 
     name: str
     task: str | None
@@ -77,81 +71,74 @@ class RunFacts:
     grader: str | None
     dataset: str | None
 
-    score: float | None
-    attempts: int
-    case_count: int
-    cases_passed: int | None  # None where no case either passes or fails
-    case_set: str | None  # from `case_set_of`
-    # Every case, ascending by key. Each call starts again from the first.
-    case_pages: Callable[[], Iterator[CasePage]]
-    valid: bool  # The run reached its end without a failure of its environment, so conditions can judge it.
-    resolved: bool  # Every case passed in every attempt.
-    distinct_assessed_attempts: int
-    resolution_rate: float | None = None  # the share of assessed attempts in which every case passed
-    errors: Mapping[CaseKey, str] = field(default_factory=dict)  # of at least the first `max_cases` with one
-    metrics: tuple[Metric, ...] = ()
+    valid: bool = True  # It reached its end without a failure of its environment, so conditions can judge it.
+    score: float | None = None
+    attempts: int = 1  # that were planned for each case
+    cases: Cases = field(default_factory=Cases)
+    case_set: str | None = None  # from `case_set_of`
+    question_set: str | None = None
+    cases_scored: int = 0
+    cases_passed: int | None = None  # None where no case either passes or fails
+    resolved: bool = False  # Every planned case passed in every attempt.
+    resolution_rate: float | None = None  # the share of attempts in which every case passed
+    assessed_attempts: int = 0  # how many distinct attempts have a score, in every case that has any
+    recorded_attempts: int = 0  # the same, counting unscored ones too
+    planned: int = 0  # attempts, over all cases
+    unscored: int = 0  # of those, how many errored, lack a value or are missing
+
+    metrics: tuple[MetricFacts, ...] = ()
     score_metric: str | None = None  # the name of the metric that is its score, even if not recomputed
-    higher_is_better: bool = True
+    # In a format that records no metrics: its score as one. A function, because few callers need it.
+    score_as_metric: Callable[[], MetricFacts] | None = None
+    scores_checked: int | None = None  # how many values were followed back to a response or an event
+    scores_unchecked: int | None = None  # and how many were taken as recorded
+    settings: RunSettings = RunSettings()  # noqa: RUF009
 
     is_judged: bool = True  # False for a run that is only there to be compared with, such as a baseline
     job: str | None = None  # its name, where a handoff has several runs that are judged one by one
     accepted: bool | None = None  # by the sender's own gate, if there is one
     reasons: tuple[str, ...] = ()  # why that gate rejected it
-    is_group: bool = False  # It sums up other runs, and has metrics but no cases of its own.
+    # For a group, which sums up other runs and has no cases of its own: their names, sorted
+    members: tuple[str, ...] | None = None
+
+    @property
+    def is_group(self) -> bool:
+        return self.members is not None
 
     @property
     def is_heading(self) -> bool:
-        """A group that only gathers runs under a name, and claims nothing that could be judged."""
+        """Whether it is a group that only gathers runs under a name, and claims nothing."""
         return self.is_group and not self.metrics
 
-    def cases(self) -> Iterator[tuple[PageKey, Outcome]]:
-        for page in self.case_pages():
-            yield from zip(page.keys(), page.outcomes, strict=True)
+    @property
+    def unscored_share(self) -> float:
+        """The largest share of unscored attempts, in the run or in one of its metrics."""
+        own = self.unscored / self.planned if self.unscored else 0.0
+        return max([own, *(metric.unscored_share for metric in self.metrics)])
 
-    def failed_cases(self) -> Iterator[tuple[PageKey, Outcome]]:
-        if self.cases_passed not in (None, self.case_count):
-            yield from ((key, outcome) for key, outcome in self.cases() if outcome.attempts_failed)
+    def quality_metrics(self) -> list[MetricFacts]:
+        """Recomputed or not. In a format that records no metrics, the score is the only one."""
+        if self.score_as_metric:
+            return [self.score_as_metric()]
+        return [metric for metric in self.metrics if metric.is_quality]
 
+    def metric_of_score(self) -> MetricFacts | None:
+        return next((metric for metric in self.metrics if metric.name == self.score_metric), None)
 
-def json_texts(values: Sequence[object]) -> list[str]:
-    """Each of some strings, integers or nulls as JSON, in which a line break is always escaped."""
-    return json.dumps(values, ensure_ascii=False, separators=("\n", ""))[1:-1].split("\n")
-
-
-def case_set_of(pages: Iterable[Iterable[list[str]]]) -> str | None:
-    """The BLAKE3 of all the keys, in order, as one compact JSON array. None if there is no page.
-
-    A page is the `json_texts` of each column of its keys.
-    """
-    digest, separator = blake3(), "["
-    for columns in map(list, pages):
-        # Each key becomes the parts `cell , cell ],[`, so that one join does a whole page.
-        parts = [*[","] * (2 * len(columns) - 1), "],["] * len(columns[0])
-        for place, texts in enumerate(columns):
-            parts[2 * place :: 2 * len(columns)] = texts
-        digest.update(f"{separator}[{''.join(parts).removesuffix(',[')}".encode())
-        separator = ","
-    return digest.update(b"]").hexdigest() if separator == "," else None
+    def failed_cases(self) -> Iterator[tuple[int, CaseKey, Outcome]]:
+        """The place, key and outcome of each case that did not pass in some attempt."""
+        for page in self.cases.pages() if self.cases_passed not in (None, len(self.cases)) else ():
+            for place, seed, case_id, outcome in zip(*page, strict=True):
+                if outcome.attempts_failed:
+                    yield place, (seed, case_id), outcome  # type: ignore[misc]
 
 
-def case_totals(pages: Callable[[], Iterator[CasePage]]) -> dict[str, Any]:
-    """The members of `RunFacts` that are about its cases, for a format that has only their pages."""
-    failures: Counter[int | None] = Counter()
-
-    def texts_of(page: CasePage) -> Iterator[list[str]]:
-        failures.update(outcome.attempts_failed for outcome in page.outcomes)
-        return map(json_texts, page.key_columns())
-
-    case_set = case_set_of(map(texts_of, pages()))
-    passed = failures[0] if failures.keys() - {None} else None
-    return {"case_count": failures.total(), "cases_passed": passed, "case_set": case_set, "case_pages": pages}
+def names_metric(patterns: Sequence[str], run: str, metric: str) -> bool:
+    """Whether one of the patterns, in which `*` is any text, fits `NAME` or `RUN/NAME`."""
+    globs = (pattern.replace("[", "[[]").replace("?", "[?]") for pattern in patterns)
+    return any(fnmatchcase(name, glob) for glob in globs for name in (metric, f"{run}/{metric}"))
 
 
 def finite(number: float | None) -> float | None:
-    """JSON has no NaN or infinity."""
+    """None in place of NaN or an infinity, which JSON cannot hold."""
     return number if number is not None and math.isfinite(number) else None
-
-
-def name_case(key: PageKey) -> dict[str, Any]:
-    """How a result's JSON names a case."""
-    return {"case_id": key[1], "seed": key[0]}

@@ -2,10 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
+
+from stream_verify._core.urls import hide_secrets
 
 SHOWN_CHARACTERS = 200
 _SHOWN_VALUES = 40
+_NAMES_SHOWN = 5
 
 # The keys and indexes that lead to a value.
 Pointer = tuple[str | int, ...]
@@ -23,15 +27,23 @@ def printable(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    return printable(json.dumps(shorten(text), ensure_ascii=False))
+    return printable(json.dumps(shorten(hide_secrets(text)), ensure_ascii=False))
 
 
 def json_pointer(path: Pointer) -> str:
-    return "".join("/" + shorten(str(step)).replace("~", "~0").replace("/", "~1") for step in path)
+    return "".join(
+        "/" + shorten(hide_secrets(str(step))).replace("~", "~0").replace("/", "~1") for step in path
+    )
 
 
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def name_some(names: Iterable[str]) -> str:
+    """The first few, for a message."""
+    first = list(islice(names, _NAMES_SHOWN + 1))
+    return ", ".join(first[:_NAMES_SHOWN]) + (", ..." if len(first) > _NAMES_SHOWN else "")
 
 
 def nearest_hint(name: str, known: Iterable[str]) -> str:
@@ -44,11 +56,11 @@ def nearest_hint(name: str, known: Iterable[str]) -> str:
 def brief_json(value: Any) -> str:
     """`value` as JSON. One that is long, or that JSON cannot hold, becomes a description."""
     if isinstance(value, str):
-        return json.dumps(shorten(value))
+        return json.dumps(shorten(hide_secrets(value)))
     try:
         if _has_few_values(value):
             text = json.dumps(value, allow_nan=False)
-            if len(text) <= SHOWN_CHARACTERS:
+            if len(text) <= SHOWN_CHARACTERS and hide_secrets(text) == text:
                 return text
     except (TypeError, ValueError):  # TOML has dates, infinities and integers of any length
         pass

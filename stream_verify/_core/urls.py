@@ -8,6 +8,8 @@ _URL = r"[A-Za-z][A-Za-z0-9+._-]+(::|://)"
 _URL_IN_TEXT = r"""(?<=[A-Za-z0-9]{2}):/[^\s"<>]*[^\s"<>'),:;]"""
 # A password may hold a slash, as keys of S3 do; but neither a port nor the `::` of a chain starts one.
 _USER = r"(?<=:/)(/?)([^/?#]*|[^/?#:@\[]{2,}:(?!:|\d+[/?#])[^@]*)@"
+# Where text was cut short inside a user part, the `@` that would mark it is gone.
+_CUT_OFF_USER = r"(?<=://)[^\s/@:]*(:(?!\d+/)[^\s@:]*)?\.\.\.\Z"
 # It ends at a fragment, at a path inside an archive, or at the next URL of a chain.
 _QUERY = r"(?s)(?<=\?)(?:(?!#|!/|::[A-Za-z0-9+.-]+://).)+"
 _VALUE = r"(^|&)([^&=]*=(?!=|&|\Z))?([^&]+)"
@@ -34,7 +36,9 @@ def hide_secrets(text: str, url: str = "") -> str:
         secrets = {form for secret in _secrets_of(url) for form in (secret, unquote(secret)) if form}
         for secret in sorted(secrets, key=len, reverse=True):
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", _HIDDEN, text)
-    return re.sub(_URL_IN_TEXT, lambda found: _hide(found[0]), text) if ":/" in text else text
+    if ":/" not in text:
+        return text
+    return re.sub(_CUT_OFF_USER, f"{_HIDDEN}...", re.sub(_URL_IN_TEXT, lambda found: _hide(found[0]), text))
 
 
 def _hide(url: str) -> str:

@@ -10,9 +10,9 @@ from typing import IO, TYPE_CHECKING, Any, TypedDict
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
-from stream_verify._core.runs import DEFAULT_MAX_CASES
+from stream_verify._core.runs import DEFAULT_MAX_CASES, Scalar
 from stream_verify._core.urls import without_secrets
-from stream_verify._engine.handoff import Checked, Settings, verify_handoff
+from stream_verify._engine.handoff import Checked, Request, verify_handoff
 from stream_verify._engine.recognise import Formats
 from stream_verify._io.names import path_text
 from stream_verify._io.opening import open_path, open_stream
@@ -35,12 +35,15 @@ class Conditions(TypedDict, total=False):
     min_resolution_rate: float | None
     min_metric: Mapping[str, float] | None
     max_metric: Mapping[str, float] | None
+    max_unscored: float | None
     min_cases: int | None
     min_attempts: int | None
     require_dimension: Sequence[str] | None
     require_no_regressions: bool
     strict: bool
     allow_unchecked: bool
+    lower_is_better: Sequence[str] | None
+    higher_is_better: Sequence[str] | None
     expect_kind: str | None
     expect_task: str | None
     expect_candidate: str | None
@@ -48,6 +51,10 @@ class Conditions(TypedDict, total=False):
     expect_grader: str | None
     expect_cases: str | None
     expect_case_set: str | None
+    expect_question_set: str | None
+    expect_members: Sequence[str] | None
+    expect_grader_settings: Mapping[str, Scalar] | None
+    expect_settings: Mapping[str, Scalar] | None
     expect_manifest: str | None
     expect_fingerprint: str | None
 
@@ -63,6 +70,8 @@ def verify(
     max_findings: int = DEFAULT_MAX_FINDINGS,
     max_cases: int = DEFAULT_MAX_CASES,
     follow_links: bool = False,
+    with_text: bool = False,
+    samples: Mapping[str, str] | None = None,
     **conditions: Unpack[Conditions],
 ) -> Result:
     """Verify one handoff: a folder, a report, an archive, a URL, "-" or an open binary file.
@@ -70,24 +79,26 @@ def verify(
     Bad evidence gives a result that is not `ok`. Only a bad argument raises, with `ValueError`.
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
-    settings = settings_from(values, policy, against, jobs, max_findings, max_cases, follow_links)
-    return verify_with(path, settings).result
+    request = request_from(
+        values, policy, against, jobs, max_findings, max_cases, follow_links, with_text, samples
+    )
+    return verify_with(path, request).result
 
 
-def verify_with(path: PathLike | IO[bytes], settings: Settings) -> Checked:
+def verify_with(path: PathLike | IO[bytes], request: Request) -> Checked:
     if isinstance(path, str | os.PathLike):
         text = path_text(path, "path")
         return verify_handoff(
             without_secrets(text),
-            lambda resources: open_path(text, resources, Formats(), follow_links=settings.follow_links),
-            settings,
+            lambda resources: open_path(text, resources, Formats(), follow_links=request.follow_links),
+            request,
         )
     if isinstance(path, io.TextIOBase) or not hasattr(path, "read") or getattr(path, "closed", False):
         raise UsageError("path must be a path, or a file that is open in binary mode")
-    return verify_handoff("-", lambda resources: open_stream(path, resources, Formats()), settings)
+    return verify_handoff("-", lambda resources: open_stream(path, resources, Formats()), request)
 
 
-def settings_from(
+def request_from(
     values: Mapping[str, Any],
     policy: Policy | PathLike | None = None,
     against: Result | Mapping[str, Any] | PathLike | None = None,
@@ -95,9 +106,16 @@ def settings_from(
     max_findings: int = DEFAULT_MAX_FINDINGS,
     max_cases: int = DEFAULT_MAX_CASES,
     follow_links: bool = False,
-) -> Settings:
-    if not isinstance(follow_links, bool):
-        raise UsageError(f"follow_links must be True or False, not {follow_links!r}")
+    with_text: bool = False,
+    samples: Mapping[str, str] | None = None,
+) -> Request:
+    """Check the caller's arguments. `values` are conditions, by name."""
+    for name, switch in (("follow_links", follow_links), ("with_text", with_text)):
+        if not isinstance(switch, bool):
+            raise UsageError(f"{name} must be True or False, not {switch!r}")
+    if not isinstance(samples, Mapping | None):
+        raise UsageError("samples must map the names of tasks to those of files")
+    files = {task: path_text(file, "a samples file") for task, file in (samples or {}).items()}
     threads = usable_cpus() if jobs is None else jobs
     for name, count, least in (
         ("jobs", threads, 1),
@@ -121,4 +139,6 @@ def settings_from(
             if isinstance(earlier, Mapping)
             else load_receipt(path_text(earlier, "against"))
         )
-    return Settings(requirements, threads, max_findings, max_cases, follow_links=follow_links)
+    return Request(
+        requirements, threads, max_findings, max_cases, None, follow_links, with_text, samples=files
+    )

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.records import Case
+from stream_verify._core.records import NOTHING, Case, metrics_with_values, values_of_case
 from stream_verify._core.result import Result
-from stream_verify._engine.api import PathLike, settings_from, verify_with
+from stream_verify._core.runs import RunFacts
+from stream_verify._core.urls import hide_secrets
+from stream_verify._engine.api import PathLike, request_from, verify_with
 
 
 class NotVerified(Exception):
@@ -19,14 +21,18 @@ class NotVerified(Exception):
         self.result = result
 
     def __str__(self) -> str:
-        return f"{self.result.path}: {self.result.to_dict()['error']}"
+        return f"{self.result.path}: {self.result.error}"
 
 
 def cases(
     path: PathLike | IO[bytes],
     *,
     failed: bool = False,
+    with_text: bool = False,
     allow_unchecked: bool = False,
+    lower_is_better: Sequence[str] = (),
+    higher_is_better: Sequence[str] = (),
+    samples: Mapping[str, str] | None = None,
     jobs: int | None = None,
     follow_links: bool = False,
 ) -> Iterator[Case]:
@@ -34,25 +40,37 @@ def cases(
 
     Raises `NotVerified` at once for bad evidence, because no cases would look like no failures.
     """
-    settings = settings_from({"allow_unchecked": allow_unchecked}, jobs=jobs, follow_links=follow_links)
-    result, facts = verify_with(path, settings)
+    values = {
+        "allow_unchecked": allow_unchecked,
+        "lower_is_better": lower_is_better,
+        "higher_is_better": higher_is_better,
+    }
+    request = request_from(values, jobs=jobs, follow_links=follow_links, with_text=with_text, samples=samples)
+    result, facts = verify_with(path, request)
     if facts is None:
         raise NotVerified(result)
-    return cases_of(facts, failed=failed)
+    return cases_of(facts, result.path, failed=failed, with_text=with_text)
 
 
-def cases_of(facts: Facts, *, failed: bool) -> Iterator[Case]:
+def cases_of(facts: Facts, path: str, *, failed: bool, with_text: bool) -> Iterator[Case]:
     for run in facts.runs:
-        for page in run.case_pages():
-            details = {
-                id(outcome): (
-                    outcome.attempts,
-                    outcome.attempts_failed,
-                    outcome.score,
-                    tuple(outcome.failed_checks),
+        yield from _cases_of_run(run, path, failed, with_text)
+
+
+def _cases_of_run(run: RunFacts, path: str, failed: bool, with_text: bool) -> Iterator[Case]:
+    metrics = metrics_with_values(run)
+    for page in run.cases.pages():
+        details = {
+            id(outcome): (*outcome[1:4], tuple(outcome.failed_checks), path, run.candidate, run.task)
+            for outcome, _ in page.distinct_outcomes()
+        }
+        for place, seed, case_id, outcome in zip(*page, strict=True):
+            if outcome.attempts_failed or not failed:
+                yield Case(
+                    run.name,
+                    hide_secrets(case_id) if isinstance(case_id, str) else case_id,
+                    seed,  # type: ignore[arg-type]
+                    *details[id(outcome)],
+                    values_of_case(metrics, place) if metrics else NOTHING,
+                    *((run.cases.text(place) or ()) if with_text else ()),
                 )
-                for outcome, _ in page.distinct_outcomes()
-            }
-            for seed, case_id, outcome in zip(page.seeds, page.case_ids, page.outcomes, strict=True):
-                if outcome.attempts_failed or not failed:
-                    yield Case(run.name, case_id, seed, *details[id(outcome)])  # type: ignore[arg-type]

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
-from stream_verify._core.records import RunDiff, run_diff_from_json
+from stream_verify._core.records import CaseName
 from stream_verify._core.result import Gate, Result, Verdict
 from stream_verify._core.runs import DEFAULT_MAX_CASES, RunFacts, finite
 from stream_verify._core.text import quote
 from stream_verify._core.types import is_number
 from stream_verify._core.version import VERSION
-from stream_verify._engine.api import PathLike, settings_from, verify_with
+from stream_verify._engine.api import PathLike, request_from, verify_with
 from stream_verify._io.opening import STDIN
-from stream_verify._policy.run_diff import diff_runs
+from stream_verify._policy.run_diff import diff_runs, higher_is_better
 
 SCHEMA_VERSION = "stream-verify.diff.v1"
 _SCOPE = (
@@ -28,17 +28,51 @@ _DROP_DIGITS = 12  # 0.8 - 0.7 is a little more than 0.1 in floating point.
 _Pair = tuple[RunFacts | None, RunFacts | None]
 
 
+class RunDiff(NamedTuple):
+    """How a run differs between two deliveries."""
+
+    name: str
+    only_in: str | None
+    changed: tuple[str, ...]
+    shared: int
+    dropped: int
+    added: int
+    regressed: int
+    improved: int
+    dropped_cases: tuple[CaseName, ...]
+    added_cases: tuple[CaseName, ...]
+    regressed_cases: tuple[CaseName, ...]
+    improved_cases: tuple[CaseName, ...]
+    old_score: float | None
+    new_score: float | None
+    mean_difference: float | None
+    standard_error: float | None
+
+
 @dataclass(frozen=True)
 class DiffResult(Verdict):
     """How two deliveries differ. Its `path` is the new one's, and `findings` has those of both."""
 
     old: Result
     new: Result
+    gates: tuple[Gate, ...] = field(repr=False, hash=False)
+    _json: str = field(repr=False)
 
     @property
     def runs(self) -> tuple[RunDiff, ...]:
         """There are none unless both are verified."""
-        return tuple(map(run_diff_from_json, self.to_dict().get("runs", ())))
+        return tuple(map(_run_diff_from_json, self.to_dict().get("runs", ())))
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = json.loads(self._json)
+        return data
+
+
+def _run_diff_from_json(run: dict[str, Any]) -> RunDiff:
+    cases: dict[str, Any] = {
+        name: tuple(CaseName(**case) for case in run[name]) for name in run if name.endswith("_cases")
+    }
+    return RunDiff(**run | cases)._replace(changed=tuple(run["changed"]))
 
 
 class _Conditions(NamedTuple):
@@ -67,13 +101,16 @@ def diff(
     conditions = _Conditions(require_no_regressions, require_same_cases, max_drop)
     _check_arguments(old, new, conditions)
     values = {"allow_unchecked": allow_unchecked}
-    settings = settings_from(values, None, None, jobs, max_findings, max_cases, follow_links)
-    (before, old_facts), (after, new_facts) = verify_with(old, settings), verify_with(new, settings)
+    request = request_from(values, None, None, jobs, max_findings, max_cases, follow_links)
+    (before, old_facts), (after, new_facts) = verify_with(old, request), verify_with(new, request)
 
     if old_facts and new_facts:
         pairs = _pairs(old_facts.runs, new_facts.runs)
         runs = [diff_runs(*pair, max_cases) for pair in pairs]
-        gates = list(_judge(conditions, pairs, runs))
+        gates = [
+            gate._replace(cases=() if gate.met else gate.cases[:max_cases])
+            for gate in _judge(conditions, pairs, runs)
+        ]
         verdict = {"verified": True, "runs": runs}
         exit_code = 0 if all(gate.met for gate in gates) else 1
     else:
@@ -84,14 +121,14 @@ def diff(
         "schema_version": SCHEMA_VERSION,
         **verdict,
         "exit_code": exit_code,
-        "gates": [gate.to_dict(max_cases) for gate in gates],
+        "gates": [gate.to_dict() for gate in gates],
         "old": {"path": before.path, **before.to_dict()},
         "new": {"path": after.path, **after.to_dict()},
         "verifier": VERSION,
         "scope": _SCOPE,
     }
     findings, text = before.findings + after.findings, json.dumps(data, allow_nan=False)
-    return DiffResult(after.path, exit_code < 2, exit_code, findings, text, before, after)
+    return DiffResult(after.path, exit_code < 2, exit_code, findings, before, after, tuple(gates), text)
 
 
 def _check_arguments(old: object, new: object, conditions: _Conditions) -> None:
@@ -128,7 +165,7 @@ def _judge(conditions: _Conditions, pairs: list[_Pair], runs: list[dict[str, Any
             if reason := _why_no_score("old", old) or _why_no_score("new", new) or unlike:
                 yield Gate("max_drop", job, conditions.max_drop, None, False, reason)
             else:
-                yield _max_drop(conditions.max_drop, job, run, higher_is_better=old.higher_is_better)
+                yield _max_drop(conditions.max_drop, job, run, higher_is_better=higher_is_better(old))
 
 
 def _why_unlike(old: RunFacts | None, new: RunFacts | None) -> str | None:
@@ -155,5 +192,5 @@ def _max_drop(most: float, job: str | None, run: dict[str, Any], *, higher_is_be
     return Gate("max_drop", job, most, finite(drop), drop <= most, cases=_first_cases(["regressed"], run))
 
 
-def _first_cases(changes: list[str], run: dict[str, Any]) -> list[tuple[Any, Any]]:
-    return [(case["seed"], case["case_id"]) for change in changes for case in run[f"{change}_cases"]]
+def _first_cases(changes: list[str], run: dict[str, Any]) -> tuple[CaseName, ...]:
+    return tuple(CaseName(**case) for change in changes for case in run[f"{change}_cases"])

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from stream_verify._core.facts import Facts, fingerprint_of
+from stream_verify._core.facts import Facts, FileHashes, fingerprint_of
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, Finding, Findings, crash_finding
-from stream_verify._core.result import Asked, Result, failed_result, verified_result
+from stream_verify._core.records import FrozenDict, run_record
+from stream_verify._core.result import Result, Verified
 from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._engine.locate import Located, locate_handoff, misnamed
 from stream_verify._formats import FORMATS, all_kinds
-from stream_verify._formats.interface import Handoff
+from stream_verify._formats.interface import Format, Handoff
 from stream_verify._io.opening import Place
 from stream_verify._io.reader import HashingReader, Progress
-from stream_verify._policy.judges import Observed
 from stream_verify._policy.requirements import Requirements
 
 
-class Settings(NamedTuple):
+class Request(NamedTuple):
+    """What the caller asks of each handoff, and how it is to be read."""
+
     requirements: Requirements
     threads: int = 1
     max_findings: int = DEFAULT_MAX_FINDINGS
     max_cases: int = DEFAULT_MAX_CASES
     progress: Progress | None = None
     follow_links: bool = False
+    with_text: bool = False
+    with_responses: bool = False
+    samples: Mapping[str, str] = {}  # the name of a samples file, by task
 
 
 class Checked(NamedTuple):
@@ -37,11 +42,11 @@ class Checked(NamedTuple):
 def result_of_error(path: str, error: Finding) -> Result:
     findings = Findings()
     findings.add(error)
-    return failed_result(path, FORMATS[0], findings, Asked())
+    return _result(path, FORMATS[0], findings)
 
 
-def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], settings: Settings) -> Checked:
-    findings = Findings(keep=settings.max_findings)
+def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], request: Request) -> Checked:
+    findings = Findings(keep=request.max_findings)
     format, location = FORMATS[0], ""
     try:
         with ExitStack() as resources:
@@ -51,39 +56,90 @@ def verify_handoff(label: str, open_place: Callable[[ExitStack], Place], setting
                 findings.add(note)
             located = locate_handoff(place, findings)
             format, location = located.format, located.source.location
-            checked = _verify(label, located, settings, findings)
+            checked = _verify(label, located, request, findings)
             if checked is None and (other := misnamed(located)):
-                format, findings = other.format, Findings(keep=settings.max_findings)
-                checked = _verify(label, other, settings, findings)
+                format, findings = other.format, Findings(keep=request.max_findings)
+                checked = _verify(label, other, request, findings)
     except Exception as error:
         findings.add(crash_finding(error))
         checked = None
-    asked = Asked(policy_sha256=settings.requirements.policy_sha256)
-    result, facts = checked or Checked(failed_result(label, format, findings, asked))
-    return Checked(replace(result, _location=location), facts)
+    result, facts = checked or Checked(_result(label, format, findings))
+    return Checked(
+        replace(result, location=location, policy_sha256=request.requirements.policy_sha256), facts
+    )
 
 
-def _verify(label: str, located: Located, settings: Settings, findings: Findings) -> Checked | None:
+def _verify(label: str, located: Located, request: Request, findings: Findings) -> Checked | None:
+    """None where the format found a fault."""
     format, source, report, refusal = located
-    requirements, max_cases = settings.requirements, settings.max_cases
     if refusal:
         raise refusal
-    with closing(HashingReader(source, settings.threads, settings.progress)) as reader:
-        facts = format.verify(
-            Handoff(reader, report, max_cases, requirements.allow_unchecked(format)), findings
-        )
-        if receipt := requirements.receipt:
+    findings.allows_unchecked = request.requirements.allow_unchecked(format)
+    texts = None
+    if request.with_text:
+        from stream_verify._runs.texts import TextFile
+
+        texts = TextFile()
+    with closing(HashingReader(source, request.threads, request.progress)) as reader:
+        handoff = Handoff(reader, report, request.max_cases, texts, request.with_responses, request.samples)
+        facts = format.verify(handoff, findings)
+        if receipt := request.requirements.receipt:
             receipt.compare(reader, report, facts.kind if facts else receipt.kind, findings)
         files = reader.hashes
     if facts is None:
         assert findings.error_count
         return None
-    standard_name = all_kinds()[facts.kind].report
-    fingerprint = fingerprint_of({standard_name if path == report else path: files[path] for path in files})
-    gates, asked = requirements.judge(
-        Observed(facts, fingerprint, findings.warning_count), findings.about(report)
+    return conclude(label, format, facts, report, files, request, findings)
+
+
+def conclude(
+    label: str,
+    format: Format,
+    facts: Facts,
+    report: str,
+    files: Mapping[str, FileHashes],
+    request: Request,
+    findings: Findings,
+) -> Checked:
+    """Judge what a format has established, and make the result. `report` is the main one of `files`."""
+    if findings.error_count:
+        is_only_unchecked = all(error.code == "NOTHING_CHECKED" for error in findings.errors)
+        recorded = tuple(run_record(run, 0) for run in facts.runs if is_only_unchecked)
+        return Checked(_result(label, format, findings, unchecked_runs=recorded, case_noun=facts.case_noun))
+
+    fingerprint = fingerprint_of(files, report, all_kinds()[facts.kind].report)
+    facts, gates, expectations = request.requirements.judge(
+        facts, fingerprint, request.max_cases, findings.about(report)
     )
     if findings.error_count:
-        return None
-    result = verified_result(label, format, facts, files, fingerprint, gates, findings, asked, max_cases)
+        return Checked(_result(label, format, findings))
+    own_keys = FrozenDict(facts.result_keys)
+    result = _result(
+        label,
+        format,
+        findings,
+        exit_code=2 if gates and not facts.valid else 0 if all(gate.met for gate in gates) else 1,
+        runs=tuple(run_record(run, request.max_cases) for run in facts.runs),
+        evidence=Verified(
+            facts.kind, facts.valid, facts.resolved, files, fingerprint, own_keys, facts.remarks
+        ),
+        gates=gates,
+        expectations=expectations,
+        case_noun=facts.case_noun,
+    )
     return Checked(result, facts)
+
+
+def _result(path: str, format: Format, findings: Findings, exit_code: int = 2, **members: Any) -> Result:
+    shown, omitted = findings.shown()
+    verified = not findings.error_count
+    return Result(
+        path,
+        verified,
+        exit_code,
+        shown,
+        format.schema_version,
+        format.scope,
+        findings_omitted=omitted,
+        **members,
+    )

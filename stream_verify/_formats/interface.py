@@ -27,7 +27,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from importlib import import_module
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from stream_verify._core.facts import Facts
     from stream_verify._core.findings import EvidenceError, Findings
     from stream_verify._io.reader import HashingReader
+    from stream_verify._runs.texts import TextFile
 
 _STRING_OR_BRACKET = r'(?s)"((?:[^"\\]|\\.)*)(?:"(\s*:)?|\\?\Z)|[][{}]'
 
@@ -161,4 +162,6 @@ class Handoff(NamedTuple):
     reader: HashingReader  # of the folder that holds the report
     report: str  # the name of the main file
     max_cases: int = DEFAULT_MAX_CASES  # how many failing cases will be shown with their recorded error
-    allow_unchecked: bool = False  # Evidence with nothing to recompute gets a warning, not an error.
+    texts: TextFile | None = None  # for `RunBuilder`. None unless questions and answers are to be shown.
+    with_responses: bool = False  # Whether `RunBuilder` is to be given digests of responses and answers.
+    samples: Mapping[str, str] = {}  # the file that the receiver names as a task's samples, by task

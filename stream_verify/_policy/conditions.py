@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from stream_verify._core.findings import UsageError
 from stream_verify._core.text import brief_json, nearest_hint, quote
 from stream_verify._core.types import BOOLEAN, FRACTION, TEXT, Type, is_number, one_of
+from stream_verify._core.urls import hide_secrets
 from stream_verify._formats import all_kinds
 from stream_verify._policy import judges
 
@@ -24,11 +25,8 @@ class Syntax(NamedTuple):
 
 SWITCH = Syntax(BOOLEAN)
 NAMES = Syntax(
-    Type(
-        "a list of dimension names",
-        lambda value: type(value) in (list, tuple) and all(map(TEXT.holds, value)),
-    ),
-    "D",
+    Type("a list of names", lambda value: type(value) in (list, tuple) and all(map(TEXT.holds, value))),
+    "NAME",
     normalize=lambda names: tuple(dict.fromkeys(names)),
 )
 BOUNDS = Syntax(
@@ -41,6 +39,18 @@ BOUNDS = Syntax(
     "NAME=X",
     normalize=dict,
 )
+# These two are too long for a flag, and say something even when they are empty.
+_MEMBERS = Syntax(NAMES.type, normalize=sorted)
+_SETTINGS = Syntax(
+    Type(
+        "names of settings, each with a string, a number or a Boolean",
+        lambda value: (
+            isinstance(value, Mapping)
+            and all(type(key) is str and isinstance(value[key], str | int | float) for key in value)
+        ),
+    ),
+    normalize=dict,
+)
 _SCORE = Syntax(FRACTION, "X", float)
 _COUNT = Syntax(Type("an integer, 1 or more", lambda value: type(value) is int and value >= 1), "N", int)
 _KIND = Syntax(one_of(*all_kinds()), "KIND")
@@ -48,8 +58,10 @@ _HEX = Type(
     "64 hex digits", lambda value: type(value) is str and bool(re.fullmatch("[0-9a-fA-F]{64}", value))
 )
 _DIGEST = Syntax(_HEX, "DIGEST", normalize=str.lower)
-_NAME = Syntax(TEXT, "NAME")
-_DIGEST_OR_NAME = Syntax(TEXT, "TEXT", normalize=lambda text: text.lower() if _HEX.holds(text) else text)
+_NAME = Syntax(TEXT, "NAME", normalize=hide_secrets)  # as the names in a run are
+_DIGEST_OR_NAME = Syntax(
+    TEXT, "TEXT", normalize=lambda text: text.lower() if _HEX.holds(text) else hide_secrets(text)
+)
 
 
 class Condition(NamedTuple):
@@ -66,8 +78,13 @@ class Condition(NamedTuple):
         return [kind.name for kind in kinds if self.applies_to_every_kind or self.name in kind.conditions]
 
     @property
-    def flag(self) -> str:
-        return "--" + self.name.replace("_", "-")
+    def flag(self) -> str | None:
+        """None for one that only a policy and the library take."""
+        return None if self.syntax in (_MEMBERS, _SETTINGS) else "--" + self.name.replace("_", "-")
+
+    @property
+    def label(self) -> str:
+        return self.flag or self.name
 
     @property
     def is_expectation(self) -> bool:
@@ -82,18 +99,20 @@ CONDITIONS = {condition.name: condition for condition in (
     Condition("require_resolved", SWITCH, "every case passed in every attempt",
               judges.each_run("resolved", blames_cases=True)),
     Condition("min_score", _SCORE, "the score, or mean score, is at least X",
-              judges.each_run("score", at_least=True, blames_cases=True, judges_groups=True)),
+              judges.score),
     Condition("min_resolution_rate", _SCORE, "every case passed in at least this share of the attempts",
               judges.each_run("resolution_rate", at_least=True, blames_cases=True)),
     Condition("min_metric", BOUNDS, "that metric, as recomputed, is at least X (repeatable)",
               judges.metrics(at_least=True)),
     Condition("max_metric", BOUNDS, "that metric, as recomputed, is at most X (repeatable)",
               judges.metrics(at_least=False)),
-    Condition("min_cases", _COUNT, "an attempt has at least N cases",
-              judges.each_run("case_count", at_least=True)),
+    Condition("max_unscored", _SCORE, "at most this share is unscored; figures then count as recorded",
+              judges.unscored),
+    Condition("min_cases", _COUNT, "at least N cases have a score",
+              judges.each_run("cases_scored", at_least=True)),
     Condition("min_attempts", _COUNT, "there are at least N distinct assessed attempts",
-              judges.each_run("distinct_assessed_attempts", at_least=True)),
-    Condition("require_dimension", NAMES, "every check D passed in every attempt (repeatable)",
+              judges.attempts),
+    Condition("require_dimension", NAMES, "every check of that name passed in every attempt (repeatable)",
               judges.dimensions),
     Condition("require_no_regressions", SWITCH, "the comparison has no regressions",
               judges.no_regressions, applies_to_jobs=False, applies_to_every_kind=False),
@@ -101,6 +120,10 @@ CONDITIONS = {condition.name: condition for condition in (
               judges.whole_handoff("warning_count", is_zero=True), applies_to_jobs=False),
     Condition("allow_unchecked", SWITCH, "only warn if no metric can be recomputed, or one is unexplained",
               judges.nothing, applies_to_jobs=False),
+    Condition("lower_is_better", NAMES, "set that metric's direction; * is any text (repeatable)",
+              judges.nothing),
+    Condition("higher_is_better", NAMES, "the same, for the other direction",
+              judges.nothing),
     Condition("expect_kind", _KIND, ", ".join(all_kinds()),
               judges.whole_handoff("facts.kind"), applies_to_jobs=False),
     Condition("expect_task", _NAME, "each run's task",
@@ -108,17 +131,23 @@ CONDITIONS = {condition.name: condition for condition in (
     Condition("expect_candidate", _DIGEST_OR_NAME, "each run's candidate: its digest, or the model",
               judges.each_run("candidate")),
     Condition("expect_baseline", _DIGEST, "the candidate of a comparison's baseline",
-              judges.whole_handoff("facts.baseline_sha256"),
-              applies_to_jobs=False, applies_to_every_kind=False),
+              judges.fact_of_kind, applies_to_jobs=False, applies_to_every_kind=False),
     Condition("expect_grader", _DIGEST_OR_NAME, "each run's grader: its digest, or the scorers",
               judges.each_run("grader")),
     Condition("expect_cases", _DIGEST_OR_NAME, "each run's dataset, as the sender declares it",
               judges.each_run("dataset")),
     Condition("expect_case_set", _DIGEST, "each run's case_set, which we compute from its cases",
               judges.each_run("case_set")),
+    Condition("expect_question_set", _DIGEST, "each run's question_set: its questions and targets",
+              judges.each_run("question_set")),
+    Condition("expect_members", _MEMBERS, "the tasks of each group",
+              judges.members),
+    Condition("expect_grader_settings", _SETTINGS, "all the settings of each run's grader",
+              judges.settings("grader", allows_more=False)),
+    Condition("expect_settings", _SETTINGS, "some of the settings of each run's candidate",
+              judges.settings("candidate", allows_more=True)),
     Condition("expect_manifest", _DIGEST, "the SHA-256 of the suite's manifest",
-              judges.whole_handoff("facts.manifest_sha256"),
-              applies_to_jobs=False, applies_to_every_kind=False),
+              judges.fact_of_kind, applies_to_jobs=False, applies_to_every_kind=False),
     Condition("expect_fingerprint", _DIGEST, "the fingerprint of the whole handoff",
               judges.whole_handoff("fingerprint"), applies_to_jobs=False),
 )}
@@ -139,7 +168,7 @@ def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]
                 f"{where}{quote(str(name))} is not a condition{nearest_hint(str(name), CONDITIONS)}"
             )
         syntax = CONDITIONS[name].syntax
-        if syntax is NAMES and isinstance(value, str):
+        if syntax.type is NAMES.type and isinstance(value, str):
             value = [value]
         if value is None:
             continue
@@ -149,5 +178,9 @@ def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]
     return {
         name: checked[name]
         for name in CONDITIONS
-        if name in checked and checked[name] is not False and checked[name] not in ((), {})
+        if name in checked and (_is_on(checked[name]) or not CONDITIONS[name].flag)
     }
+
+
+def _is_on(value: Any) -> bool:
+    return value is not False and value not in ((), {})

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from stream_verify._core.cases import CaseKey
 from stream_verify._core.facts import Facts
 from stream_verify._core.result import Gate
-from stream_verify._core.runs import PageKey, RunFacts, finite
-from stream_verify._core.text import nearest_hint
+from stream_verify._core.runs import MetricFacts, RunFacts, finite
+from stream_verify._core.text import count_of, name_some, nearest_hint, quote
 
 
 class Observed(NamedTuple):
@@ -18,6 +19,11 @@ class Observed(NamedTuple):
     facts: Facts
     fingerprint: str
     warning_count: int
+    max_cases: int  # that a gate names
+    max_unscored: Mapping[str, float]  # the share that the receiver accepts, by the name of a run
+
+    def accepts(self, unscored_share: float, run: RunFacts) -> bool:
+        return unscored_share <= self.max_unscored.get(run.name, 0)
 
 
 Runs = tuple[RunFacts, ...]
@@ -25,18 +31,23 @@ Runs = tuple[RunFacts, ...]
 Judge = Callable[[str, Any, Observed, Runs], Iterator[Gate]]
 
 
-def each_run(
-    fact: str, *, at_least: bool = False, blames_cases: bool = False, judges_groups: bool = False
-) -> Judge:
-    def judge(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
-        judged = [run for run in runs if not (run.is_heading if judges_groups else run.is_group)]
-        for run in judged or runs:
+def _with_cases(runs: Runs) -> Runs:
+    """Groups have no cases, so they are passed over; unless there is nothing else, which must not pass."""
+    return tuple(run for run in runs if not run.is_group) or runs
+
+
+def each_run(fact: str, *, at_least: bool = False, blames_cases: bool = False) -> Judge:
+    def judge(name: str, required: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
+        for run in _with_cases(runs):
             observed = getattr(run, fact)
             met = observed is not None and (observed >= required if at_least else observed == required)
             reason = _why_absent(fact, run) if observed is None else None
             if fact in ("resolved", "resolution_rate") and run.valid and run.cases_passed is None:
                 reason = "this run has no case that passes or fails"
-            yield Gate(name, run.job, required, observed, met, reason, _failed(run) if blames_cases else ())
+            elif fact == "resolved" and not met and run.unscored and run.metrics:
+                reason = _unscored(run.unscored, run.planned)
+            gate = Gate(name, run.job, required, observed, met, reason)
+            yield gate.with_cases(_failed(run) if blames_cases else (), handoff.max_cases)
 
     return judge
 
@@ -47,9 +58,14 @@ def _why_absent(fact: str, run: RunFacts) -> str:
     return f"this run has no recomputed {fact.replace('_', ' ')}"
 
 
-def _failed(run: RunFacts) -> Iterator[PageKey]:
-    for key, _ in run.failed_cases():
-        yield key
+def _unscored(unscored: int, planned: int) -> str:
+    return (
+        f"{unscored:,} of {count_of(planned, 'planned attempt')} {'is' if unscored == 1 else 'are'} unscored"
+    )
+
+
+def _failed(run: RunFacts) -> Iterator[CaseKey]:
+    return (key for _, key, _ in run.failed_cases())
 
 
 def whole_handoff(fact: str, *, is_zero: bool = False) -> Judge:
@@ -60,6 +76,12 @@ def whole_handoff(fact: str, *, is_zero: bool = False) -> Judge:
     return judge
 
 
+def fact_of_kind(name: str, required: Any, handoff: Observed, _: Runs) -> Iterator[Gate]:
+    """For a pin that fits only some kinds, each of which says what it observed."""
+    observed = handoff.facts.observed[name]
+    yield Gate(name, None, required, observed, observed == required)
+
+
 def nothing(*_: object) -> Iterator[Gate]:
     """For a setting that is written like a condition."""
     return iter(())
@@ -68,57 +90,102 @@ def nothing(*_: object) -> Iterator[Gate]:
 def no_regressions(name: str, _: Any, handoff: Observed, __: Runs) -> Iterator[Gate]:
     from stream_verify._policy.run_diff import regressed_cases
 
-    count = handoff.facts.regression_count
-    yield Gate(name, None, 0, count, count == 0, cases=regressed_cases(*handoff.facts.runs))
+    count = handoff.facts.observed[name]
+    gate = Gate(name, None, 0, count, count == 0)
+    yield gate.with_cases(regressed_cases(*handoff.facts.runs), handoff.max_cases)
+
+
+def attempts(name: str, required: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
+    for run in _with_cases(runs):
+        counts_unscored = run.assessed_attempts and handoff.accepts(run.unscored_share, run)
+        observed = run.recorded_attempts if counts_unscored else run.assessed_attempts
+        yield Gate(name, run.job, required, observed, observed >= required)
+
+
+def unscored(name: str, most: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+    for run in _with_cases(runs):
+        if run.planned:
+            met = run.unscored_share <= most
+            reason = None if met else _unscored(run.unscored, run.planned)
+            yield Gate(name, run.job, most, run.unscored_share, met, reason)
+        else:
+            yield Gate(name, run.job, most, None, False, "this run's attempts are not recorded")
+
+
+def score(name: str, least: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
+    for run in [run for run in runs if not run.is_heading] or runs:
+        metric = run.metric_of_score()
+        if run.score is None:
+            gate = Gate(name, run.job, least, None, False, _why_absent("score", run))
+        elif metric is None:
+            gate = Gate(name, run.job, least, run.score, run.score >= least)
+        elif metric.direction == "lower":
+            reason = f"lower is better for its score, {quote(metric.name)}; use --max-metric"
+            gate = Gate(name, run.job, least, None, False, reason)
+        else:
+            gate = Gate(name, run.job, least, *_bound(metric, least, True, handoff, run))
+        yield gate.with_cases(_failed(run), handoff.max_cases)
 
 
 def metrics(*, at_least: bool) -> Judge:
-    """A bound holds in each run that has the metric. `RUN/NAME` means that of one run."""
+    """A bound holds in each run that has or declares the metric. `RUN/NAME` means that of one run."""
 
-    def judge(name: str, bounds: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
-        known = [(run, metric) for run in runs for metric in run.metrics]
+    def judge(name: str, bounds: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
+        known: dict[str, list[tuple[RunFacts, MetricFacts]]] = {}
+        for run in runs:
+            for metric in run.metrics:
+                for spelling in (metric.name, f"{run.name}/{metric.name}"):
+                    known.setdefault(spelling, []).append((run, metric))
         for wanted, bound in bounds.items():
-            found = [
-                (run, metric) for run, metric in known if wanted in (metric.name, f"{run.name}/{metric.name}")
-            ]
-            if not found:
-                reason = "there is no such metric" + nearest_hint(
-                    wanted, {metric.name for _, metric in known}
-                )
+            if wanted not in known:
+                names = {metric.name for run in runs for metric in run.metrics}
+                reason = "there is no such metric" + nearest_hint(wanted, names)
                 yield Gate(name, _sole_job(runs), {wanted: bound}, None, False, reason)
-            for run, metric in found:
-                observed = finite(metric.recomputed)
-                met = observed is not None and (observed >= bound if at_least else observed <= bound)
-                why = (
-                    None
-                    if observed is not None
-                    else f"it was not recomputed: {metric.reason or 'not a number'}"
-                )
-                # Cases pass or fail by the run's score, so they explain only a score that is too poor.
-                blames_cases = (
-                    not why and metric.name == run.score_metric and at_least == run.higher_is_better
-                )
-                cases = _failed(run) if blames_cases else ()
-                yield Gate(name, run.job, {wanted: bound}, observed, met, why, cases)
+            for run, metric in known.get(wanted, ()):
+                gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, bound, at_least, handoff, run))
+                # Failed cases explain only a figure that is too poor.
+                blames_cases = gate.observed is not None and metric.is_quality and at_least
+                yield gate.with_cases(_below_one(run, metric) if blames_cases else (), handoff.max_cases)
 
     return judge
 
 
-def dimensions(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+def _below_one(run: RunFacts, metric: MetricFacts) -> Iterator[CaseKey]:
+    return (key for place, key, _ in run.failed_cases() if metric.value_at(place) != 1)
+
+
+def _bound(
+    metric: MetricFacts, bound: float, at_least: bool, handoff: Observed, run: RunFacts
+) -> tuple[float | None, bool, str | None]:
+    """What is observed, whether it keeps the bound, and a reason. Unscored attempts count at their worst."""
+    observed, reason = finite(metric.recomputed), None
+    if observed is None:
+        return None, False, f"it was not recomputed: {metric.reason or 'not a number'}"
+    if not handoff.accepts(metric.unscored_share, run):
+        figure, observed = observed, finite(metric.lowest if at_least else metric.highest)
+        worst = "have no worst value" if observed is None else f"count as {0 if at_least else 1}"
+        reason = (
+            f"{_unscored(metric.unscored, metric.planned)} and {worst}; "
+            f"--max-unscored would judge the recorded {figure:.8g}"
+        )
+    return observed, observed is not None and (observed >= bound if at_least else observed <= bound), reason
+
+
+def dimensions(name: str, required: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
     by_run = [(run, _unpassed_checks(run, set(required))) for run in runs]
     for dimension in required:
         found = [(run, counts[dimension]) for run, counts in by_run if dimension in counts]
         if not found:
             yield Gate(name, _sole_job(runs), dimension, None, False, "no case has this check")
         for run, unpassed in found:
-            cases = _failing(run, dimension)
-            yield Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0, cases=cases)
+            gate = Gate(name, run.job, dimension, {"unpassed_checks": unpassed}, unpassed == 0)
+            yield gate.with_cases(_failing(run, dimension), handoff.max_cases)
 
 
 def _unpassed_checks(run: RunFacts, names: set[str]) -> dict[str, int]:
     """How often each of these checks did not pass, over all cases and attempts. Absent ones are left out."""
     unpassed: dict[str, int] = {}
-    for page in run.case_pages():
+    for page in run.cases.pages():
         for outcome, cases in page.distinct_outcomes():
             shares = outcome.check_shares()
             for name in names & shares.keys():
@@ -126,8 +193,44 @@ def _unpassed_checks(run: RunFacts, names: set[str]) -> dict[str, int]:
     return unpassed
 
 
-def _failing(run: RunFacts, check: str) -> Iterator[PageKey]:
-    return (key for key, outcome in run.failed_cases() if check in outcome.failed_checks)
+def _failing(run: RunFacts, check: str) -> Iterator[CaseKey]:
+    return (key for _, key, outcome in run.failed_cases() if check in outcome.failed_checks)
+
+
+def settings(owner: str, *, allows_more: bool) -> Judge:
+    """Those of the grader or of the candidate. The reason names each that differs."""
+
+    def judge(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+        for run in _with_cases(runs):
+            found = getattr(run.settings, owner)
+            changes = [
+                f"{key} is {_setting(found, key)}, not {_setting(required, key)}"
+                for key in (required if allows_more else {**required, **found})
+                if found.get(key) != required.get(key)
+            ]
+            yield Gate(name, run.job, None, None, not changes, name_some(changes) or None)
+
+    return judge
+
+
+def _setting(values: Mapping[str, Any], name: str) -> str:
+    value = values.get(name)
+    return "unset" if value is None else quote(value) if isinstance(value, str) else str(value).lower()
+
+
+def members(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+    for run in [run for run in runs if run.is_group] or runs:
+        lost, gained = (
+            set(required).difference(run.members or ()),
+            set(run.members or ()).difference(required),
+        )
+        changes = (
+            f"it {verb} {name_some(map(quote, sorted(names)))}"
+            for verb, names in (("lacks", lost), ("also has", gained))
+            if names
+        )
+        reason = "; ".join(changes) if run.is_group else "it is no group"
+        yield Gate(name, run.job, None, None, not reason, reason or None)
 
 
 def _sole_job(runs: Runs) -> str | None:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.runs import RunFacts
+from stream_verify._core.runs import RunFacts, finite
 from stream_verify._formats import all_kinds
 from stream_verify._policy.policy import FORMAT_VERSION
 
+# The file is ASCII, so that no terminal's encoding can change it.
+_TO_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 
-def policy_lines(facts: Facts, fingerprint: str, *, allow_unchecked: bool) -> Iterator[str]:
+
+def policy_lines(facts: Facts, fingerprint: str, asked: Mapping[str, Any]) -> Iterator[str]:
+    """`asked` has the flags that the evidence was read with, which the policy then needs too."""
     yield "# Written by `stream-verify policy`. Review it, and loosen what may change between deliveries."
     yield f"# The evidence that it was made from passes it, and has the fingerprint\n# {fingerprint}."
     if not facts.valid:
@@ -22,42 +27,69 @@ def policy_lines(facts: Facts, fingerprint: str, *, allow_unchecked: bool) -> It
     if facts.name is not None:
         heading, runs_key = f"{all_kinds()[facts.kind].named_sections}.{_toml(facts.name)}", "jobs"
     yield from ("", f"[{heading}]")
-    if allow_unchecked:
-        yield "allow_unchecked = true  # Evidence in which nothing can be recomputed passes, with a warning."
+    yield from (_line(key, value, "as the evidence was read") for key, value in asked.items())
     for run in facts.runs:
         if run.job is not None or len(facts.runs) > 1:
             yield from ("", f"[{heading}.{runs_key}.{_toml(run.name)}]")
-        for key, value, comment in (*_expectations(run), *(_minimums(run) if facts.valid else ())):
-            if value not in (None, ""):
-                yield f"{key} = {_toml(value)}  # {comment}"
-        if facts.valid and run.score is None and not run.is_heading:
-            yield "# This run has no recomputed score, so nothing here keeps its results from getting worse."
+        yield from _expectations(run)
+        yield from _minimums(run) if facts.valid else ()
+        if run.settings.candidate:
+            yield "# The candidate's settings. Uncomment those that must not change."
+        for name, value in run.settings.candidate.items():
+            yield f"# expect_settings.{_toml(name)} = {_toml(value)}"
 
 
-def _expectations(run: RunFacts) -> Iterator[tuple[str, Any, str]]:
-    yield "expect_task", run.task, "as declared"
-    yield "expect_grader", run.grader, "as declared"
-    yield "expect_cases", run.dataset, "the dataset, as declared"
-    yield "expect_case_set", run.case_set, f"exactly these cases: {run.case_count:,}"
+def _expectations(run: RunFacts) -> Iterator[str]:
+    for key, value in (
+        ("expect_task", run.task),
+        ("expect_grader", run.grader),
+        ("expect_cases", run.dataset),
+    ):
+        if value:
+            yield _line(key, value, "the dataset, as declared" if key == "expect_cases" else "as declared")
+    if run.question_set:  # The same questions may come under other IDs.
+        yield _line("expect_question_set", run.question_set, f"exactly these questions: {len(run.cases):,}")
+        yield "# " + _line("expect_case_set", run.case_set, "and under the same IDs")
+    elif run.case_set:
+        yield _line("expect_case_set", run.case_set, f"exactly these cases: {len(run.cases):,}")
+    if run.members is not None:
+        yield _line("expect_members", run.members, "the tasks of this group")
+    elif run.settings.grader:
+        yield "# How answers were judged. A setting that is not listed here must be unset."
+        for name, setting in run.settings.grader.items():
+            yield f"expect_grader_settings.{_toml(name)} = {_toml(setting)}"
+    elif run.metrics:
+        yield _line("expect_grader_settings", {}, "The grader has no settings, and must not gain any.")
 
 
-def _minimums(run: RunFacts) -> Iterator[tuple[str, Any, str]]:
-    yield "min_attempts", run.distinct_assessed_attempts or None, "distinct and assessed"
-    comment = "this run's score; leave room for chance"
-    if run.score is not None and run.score_metric:  # Unlike `min_score`, a metric may be any number.
-        yield "min_metric" if run.higher_is_better else "max_metric", {run.score_metric: run.score}, comment
-    elif run.score is not None and run.score >= 0:
-        yield "min_score", min(run.score, 1), comment
+def _minimums(run: RunFacts) -> Iterator[str]:
+    if run.assessed_attempts:
+        yield _line("min_attempts", run.recorded_attempts, "distinct and assessed")
+    if run.metrics and run.planned:
+        yield _line("max_unscored", run.unscored_share, "the share of planned attempts without a value")
+    figures = [
+        metric for metric in run.metrics if metric.is_quality and finite(metric.recomputed) is not None
+    ]
+    for metric in figures:
+        comment = (
+            "leave room for chance" if metric.direction else "Its direction is not known: keep one bound."
+        )
+        for key, wrong_direction in (("min_metric", "lower"), ("max_metric", "higher")):
+            if metric.direction != wrong_direction:
+                yield _line(f"{key}.{_toml(metric.name)}", metric.recomputed, comment)
+    if not run.metrics and run.score is not None and run.score >= 0:
+        yield _line("min_score", min(run.score, 1), "this run's score; leave room for chance")
+    elif not figures and not run.is_heading:
+        yield "# This run has no recomputed score, so nothing here keeps its results from getting worse."
+
+
+def _line(key: str, value: Any, comment: str) -> str:
+    return f"{key} = {_toml(value)}  # {comment}"
 
 
 def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(name)} = {_toml(each)}" for name, each in value.items()) + " }"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, str):
-        return '"' + "".join(map(_escaped, value)) + '"'
-    return repr(value)
-
-
-def _escaped(character: str) -> str:
-    """The file is ASCII, so that no terminal's encoding can change it."""
-    return character if " " <= character <= "~" and character not in '"\\' else f"\\U{ord(character):08x}"
+        return '"' + _TO_ESCAPE.sub(lambda found: f"\\U{ord(found[0]):08x}", value) + '"'
+    return repr(value).lower()

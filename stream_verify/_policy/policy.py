@@ -54,7 +54,7 @@ class Policy:
 
         content = read_receiver_file(path, limits.POLICY_BYTES)
         try:
-            policy = cls(parse_toml(content.decode(json.detect_encoding(content)), ""))
+            policy = cls(parse_toml(content.decode(json.detect_encoding(content)), "", limits.POLICY_MARKS))
         except (EvidenceError, UsageError, UnicodeDecodeError) as error:
             cause = error.finding.message if isinstance(error, EvidenceError) else error
             raise UsageError(f"{os.fspath(path)}: {cause}") from None

@@ -66,12 +66,13 @@ def load_receipt(path: str | os.PathLike[str]) -> Receipt:
 
 
 def receipt_of(result: Mapping[str, Any], name: str = "the receipt") -> Receipt:
-    format = next((known for known in FORMATS if known.schema_version == result.get("schema_version")), None)
-    if format is None:
+    formats = [known for known in FORMATS if known.schema_version == result.get("schema_version")]
+    if not formats:
         raise UsageError(f"{name} is not a receipt: it must be the output of `verify --json`")
     if result.get("verified") is not True:
         raise UsageError(f"{name} records a failed verification, which lists no files")
-    kind = next((known for known in format.kinds if known.name == result.get("kind")), None)
+    fitting = ((each, kind) for each in formats for kind in each.kinds if kind.name == result.get("kind"))
+    format, kind = next(fitting, (formats[0], None))
     files = result.get("files")
     if kind is None or not isinstance(files, dict) or not all(map(_is_entry, files.values())):
         raise UsageError(

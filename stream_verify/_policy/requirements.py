@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.findings import Findings
-from stream_verify._core.result import Asked, Gate
+from stream_verify._core.findings import MISSING, Findings
+from stream_verify._core.result import Expectation, Gate
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats import all_kinds
 from stream_verify._formats.interface import Format
+from stream_verify._policy import directions
 from stream_verify._policy.conditions import CONDITIONS
 from stream_verify._policy.judges import Observed
 
 if TYPE_CHECKING:
     from stream_verify._policy.policy import Section
     from stream_verify._policy.receipt import Receipt
+
+
+class Judgement(NamedTuple):
+    facts: Facts  # with the directions that the receiver set
+    gates: tuple[Gate, ...]
+    expectations: tuple[Expectation, ...]
 
 
 class Requirements(NamedTuple):
@@ -32,28 +40,41 @@ class Requirements(NamedTuple):
         tables = [section.values for section in self.sections or () if section.kind in kinds]
         return any(values.get("allow_unchecked") for values in (self.values, *tables))
 
-    def judge(self, handoff: Observed, findings: Findings) -> tuple[list[Gate], Asked]:
+    def judge(self, facts: Facts, fingerprint: str, max_cases: int, findings: Findings) -> Judgement:
         """An unmet expectation is an error. The other conditions become gates."""
+        sections = self._matching_sections(facts, findings)
+        # The flags and the sections, by the name of the run that they are for; None for those of every run
+        asked: defaultdict[str | None, list[dict[str, Any]]] = defaultdict(list, {None: [self.values]})
+        for section in sections:
+            asked[section.run].append(section.values)
+        covering = {run.name: [*asked[None], *asked.get(run.name, ())] for run in facts.runs}
+
+        facts = facts._replace(runs=tuple(directions.directed(run, covering[run.name]) for run in facts.runs))
+        for values in asked[None]:
+            directions.warn_of_unused(values, facts.runs, findings)
+        max_unscored = {
+            name: min((values["max_unscored"] for values in tables if "max_unscored" in values), default=0)
+            for name, tables in covering.items()
+        }
+        handoff = Observed(facts, fingerprint, findings.warning_count, max_cases, max_unscored)
+
         gates, expectations = [], []
-        for gate in self._each_gate(handoff, findings):
+        for gate in self._each_gate(handoff, sections, findings):
             if gate.name not in CONDITIONS or not CONDITIONS[gate.name].is_expectation:
                 gates.append(gate)
             elif gate.met:
-                expectations.append({"name": gate.name, "job": gate.job, "value": gate.required})
+                expectations.append(Expectation(gate.name, gate.job, gate.required))
             else:
-                message = f"{CONDITIONS[gate.name].flag} is not met" + (
-                    f" by {quote(gate.job)}" if gate.job else ""
-                )
-                findings.error("NOT_EXPECTED", (), message, recorded=gate.observed, expected=gate.required)
+                _report_unexpected(gate, findings)
         if self.receipt:
-            expectations.append({"name": "against", "job": None, "value": self.receipt.sha256})
-        return gates, Asked(expectations, self.policy_sha256)
+            expectations.append(Expectation("against", None, self.receipt.sha256))
+        return Judgement(facts, tuple(gates), tuple(expectations))
 
-    def _each_gate(self, handoff: Observed, findings: Findings) -> Iterator[Gate]:
+    def _each_gate(self, handoff: Observed, sections: list[Section], findings: Findings) -> Iterator[Gate]:
         facts = handoff.facts
         yield from _judge(self.values, handoff, facts.judged_runs, findings)
         runs_by_name = {run.name: run for run in facts.runs}
-        for _, _, name, values in self._matching_sections(facts, findings):
+        for _, _, name, values in sections:
             if name is None:
                 yield from _judge(values, handoff, facts.judged_runs, findings)
             elif name in runs_by_name:
@@ -75,6 +96,13 @@ class Requirements(NamedTuple):
         return sections
 
 
+def _report_unexpected(gate: Gate, findings: Findings) -> None:
+    message = f"{CONDITIONS[gate.name].label} is not met" + (f" by {quote(gate.job)}" if gate.job else "")
+    if gate.required is None:  # It is a table or a list, and the reason names what differs.
+        message, gate = f"{message}: {gate.reason}", gate._replace(observed=MISSING, required=MISSING)
+    findings.error("NOT_EXPECTED", (), message, recorded=gate.observed, expected=gate.required)
+
+
 def _judge(
     values: dict[str, Any], handoff: Observed, runs: tuple[RunFacts, ...], findings: Findings
 ) -> Iterator[Gate]:
@@ -85,5 +113,5 @@ def _judge(
             yield from condition.judge(name, value, handoff, runs)
         else:
             needed = " or ".join(condition.kinds)
-            message = f"{condition.flag} needs a {needed}, and the kind of this handoff is {kind}"
+            message = f"{condition.label} needs a {needed}, and the kind of this handoff is {kind}"
             findings.error("CONDITION_MISFIT", (), message)

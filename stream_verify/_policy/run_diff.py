@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from stream_verify._core.runs import Outcome, PageKey, RunFacts, finite, name_case
+from stream_verify._core.cases import CaseKey, Outcome
+from stream_verify._core.records import name_case
+from stream_verify._core.runs import RunFacts, finite
 
 CHANGES = ("dropped", "added", "regressed", "improved")
 _DECLARED = ("task", "candidate", "grader", "dataset", "score_metric")
@@ -34,14 +36,14 @@ def diff_runs(old: RunFacts | None, new: RunFacts | None, max_cases: int) -> dic
         for name in names:
             counts[name] += 1
             if counts[name] <= max_cases:
-                first_cases[name].append(name_case(key))
+                first_cases[name].append(name_case(key)._asdict())
     either = new or old
     assert either is not None
     return {
         "name": either.name,
         "only_in": None if old and new else "old" if old else "new",
         "changed": [name for name in _DECLARED if old and new and getattr(old, name) != getattr(new, name)],
-        "shared": old.case_count - counts["dropped"] if old else 0,
+        "shared": len(old.cases) - counts["dropped"] if old else 0,
         **counts,
         **{f"{name}_cases": cases for name, cases in first_cases.items()},
         "old_score": old.score if old else None,
@@ -50,17 +52,17 @@ def diff_runs(old: RunFacts | None, new: RunFacts | None, max_cases: int) -> dic
     }
 
 
-def regressed_cases(old: RunFacts, new: RunFacts) -> Iterator[PageKey]:
+def regressed_cases(old: RunFacts, new: RunFacts) -> Iterator[CaseKey]:
     return (key for key, change in _changes(old, new) if "regressed" in change.names)
 
 
-def _changes(old: RunFacts | None, new: RunFacts | None) -> Iterator[tuple[PageKey, _Change]]:
+def _changes(old: RunFacts | None, new: RunFacts | None) -> Iterator[tuple[CaseKey, _Change]]:
     """For each case of either run, in order."""
-    old_cases, new_cases = (run.cases() if run else iter(()) for run in (old, new))
+    old_cases, new_cases = (_each_case(run) if run else iter(()) for run in (old, new))
     before, after = next(old_cases, None), next(new_cases, None)
     # Keys of different types, as in two formats, are never equal and cannot be put in order.
     if old and before and after and list(map(type, before[0])) == list(map(type, after[0])):
-        compare = lru_cache(_PAIRS_REMEMBERED)(partial(_compare, old.higher_is_better))
+        compare = lru_cache(_PAIRS_REMEMBERED)(partial(_compare, higher_is_better(old)))
         while before and after:
             if before[0] == after[0]:
                 yield before[0], compare(before[1], after[1])
@@ -75,6 +77,16 @@ def _changes(old: RunFacts | None, new: RunFacts | None) -> Iterator[tuple[PageK
         if first:
             yield first[0], change
             yield from ((key, change) for key, _ in rest)
+
+
+def higher_is_better(run: RunFacts) -> bool:
+    metric = run.metric_of_score()
+    return metric is None or metric.direction != "lower"
+
+
+def _each_case(run: RunFacts) -> Iterator[tuple[Any, Outcome]]:
+    for page in run.cases.pages():
+        yield from zip(zip(page.seeds, page.case_ids, strict=True), page.outcomes, strict=True)
 
 
 def _compare(higher_is_better: bool, old: Outcome, new: Outcome) -> _Change:

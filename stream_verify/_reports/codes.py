@@ -7,6 +7,7 @@ from stream_verify._formats import all_codes
 
 
 class Code(NamedTuple):
+    name: str
     group: str
     meaning: str
     advice: str
@@ -14,10 +15,15 @@ class Code(NamedTuple):
     @property
     def headline(self) -> str:
         """Of a report whose errors are all of this sort."""
-        return _HEADLINES.get(self.group, "not verified, so nothing is known about the run")
+        return _HEADLINES.get(self.name) or _HEADLINES.get(
+            self.group, "not verified, so nothing is known about the run"
+        )
 
 
+# By code, or by group of codes
 _HEADLINES = {
+    "NOTHING_CHECKED": "not checked: the figures could not be recomputed, which does not make them wrong",
+    "METRIC_UNEXPLAINED": "not verified: a difference is unexplained",
     "Finding the handoff": "no one handoff was found, so nothing was checked",
     "What you asked for": "not the evidence that you asked for",
     "Usage": "wrong usage, so nothing was checked",
@@ -75,8 +81,9 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "ROW_UNEXPECTED": ("A summary's list has a row that no case calls for.", _RESEND),
     },
     "What you asked for": {
-        "NOT_EXPECTED": ("An `--expect-*` value is not the handoff's.", "Check that this is the evidence that you meant."),
+        "NOT_EXPECTED": ("A pin, such as `--expect-task`, does not hold.", "Check that this is the evidence that you meant."),
         "CONDITION_MISFIT": ("A condition does not apply to this kind of handoff.", "Drop the flag, or move it to that kind's section of a policy file."),
+        "DIRECTION_UNUSED": ("A warning: `--lower-is-better` or `--higher-is-better` names no metric of this handoff.", "Check its spelling against the names that `verify` shows."),
         "POLICY_UNCOVERED": ("No section of the policy covers this handoff.", "Add a section for it. An empty one allows it."),
         "RECEIPT_CHANGED": ("A file has changed since the receipt.", "Ask why. If the change is meant, take a new receipt."),
         "RECEIPT_MISSING": ("A file of the receipt is gone.", "Ask why. If the change is meant, take a new receipt."),
@@ -106,7 +113,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
 }
 # fmt: on
 
-CODES = {name: Code(group, *texts) for group, codes in _GROUPS.items() for name, texts in codes.items()}
+CODES = {name: Code(name, group, *texts) for group, codes in _GROUPS.items() for name, texts in codes.items()}
 
 
 def manual_lines() -> Iterator[str]:

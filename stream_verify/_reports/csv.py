@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from stream_verify._core.result import Result
 from stream_verify._core.text import printable
-from stream_verify._reports.wording import Json, causes
+from stream_verify._reports.wording import causes
 
 # The start of the text, or the place after a semicolon, where a formula follows.
 # Where lists are divided by semicolons, a spreadsheet starts a new cell at each, even inside quotes.
@@ -30,14 +31,15 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value).lower()
 
 
-def batch_lines(result: Json) -> Iterator[str]:
+def batch_lines(result: Result) -> Iterator[str]:
     """One for each run; or one for the handoff, if it has none."""
+    evidence = result.evidence
     start = (
-        result["path"],
-        result["exit_code"],
+        result.path,
+        result.exit_code,
         tuple(causes(result)),
-        result.get("fingerprint"),
-        result.get("kind"),
+        evidence and evidence.fingerprint,
+        evidence and evidence.kind,
     )
-    for run in result.get("runs") or [{}]:
-        yield line((*start, *map(run.get, _RUN_COLUMNS)))
+    for run in result.runs or [None]:
+        yield line((*start, *(getattr(run, name, None) for name in _RUN_COLUMNS)))

@@ -3,40 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
+from stream_verify._core.records import CaseName
 from stream_verify._core.text import count_of
 from stream_verify._policy.run_diff import CHANGES
 from stream_verify._reports import wording
-from stream_verify._reports.runs import MOST_ROWS, Table, left_out, most_notable, table
-from stream_verify._reports.wording import Json
+from stream_verify._reports.runs import MOST_ROWS, Grid, grid, left_out, most_notable
 
+if TYPE_CHECKING:
+    from stream_verify._engine.diff import DiffResult
+
+Json = dict[str, Any]
 SIDES = ("old", "new")
 _Z_95 = 1.96  # The interval is that of the normal distribution.
 _FEW_CASES = 30
 
 
-def headline(diff: Json) -> str:
-    if not diff["verified"]:
-        sides = [side for side in SIDES if not diff[side]["verified"]]
+def headline(diff: DiffResult) -> str:
+    if not diff.verified:
+        sides = [side for side in SIDES if not getattr(diff, side).verified]
         return (
             f"nothing was compared: {' and '.join(sides)} {'is' if len(sides) == 1 else 'are'} not verified"
         )
-    return f"both verified: the records agree; {wording.conditions_met(diff['gates'])}"
+    return f"both verified: the records agree; {wording.conditions_met(diff.gates)}"
 
 
-def outcome(diff: Json) -> str:
-    totals = {name: sum(run[name] for run in diff["runs"]) for name in ("shared", *CHANGES)}
+def outcome(diff: DiffResult) -> str:
+    totals = {name: sum(run[name] for run in diff.to_dict()["runs"]) for name in ("shared", *CHANGES)}
     counts = ", ".join(f"{totals[name]:,} {name}" for name in ("regressed", "improved", "dropped", "added"))
-    invalid = "".join(f"; the {side} run is NOT VALID" for side in SIDES if not diff[side]["records_valid"])
+    invalid = "".join(
+        f"; the {side} run is NOT VALID" for side in SIDES if not getattr(diff, side).evidence.records_valid
+    )
     return f"{count_of(totals['shared'], 'case')} in both; {counts}{invalid}"
 
 
-def diff_tables(runs: list[Json]) -> Iterator[Table]:
+def diff_grids(diff: DiffResult) -> Iterator[Grid]:
+    runs = diff.to_dict()["runs"]
     shown = most_notable(
         runs, lambda run: (-run["dropped"] - run["regressed"], -run["added"] - run["improved"])
     )
     columns = ("run", "old score", "new score", *CHANGES, "what changed")
-    yield table("Runs", columns, list(map(_run_cells, shown)), left_out(len(runs) - len(shown), "run"))
+    yield grid("Runs", columns, list(map(_run_cells, shown)), left_out(len(runs) - len(shown), "run"))
 
     is_named = len(runs) > 1
     rows: list[Sequence[str]] = [
@@ -44,14 +52,14 @@ def diff_tables(runs: list[Json]) -> Iterator[Table]:
         for run in shown
         if run["mean_difference"] is not None
     ]
-    yield table("Case scores", ("run", "mean difference, new minus old"), rows)
+    yield grid("Case scores", ("run", "mean difference, new minus old"), rows)
     rows = [
         (wording.name(run["name"]) * is_named, f"{change} ({run[change]:,})", _first_cases(run, change))
         for run in shown
         for change in CHANGES
         if run[change]
     ]
-    yield table(
+    yield grid(
         "Cases", ("run", "change", "first cases"), rows[: None if len(shown) == len(runs) else MOST_ROWS]
     )
 
@@ -75,4 +83,4 @@ def _difference(run: Json) -> str:
 
 
 def _first_cases(run: Json, change: str) -> str:
-    return ", ".join(map(wording.case_name, run[f"{change}_cases"]))
+    return ", ".join(wording.case_name(CaseName(**case)) for case in run[f"{change}_cases"])

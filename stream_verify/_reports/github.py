@@ -3,46 +3,46 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from stream_verify._core.findings import one_line
+from stream_verify._core.findings import Finding, one_line
+from stream_verify._core.result import Gate, Result
 from stream_verify._core.text import printable
 from stream_verify._reports import wording
-from stream_verify._reports.wording import Json
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def result_annotations(result: Json, location: str) -> Iterator[str]:
-    """`location` is the folder that was verified; or the path given, if that could not be opened."""
-    for finding in result["findings"]:
-        properties = {"title": finding["code"], **_file_properties(finding, location)}
-        yield _command(_LEVELS[finding["severity"]], one_line(finding) + wording.repeats(finding), properties)
-    yield from gate_annotations(result["gates"])
-    if result["verified"] and result["exit_code"] == 2:
+def result_annotations(result: Result) -> Iterator[str]:
+    for finding in result.findings:
+        properties = {"title": finding.code, **_file_properties(finding, result)}
+        yield _command(_LEVELS[finding.severity], one_line(finding) + wording.repeats(finding), properties)
+    yield from gate_annotations(result.gates)
+    if result.verified and result.exit_code == 2:
         yield _command("error", wording.headline(result), {"title": "records_valid"})
 
 
-def gate_annotations(gates: list[Json]) -> Iterator[str]:
+def gate_annotations(gates: Sequence[Gate]) -> Iterator[str]:
     for gate in gates:
-        if not gate["met"]:
+        if not gate.met:
             yield _command("error", wording.gate_line(gate), {"title": wording.gate_name(gate)})
 
 
-def batch_annotations(result: Json, location: str) -> Iterator[str]:
+def batch_annotations(result: Result) -> Iterator[str]:
     for cause, detail in wording.causes(result).items():
-        first = next((finding for finding in result["findings"] if finding["code"] == cause), None)
-        properties = {"title": cause, **(_file_properties(first, location) if first else {})}
-        yield _command("error", f"{result['path']}: {detail}", properties)
+        first = next((finding for finding in result.findings if finding.code == cause), None)
+        properties = {"title": cause, **(_file_properties(first, result) if first else {})}
+        yield _command("error", f"{result.path}: {detail}", properties)
 
 
-def _file_properties(finding: Json, location: str) -> dict[str, str]:
+def _file_properties(finding: Finding, result: Result) -> dict[str, str]:
     """Only a file in the checkout can carry an annotation, so an archive stands for its members."""
-    if not finding["file"]:
+    if not finding.file:
         return {}
-    file = os.path.join(location, finding["file"])
-    line = {"line": str(finding["line"])} if "line" in finding else {}
+    location = result.location or result.path
+    file = os.path.join(location, finding.file)
+    line = {} if finding.line is None else {"line": str(finding.line)}
     if not os.path.isdir(location):
         # Each `!` may end an archive's name, or be a part of some other name.
         ends = [index for index, character in enumerate(location) if character == "!"]

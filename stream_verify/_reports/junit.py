@@ -5,48 +5,51 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from stream_verify._core.findings import one_line
+from stream_verify._core.result import Gate, Result
 from stream_verify._core.text import printable
 from stream_verify._reports import diff, wording
-from stream_verify._reports.wording import Json
+
+if TYPE_CHECKING:
+    from stream_verify._engine.diff import DiffResult
 
 
-class Case(NamedTuple):
+class JunitCase(NamedTuple):
     name: str
     exit_code: int
     lines: tuple[str, ...] = ()  # the first is the message
 
 
-def result_cases(result: Json) -> list[Case]:
+def result_cases(result: Result) -> list[JunitCase]:
     """One for the records, and one for each condition."""
-    return [_records_case("records", result), *map(_gate_case, result["gates"])]
+    return [_records_case("records", result), *map(_gate_case, result.gates)]
 
 
-def diff_cases(result: Json) -> list[Case]:
-    sides = [_records_case(f"records ({side})", result[side]) for side in diff.SIDES]
-    difference = [Case("difference", 0, (diff.outcome(result),))] if result["verified"] else []
-    return [*sides, *difference, *map(_gate_case, result["gates"])]
+def diff_cases(result: DiffResult) -> list[JunitCase]:
+    sides = [_records_case(f"records ({side})", getattr(result, side)) for side in diff.SIDES]
+    difference = [JunitCase("difference", 0, (diff.outcome(result),))] if result.verified else []
+    return [*sides, *difference, *map(_gate_case, result.gates)]
 
 
-def _records_case(name: str, result: Json) -> Case:
-    findings = (f"{item['severity']} {item['code']} {one_line(item)}" for item in result["findings"])
-    start = [wording.headline(result), wording.outcome(result)] if result["verified"] else [result["error"]]
+def _records_case(name: str, result: Result) -> JunitCase:
+    findings = (f"{item.severity} {item.code} {one_line(item)}" for item in result.findings)
+    start = [wording.headline(result), wording.outcome(result)] if result.verified else [result.error]
     lines = (*start, *findings, wording.omitted(result))
-    return Case(name, 2 if result["exit_code"] == 2 else 0, tuple(filter(None, lines)))
+    return JunitCase(name, 2 if result.exit_code == 2 else 0, tuple(filter(None, lines)))
 
 
-def _gate_case(gate: Json) -> Case:
-    return Case(wording.gate_name(gate), 0 if gate["met"] else 1, (wording.gate_line(gate),))
+def _gate_case(gate: Gate) -> JunitCase:
+    return JunitCase(wording.gate_name(gate), 0 if gate.met else 1, (wording.gate_line(gate),))
 
 
-def batch_case(result: Json) -> Case:
+def batch_case(result: Result) -> JunitCase:
     lines = tuple(f"{cause}: {detail}" for cause, detail in wording.causes(result).items())
-    return Case(result["path"], result["exit_code"], lines)
+    return JunitCase(result.path, result.exit_code, lines)
 
 
-def document_lines(cases: Sequence[Case]) -> Iterator[str]:
+def document_lines(cases: Sequence[JunitCase]) -> Iterator[str]:
     failures, errors = (sum(case.exit_code == code for case in cases) for code in (1, 2))
     totals = f'name="stream-verify" tests="{len(cases)}" failures="{failures}" errors="{errors}" skipped="0"'
     yield from ('<?xml version="1.0" encoding="utf-8"?>', f"<testsuites {totals}>", f"  <testsuite {totals}>")
@@ -61,7 +64,7 @@ def document_lines(cases: Sequence[Case]) -> Iterator[str]:
     yield from ("  </testsuite>", "</testsuites>")
 
 
-def _distinct_names(cases: Sequence[Case]) -> Iterator[str]:
+def _distinct_names(cases: Sequence[JunitCase]) -> Iterator[str]:
     """GitLab keeps only the first of two cases with one name, so a pass could hide a failure."""
     uses: Counter[str] = Counter()
     for case in cases:

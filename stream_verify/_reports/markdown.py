@@ -9,20 +9,25 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from stream_verify._core.findings import place_of, values_of
+from stream_verify._core.findings import Finding, place_of, values_of
+from stream_verify._core.result import Gate, Result
 from stream_verify._core.text import count_of, printable
+from stream_verify._core.version import VERSION
 from stream_verify._reports import diff, wording
 from stream_verify._reports.codes import CODES
-from stream_verify._reports.runs import Table, run_tables
+from stream_verify._reports.runs import Grid, run_grids
 from stream_verify._reports.totals import Totals
-from stream_verify._reports.wording import Json
+
+if TYPE_CHECKING:
+    from stream_verify._engine.diff import DiffResult
 
 # Spelt out, since they could end a span or a cell, or be taken for a tag by a careless renderer.
 _STRUCTURAL = re.compile(r"[`|]|<(?=\S)")
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     inert = _STRUCTURAL.sub(lambda match: f"\\x{ord(match[0]):02x}", printable(text))
     return f"`{inert}`" if text.strip() else ""
 
@@ -43,78 +48,90 @@ def shows_pass(start: str) -> bool:
     return start.startswith(f"## {wording.status_of(0)}: ")
 
 
-def result_lines(result: Json, path: str) -> Iterator[str]:
-    yield f"## {wording.status_of(result['exit_code'])}: {wording.headline(result)}"
-    if result["verified"]:
-        yield from ("", f"**Outcome:** {wording.outcome(result)}", "", _evidence(result, path))
-        yield from chain.from_iterable(map(_evidence_table, run_tables(result["runs"])))
-    yield from _conditions(result["gates"])
-    pins = ((_code(wording.gate_name(pin)), _code(pin["value"] or "")) for pin in result["expectations"])
-    yield from _table("Pins that held", ("pin", "value"), pins)
-    yield from _findings("Findings", result)
-    if result["verified"]:
-        policy = (
-            f"the policy with SHA-256 `{result['policy_sha256']}`" if result["policy_sha256"] else "no policy"
+def result_lines(result: Result) -> Iterator[str]:
+    yield f"## {wording.status_of(result.exit_code)}: {wording.headline(result)}"
+    if result.verified:
+        outcome = wording.outcome(result)
+        yield from (
+            "",
+            f"**Outcome:** {code_span(outcome) if wording.is_benchmark(result.runs) else outcome}",
         )
-        yield from _closing(result, f", with {policy}{'' if result['expectations'] else ' and no pins'}")
+        yield from ("", evidence_line(result))
+    yield from chain.from_iterable(map(grid_lines, run_grids(result)))
+    yield from condition_lines(result.gates)
+    pins = (
+        (code_span(wording.pin_or_gate_name(name, job)), code_span(value or ""))
+        for name, job, value in result.expectations
+    )
+    yield from _table("Pins that held", ("pin", "value"), pins)
+    yield from finding_lines("Findings", result)
+    if result.verified:
+        policy = f"the policy with SHA-256 `{result.policy_sha256}`" if result.policy_sha256 else "no policy"
+        yield from closing_lines(
+            result.scope, f", with {policy}{'' if result.expectations else ' and no pins'}"
+        )
 
 
-def diff_lines(result: Json) -> Iterator[str]:
-    yield f"## {wording.status_of(result['exit_code'])}: {diff.headline(result)}"
-    if result["verified"]:
+def diff_lines(result: DiffResult) -> Iterator[str]:
+    yield f"## {wording.status_of(result.exit_code)}: {diff.headline(result)}"
+    if result.verified:
         yield from ("", f"**Difference:** {diff.outcome(result)}", "")
-        yield from (f"- {side}: {_evidence(result[side], result[side]['path'])}" for side in diff.SIDES)
-        yield from chain.from_iterable(map(_evidence_table, diff.diff_tables(result["runs"])))
-    yield from _conditions(result["gates"])
+        yield from (f"- {side}: {evidence_line(getattr(result, side))}" for side in diff.SIDES)
+        yield from chain.from_iterable(map(grid_lines, diff.diff_grids(result)))
+    yield from condition_lines(result.gates)
     for side in diff.SIDES:
-        yield from _findings(f"Findings in {side}", result[side])
-    if result["verified"]:
-        yield from _closing(result)
+        yield from finding_lines(f"Findings in {side}", getattr(result, side))
+    if result.verified:
+        yield from closing_lines(result.to_dict()["scope"])
 
 
-def _evidence(result: Json, path: str) -> str:
-    return f"{_code(path)}: {count_of(len(result['files']), 'file')}, fingerprint `{result['fingerprint']}`"
+def evidence_line(result: Result) -> str:
+    assert result.evidence is not None
+    files = count_of(len(result.evidence.files), "file")
+    return f"{code_span(result.path)}: {files}, fingerprint `{result.evidence.fingerprint}`"
 
 
-def _evidence_table(table: Table) -> Iterator[str]:
-    yield from _table(table.title, table.columns, (list(map(_code, row)) for row in table.rows))
-    if table.rows and table.footer:
-        yield from ("", table.footer)
+def grid_lines(grid: Grid) -> Iterator[str]:
+    yield from _table(grid.title, grid.columns, (list(map(code_span, row)) for row in grid.rows))
+    if grid.rows and grid.footer:
+        yield from ("", grid.footer)
 
 
-def _conditions(gates: list[Json]) -> Iterator[str]:
+def condition_lines(gates: Sequence[Gate]) -> Iterator[str]:
     rows = (
-        (_code(wording.gate_name(gate)), _code(wording.gate_line(gate)), "yes" if gate["met"] else "**no**")
-        for gate in sorted(gates, key=lambda gate: gate["met"])
+        (
+            code_span(wording.gate_name(gate)),
+            code_span(wording.gate_line(gate)),
+            "yes" if gate.met else "**no**",
+        )
+        for gate in sorted(gates, key=lambda gate: gate.met)
     )
     return _table("Your conditions", ("condition", "values", "met"), rows)
 
 
-def _findings(title: str, result: Json) -> Iterator[str]:
-    yield from _table(
-        title, ("finding", "where", "what", "what to do"), map(_finding_cells, result["findings"])
-    )
+def finding_lines(title: str, result: Result) -> Iterator[str]:
+    yield from _table(title, ("finding", "where", "what", "what to do"), map(_finding_cells, result.findings))
     if omitted := wording.omitted(result):
         yield from ("", omitted)
 
 
-def _closing(result: Json, asked: str = "") -> Iterator[str]:
+def closing_lines(scope: str, asked: str = "") -> Iterator[str]:
     """With this, the report can be filed as a note of acceptance."""
     now = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime())
-    yield from ("", f"Checked on {now} by stream-verify {result['verifier']}{asked}.")
-    yield from ("", f"**What a pass does and does not prove:** {result['scope']}")
+    yield from ("", f"Checked on {now} by stream-verify {VERSION}{asked}.")
+    yield from ("", f"**What a pass does and does not prove:** {scope}")
 
 
-def _finding_cells(finding: Json) -> tuple[str, ...]:
-    what = f"{_code(finding['message'])} {_code(values_of(finding))}".rstrip() + wording.repeats(finding)
-    name = f"{finding['severity']} `{finding['code']}`"
-    return name, _code(place_of(finding)), what, CODES[finding["code"]].advice
+def _finding_cells(finding: Finding) -> tuple[str, ...]:
+    what = f"{code_span(finding.message)} {code_span(values_of(finding))}".rstrip() + wording.repeats(finding)
+    name = f"{finding.severity} `{finding.code}`"
+    return name, code_span(place_of(finding)), what, CODES[finding.code].advice
 
 
 def batch_lines(totals: Totals) -> Iterator[str]:
     yield f"## {wording.status_of(totals.exit_code)}: {totals.headline()}"
     for note in totals.notes():
-        yield from ("", _code(note))
+        yield from ("", code_span(note))
     for title, examples in totals.groups():
-        yield from ("", f"### {_code(title)}", "")
-        yield from (f"- {_code(example)}" for example in examples)
+        yield from ("", f"### {code_span(title)}", "")
+        yield from (f"- {code_span(example)}" for example in examples)

@@ -2,59 +2,62 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import place_of, values_of
+from stream_verify._core.result import Gate, Result, Verdict
 from stream_verify._core.text import count_of, printable
 from stream_verify._reports import wording
-from stream_verify._reports.runs import MOST_ROWS, Table, left_out, run_tables
-from stream_verify._reports.wording import Json
+from stream_verify._reports.runs import MOST_ROWS, Grid, left_out, run_grids
 
 if TYPE_CHECKING:
+    from stream_verify._engine.diff import DiffResult
     from stream_verify._reports.totals import Totals
 
+_MOST_OF_ONE_WARNING = 5
 _COLOURS = {"PASS": 32, "FAIL": 31, "error": 31, "unmet": 31, "warning": 33}
 
 
-def _marked(word: str, colour: bool) -> str:
+def marked(word: str, colour: bool) -> str:
     return f"\x1b[1;{_COLOURS[word]}m{word}\x1b[0m" if colour and word in _COLOURS else word
 
 
-def result_lines(result: Json, colour: bool) -> Iterator[str]:
-    yield f"{_marked(wording.status_of(result['exit_code']), colour)} {wording.headline(result)}"
-    if result["verified"]:
+def result_lines(result: Result, colour: bool) -> Iterator[str]:
+    yield f"{marked(wording.status_of(result.exit_code), colour)} {wording.headline(result)}"
+    if result.evidence:
         yield f"Outcome: {wording.outcome(result)}"
-        yield f"{count_of(len(result['files']), 'file')}, fingerprint {result['fingerprint']}"
+        yield f"{count_of(len(result.evidence.files), 'file')}, fingerprint {result.evidence.fingerprint}"
         if pins := wording.pins_held(result):
             yield f"Pins that held: {pins}"
-        for table in run_tables(result["runs"]):
-            yield from _table_lines(table)
-    yield from _unmet_lines(result["gates"], colour)
+    for each in run_grids(result):
+        yield from grid_lines(each)
+    yield from unmet_lines(result.gates, colour)
     yield from finding_lines(result, colour)
 
 
-def diff_lines(result: Json, colour: bool) -> Iterator[str]:
+def diff_lines(result: DiffResult, colour: bool) -> Iterator[str]:
     from stream_verify._reports import diff
 
-    yield f"{_marked(wording.status_of(result['exit_code']), colour)} {diff.headline(result)}"
-    if result["verified"]:
+    yield f"{marked(wording.status_of(result.exit_code), colour)} {diff.headline(result)}"
+    if result.verified:
         yield f"Difference: {diff.outcome(result)}"
-        for table in diff.diff_tables(result["runs"]):
-            yield from _table_lines(table)
-    yield from _unmet_lines(result["gates"], colour)
+        for table in diff.diff_grids(result):
+            yield from grid_lines(table)
+    yield from unmet_lines(result.gates, colour)
     for side in diff.SIDES:
-        if result[side]["findings"]:
-            yield from ("", f"In {side}, {printable(result[side]['path'])}:")
-            yield from finding_lines(result[side], colour)
+        if getattr(result, side).findings:
+            yield from ("", f"In {side}, {printable(getattr(result, side).path)}:")
+            yield from finding_lines(getattr(result, side), colour)
 
 
-def _table_lines(table: Table) -> Iterator[str]:
-    if table.rows:
+def grid_lines(grid: Grid) -> Iterator[str]:
+    if grid.rows:
         yield ""
-        yield from aligned([table.columns, *table.rows])
-        if table.footer:
-            yield f"  {table.footer}"
+        yield from aligned([grid.columns, *grid.rows])
+        if grid.footer:
+            yield f"  {grid.footer}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -63,48 +66,52 @@ def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
         yield "  ".join(["", *map(str.ljust, row, widths)]).rstrip()
 
 
-def _unmet_lines(gates: list[Json], colour: bool) -> Iterator[str]:
-    if unmet := [gate for gate in gates if not gate["met"]]:
+def unmet_lines(gates: Sequence[Gate], colour: bool) -> Iterator[str]:
+    if unmet := [gate for gate in gates if not gate.met]:
         yield ""
         for gate in unmet[:MOST_ROWS]:
-            yield f"{_marked('unmet', colour)} {wording.gate_name(gate)}: {wording.gate_values(gate)}"
+            yield f"{marked('unmet', colour)} {wording.gate_name(gate)}: {wording.gate_values(gate)}"
             if cases := wording.gate_cases(gate):
                 yield f"  - {cases}"
         if len(unmet) > MOST_ROWS:
             yield left_out(len(unmet) - MOST_ROWS, "unmet condition")
 
 
-def finding_lines(result: Json, colour: bool) -> Iterator[str]:
-    advised = set()
-    for finding in result["findings"]:
-        code = finding["code"]
+def finding_lines(result: Result, colour: bool) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for finding in result.findings:
+        seen[finding.code] += 1
+        if finding.severity != "error" and seen[finding.code] > _MOST_OF_ONE_WARNING:
+            continue
         yield ""
-        yield f"{_marked(finding['severity'], colour)} {code} {place_of(finding)}".rstrip()
-        yield f"  - {finding['message']}{wording.repeats(finding)}"
+        yield f"{marked(finding.severity, colour)} {finding.code} {place_of(finding)}".rstrip()
+        yield f"  - {finding.message}{wording.repeats(finding)}"
         if values := values_of(finding):
             yield f"  - {values}"
-        if finding["severity"] != "note" and code not in advised:
+        if finding.severity != "note" and seen[finding.code] == 1:
             from stream_verify._reports.codes import CODES
 
-            advised.add(code)
-            yield f"  What to do: {CODES[code].advice}"
+            yield f"  What to do: {CODES[finding.code].advice}"
+        if finding.severity != "error" and seen[finding.code] == _MOST_OF_ONE_WARNING:
+            same = sum(each.code == finding.code for each in result.findings)
+            yield from filter(None, [left_out(same - _MOST_OF_ONE_WARNING, f"{finding.code} finding")])
     if omitted := wording.omitted(result):
         yield from ("", omitted)
 
 
 def batch_lines(totals: Totals, colour: bool) -> Iterator[str]:
-    yield f"{_marked(wording.status_of(totals.exit_code), colour)} {totals.headline()}"
+    yield f"{marked(wording.status_of(totals.exit_code), colour)} {totals.headline()}"
     yield from totals.notes()
     for title, examples in totals.groups():
         yield from ("", title)
         yield from (f"  - {example}" for example in examples)
 
 
-def sealed_lines(result: Json, name: str, is_one_of_several: bool) -> Iterator[str]:
+def sealed_lines(result: Verdict, name: str, is_one_of_several: bool) -> Iterator[str]:
     """Users' scripts match on these, so they are never coloured."""
     name = printable(name)
-    for finding in result["findings"]:
-        word = "FAIL" if finding["severity"] == "error" else "WARN"
-        yield f"{word} {finding['code']} {f'{name}: ' if is_one_of_several else ''}{finding['message']}"
-    if result["verified"]:
+    for finding in result.findings:
+        word = "FAIL" if finding.severity == "error" else "WARN"
+        yield f"{word} {finding.code} {f'{name}: ' if is_one_of_several else ''}{finding.message}"
+    if result.verified:
         yield f"PASS sealed_evaluation {name}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from stream_verify._core.result import Result
 from stream_verify._core.text import count_of, printable, shorten
-from stream_verify._reports.wording import Json, causes
+from stream_verify._reports.wording import causes
 
 _EXAMPLES = 10
 _OUTCOMES = _RESOLVED, _UNRESOLVED, _UNDECIDED, _INVALID = (
@@ -35,22 +36,22 @@ class Totals:
         self._first_with: dict[bytes, str] = {}
         self._twins: dict[bytes, list[str]] = {}
 
-    def add(self, result: Json) -> None:
-        path = printable(result["path"])
-        self.exit_codes[result["exit_code"]] += 1
-        self._reused += result.get("reused", False)
-        self._warned += any(finding["severity"] == "warning" for finding in result["findings"])
-        news = {item["code"]: item["message"] for item in result["findings"] if item["code"] == "HANDOFF_NEW"}
+    def add(self, result: Result, *, is_reused: bool) -> None:
+        path = printable(result.path)
+        self.exit_codes[result.exit_code] += 1
+        self._reused += is_reused
+        self._warned += any(finding.severity == "warning" for finding in result.findings)
+        news = {item.code: item.message for item in result.findings if item.code == "HANDOFF_NEW"}
         for cause, detail in (causes(result) | news).items():
             self._failures[cause] += 1
             # The first by name, so that the report does not depend on which worker was quicker.
             self._examples[cause] = sorted([*self._examples.get(cause, ()), f"{path}: {detail}"])[:_EXAMPLES]
-        if result["verified"]:
-            outcome = _RESOLVED if result["fully_resolved"] else _UNRESOLVED
-            if result["runs"] and all(run["cases_passed"] is None for run in result["runs"]):
+        if result.evidence:
+            outcome = _RESOLVED if result.evidence.fully_resolved else _UNRESOLVED
+            if result.runs and all(run.cases_passed is None for run in result.runs):
                 outcome = _UNDECIDED
-            self._outcomes[outcome if result["records_valid"] else _INVALID] += 1
-            fingerprint = bytes.fromhex(result["fingerprint"])
+            self._outcomes[outcome if result.evidence.records_valid else _INVALID] += 1
+            fingerprint = bytes.fromhex(result.evidence.fingerprint)
             if fingerprint in self._first_with:
                 self._twins.setdefault(fingerprint, [self._first_with[fingerprint]]).append(path)
             else:

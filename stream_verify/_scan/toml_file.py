@@ -22,8 +22,8 @@ _SEPARATOR = re.compile(r"[\n,=]")
 _PLACE = re.compile(r"\(at line (\d+)")
 
 
-def parse_toml(text: str, file: str) -> dict[str, Any]:
-    _refuse_costly_forms(text, file)
+def parse_toml(text: str, file: str, most_marks: int = limits.TOML_MARKS) -> dict[str, Any]:
+    _refuse_costly_forms(text, file, most_marks)
     try:
         return tomllib.loads(text)
     except RecursionError:
@@ -42,9 +42,9 @@ def _syntax_refusal(error: str, text: str, file: str) -> EvidenceError:
     return EvidenceError("TOML_SYNTAX", file, f"is not valid TOML: {error}{hint}", line=line)
 
 
-def _refuse_costly_forms(text: str, file: str) -> None:
+def _refuse_costly_forms(text: str, file: str, most_marks: int) -> None:
     structure = _INERT.sub("s", text)
-    refuse_past(limits.TOML_MARKS, sum(map(structure.count, ".[{")), "dots and brackets", file)
+    refuse_past(most_marks, sum(map(structure.count, ".[{")), "dots and brackets", file)
     if any(piece.count(".") >= limits.TOML_KEY_PARTS for piece in _SEPARATOR.split(structure)):
         raise EvidenceError(
             "LIMIT_EXCEEDED", file, f"has a key past the limit of {limits.TOML_KEY_PARTS} dotted parts"

@@ -10,7 +10,7 @@ import pytest
 from tests.apart.test_s3 import client_settings
 from tests.conftest import process
 from tests.evidence import handoff
-from tests.sources.packing import members_of
+from tests.io.packing import members_of
 
 ((_, REPORT),) = members_of(handoff("evaluation"))
 WRONG = REPORT.replace(b'"valid": true', b'"valid": null')

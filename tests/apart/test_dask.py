@@ -9,10 +9,10 @@ import pytest
 from distributed import Client, LocalCluster
 
 from stream_verify import verify_many
-from tests.batch.test_workers import by_path
 from tests.conftest import COMMAND, Ran, process
+from tests.engine.batch.test_workers import by_path
 from tests.evidence import runs
-from tests.sources.packing import members_of, zipped
+from tests.io.packing import members_of, zipped
 
 
 @pytest.fixture

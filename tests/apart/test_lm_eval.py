@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.apart.lm_eval_producer import produce
-from tests.lm_eval.runs import verdict_on
+from tests.formats.lm_eval.runs import verdict_on
 
 WORDS = ["red", "café", "東京", "stone wall", "owl", "2", "harbour", 'a "b"\u2028']
 CHOICE = {"output_type": "multiple_choice", "doc_to_text": "{{question}}", "doc_to_choice": "choices"}

@@ -13,7 +13,7 @@ from stream_verify import verify
 from stream_verify._io.remote import _RemoteStream
 from tests.conftest import process
 from tests.evidence import KINDS, change, handoff, needs, only_error, runs
-from tests.sources.packing import PACKERS, members_of
+from tests.io.packing import PACKERS, members_of
 
 pytestmark = needs("minio")
 

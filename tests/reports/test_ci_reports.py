@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from large_fixtures.documents import with_totals
 from large_fixtures.suites import Job, suite_files
-from stream_verify._reports.junit import Case, document_lines
+from stream_verify._reports.junit import JunitCase, document_lines
 from tests.conftest import COMMAND, process
 from tests.evidence import evaluation, handoff
 
@@ -216,7 +216,7 @@ def test_junit_names_never_repeat(save, tmp_path, reports):
 
 
 def test_a_numbered_junit_name_is_not_one_that_a_sender_chose():
-    document = "".join(document_lines([Case(name, 0) for name in ("a", "a #2", "a", "a #3", "a")]))
+    document = "".join(document_lines([JunitCase(name, 0) for name in ("a", "a #2", "a", "a #3", "a")]))
     names = [case.get("name") for case in ElementTree.fromstring(document).iter("testcase")]
     assert names == ["a", "a #2", "a #3", "a #3 #2", "a #4"]
 

@@ -7,7 +7,7 @@ import resource
 import pytest
 
 from tests.conftest import process
-from tests.sources.packing import zipped
+from tests.io.packing import zipped
 
 BROKEN = "{\n\n}}"
 ARCHIVE = zipped([("run/evaluation.json", BROKEN.encode())])

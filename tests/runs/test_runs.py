@@ -11,7 +11,7 @@ from large_fixtures.documents import repetition_files, with_totals
 from large_fixtures.extremes import bare
 from large_fixtures.suites import Job, suite_files
 from stream_verify import verify
-from stream_verify._engine.api import settings_from, verify_with
+from stream_verify._engine.api import request_from, verify_with
 from tests.evidence import change, evaluation, handoff
 
 
@@ -96,7 +96,7 @@ def test_the_case_set_is_as_the_manual_says(check, id_count, id_length):
 )
 def test_cases_with_long_keys_come_in_shorter_pages(save, seed, id_length, page_lengths):
     folder = save(alone(bare.with_ids(f"{{:{id_length}}}", 512, seed)))
-    (run,) = verify_with(folder, settings_from({})).facts.runs
+    (run,) = verify_with(folder, request_from({})).facts.runs
     assert {len(page.case_ids) for page in run.case_pages()} == page_lengths
 
 

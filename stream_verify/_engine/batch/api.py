@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
 from stream_verify._core.runs import DEFAULT_MAX_CASES
-from stream_verify._engine.api import Conditions, PathLike, settings_from
+from stream_verify._engine.api import Conditions, PathLike, request_from
 from stream_verify._engine.batch.dispatch import Dispatcher
 from stream_verify._engine.batch.search import Search
 from stream_verify._engine.batch.workers import Workers
-from stream_verify._engine.handoff import Settings
+from stream_verify._engine.handoff import Request
 from stream_verify._io.names import path_text
 from stream_verify._io.threads import usable_cpus
 from stream_verify._policy.policy import Policy
@@ -45,12 +45,12 @@ def verify_many(
     """
     values = {"require_accepted": require_accepted, "require_resolved": require_resolved, **conditions}
     count = (usable_cpus() if executor else 1) if jobs is None else jobs
-    settings = settings_from(values, policy, None, count, max_findings, max_cases, follow_links)._replace(
+    request = request_from(values, policy, None, count, max_findings, max_cases, follow_links)._replace(
         threads=1
     )
     roots = (path_text(path, "paths") for path in _one_or_many(paths))
     search = Search([path_text(pattern, "exclude") for pattern in _one_or_many(exclude)], follow_links)
-    return _results(roots, search, settings, Workers(count, executor) if executor or count > 1 else None)
+    return _results(roots, search, request, Workers(count, executor) if executor or count > 1 else None)
 
 
 def _one_or_many(value: Iterable[PathLike] | PathLike) -> Iterable[object]:
@@ -58,12 +58,12 @@ def _one_or_many(value: Iterable[PathLike] | PathLike) -> Iterable[object]:
 
 
 def _results(
-    roots: Iterator[str], search: Search, settings: Settings, workers: Workers | None
+    roots: Iterator[str], search: Search, request: Request, workers: Workers | None
 ) -> Iterator[Result]:
     first = next(roots, None)
     if first is None:  # No results would pass `all(result.ok ...)`.
         raise UsageError("verify_many needs at least one path")
-    outcomes = Dispatcher(search, settings, workers).run(chain([first], roots))
+    outcomes = Dispatcher(search, request, workers).run(chain([first], roots))
     with workers or nullcontext(), closing(outcomes):
         for outcome in outcomes:
             assert outcome.result is not None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from stream_verify._core.findings import crash_finding, make_finding
 from stream_verify._engine.batch.search import Search
 from stream_verify._engine.batch.task import Outcome, Task, failure, run_tasks
-from stream_verify._engine.handoff import Settings
+from stream_verify._engine.handoff import Request
 
 if TYPE_CHECKING:
     from stream_verify._engine.batch.workers import Workers
@@ -30,12 +30,12 @@ class Dispatcher:
     def __init__(
         self,
         search: Search,
-        settings: Settings,
+        request: Request,
         workers: Workers | None,
         prepare: Prepare = lambda task: task,
     ) -> None:
         self._search = search
-        self._settings = settings
+        self._request = request
         self._workers = workers
         self._prepare = prepare
         self._waiting: list[Task] = []
@@ -71,7 +71,7 @@ class Dispatcher:
 
     def _start(self, task: Task) -> Iterator[Outcome]:
         if self._workers is None or task.stays_here:
-            for outcome in run_tasks([task], self._settings)[0]:
+            for outcome in run_tasks([task], self._request)[0]:
                 yield from self._open(outcome) if isinstance(outcome, Task) else [outcome]
         else:
             self._waiting.append(task)
@@ -98,7 +98,7 @@ class Dispatcher:
 
     def _submit(self, tasks: list[Task]) -> _Reply:
         assert self._workers is not None
-        return self._workers.submit(run_tasks, tasks, self._settings, os.urandom(8))
+        return self._workers.submit(run_tasks, tasks, self._request, os.urandom(8))
 
     def _wait_for_any(self, futures: Collection[_Reply]) -> set[_Reply]:
         assert self._workers is not None

@@ -12,7 +12,7 @@ from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.result import Result
 from stream_verify._core.version import VERSION
-from stream_verify._engine.handoff import Settings
+from stream_verify._engine.handoff import Request
 from stream_verify._engine.recognise import is_packed_name
 from stream_verify._formats.interface import Listing
 from stream_verify._io.interface import Entry, EntryType, Source, join
@@ -22,9 +22,9 @@ _FORMAT = "v1"
 _ACCIDENTS = ("READ_FAILED", "WRITE_FAILED", "FILE_CHANGED", "OUT_OF_MEMORY", "INTERNAL_ERROR")
 
 
-def stamp_of(place: Place, settings: Settings) -> str | None:
+def stamp_of(place: Place, request: Request) -> str | None:
     """None where a change could go unseen."""
-    state = blake3(ascii((VERSION, settings._replace(threads=1, progress=None))).encode())
+    state = blake3(ascii((VERSION, request._replace(threads=1, progress=None))).encode())
     try:
         for path, entry in _entries(place):
             if entry and entry.type is EntryType.FILE and not entry.stamp:
@@ -41,7 +41,7 @@ def is_repeatable(result: Result) -> bool:
     if result.verified:
         return True
     has_accident = any(finding.code in _ACCIDENTS for finding in result.findings)
-    return not has_accident and not result.to_dict()["findings_omitted"]
+    return not has_accident and not result.findings_omitted
 
 
 def _entries(place: Place) -> Iterator[tuple[str, Entry | None]]:

@@ -12,7 +12,7 @@ from stream_verify._core.findings import EvidenceError, Finding, crash_finding
 from stream_verify._core.result import Result, with_path
 from stream_verify._engine.batch.stamp import is_repeatable, stamp_of
 from stream_verify._engine.discovery import discover
-from stream_verify._engine.handoff import Settings, result_of_error, verify_handoff
+from stream_verify._engine.handoff import Request, result_of_error, verify_handoff
 from stream_verify._engine.locate import wrapped_folder
 from stream_verify._engine.recognise import Formats
 from stream_verify._io.interface import Source
@@ -45,16 +45,14 @@ def failure(label: str, error: Finding) -> Outcome:
     return Outcome(label, with_path(result_of_error(label, error)))
 
 
-def run_tasks(
-    tasks: list[Task], settings: Settings, _nonce: bytes = b""
-) -> tuple[list[Outcome | Task], float]:
+def run_tasks(tasks: list[Task], request: Request, _nonce: bytes = b"") -> tuple[list[Outcome | Task], float]:
     """What came of them, and the seconds taken. An archive of many handoffs, or of none, comes back undone.
 
     The nonce keeps a scheduler from answering with what an equal call gave before.
     """
     start = time.perf_counter()
     try:
-        outcomes = [run_task(task, settings) for task in tasks]
+        outcomes = [run_task(task, request) for task in tasks]
     finally:
         for task in tasks:
             if task.place.shared_file:
@@ -62,10 +60,10 @@ def run_tasks(
     return outcomes, time.perf_counter() - start
 
 
-def run_task(task: Task, settings: Settings) -> Outcome | Task:
+def run_task(task: Task, request: Request) -> Outcome | Task:
     try:
         # Taken before the first read, so that a change during the work shows next time.
-        stamp = None if task.earlier_stamp is None else stamp_of(task.place, settings)
+        stamp = None if task.earlier_stamp is None else stamp_of(task.place, request)
         if stamp and stamp == task.earlier_stamp:
             return Outcome(task.label, None, stamp)
         with ExitStack() as resources:
@@ -74,7 +72,7 @@ def run_task(task: Task, settings: Settings) -> Outcome | Task:
                 return task
             if place is not task.place and (is_unrelated(task, place.source) or not is_single(place.source)):
                 return task
-            result = verify_handoff(task.label, lambda _: place, settings).result
+            result = verify_handoff(task.label, lambda _: place, request).result
     except Exception as error:
         return failure(task.label, crash_finding(error))
     return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
@@ -70,6 +71,7 @@ class Attempts:
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
         self.cases: CaseTable | None = None  # None if any is in doubt
         self.first_errors: dict[tuple[int, str], str] = {}  # from each case's earliest attempt with one
+        self.weights: Sequence[float] = ()  # of the dimensions, on which all attempts agree
         agreement = Agreement()
         for file, findings in attempts:
             self._add(read_evaluation(files, file, agreement.index, findings), agreement, findings)
@@ -82,6 +84,7 @@ class Attempts:
         self.versions.see(evaluation.version, evaluation.file, findings)
         if agreement.cases_agree and evaluation.cases:
             self.cases = self.cases.plus(evaluation.cases) if self.cases else evaluation.cases
+            self.weights = evaluation.weights or ()
             self.first_errors = dict(evaluation.first_errors) | self.first_errors
         else:
             self.cases = None

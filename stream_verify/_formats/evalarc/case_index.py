@@ -13,13 +13,11 @@ from itertools import islice
 from operator import not_
 from typing import Any
 
-from stream_verify._core.limits import KIB
-from stream_verify._core.runs import PAGE_CASES, case_set_of, json_texts
+from stream_verify._core.cases import PAGE_BYTES, PAGE_CASES, case_set_of, json_texts
 from stream_verify._core.text import quote, shorten
 from stream_verify._formats.evalarc.case import COLUMN_TYPES
 from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
 
-_PAGE_BYTES = 512 * KIB
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
 
@@ -105,7 +103,7 @@ class CaseIndex:
     def _in_pages(self, cases: Column) -> Iterator[Column]:
         """Whoever takes a page makes several copies of its keys, so cases with long ones are divided."""
         seeds, ids, half = self.seed_of.take(cases), self._id_of.take(cases), len(cases) // 2
-        if half and self._seeds.total_length(seeds) + self._ids.total_length(ids) > _PAGE_BYTES:
+        if half and self._seeds.total_length(seeds) + self._ids.total_length(ids) > PAGE_BYTES:
             yield from self._in_pages(cases.slice(0, half))
             yield from self._in_pages(cases.slice(half, len(cases)))
         else:

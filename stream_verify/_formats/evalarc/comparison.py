@@ -52,8 +52,11 @@ def verify_comparison(files: Files, report: File, findings: Findings) -> Facts |
         kinds.COMPARISON,
         (replace(baseline.as_run("baseline"), is_judged=False), current.as_run("current")),
         {"has_regressions": regression_count > 0},
-        baseline_sha256=baseline.identity["candidate_sha256"],
-        regression_count=regression_count,
+        ("there are regressions" if regression_count else "there are no regressions",),
+        {
+            "expect_baseline": baseline.identity["candidate_sha256"],
+            "require_no_regressions": regression_count,
+        },
     )
 
 

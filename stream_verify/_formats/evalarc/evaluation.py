@@ -68,19 +68,21 @@ class Evaluation:
     first_errors: list[CaseError] = field(default_factory=list)
 
     def as_run(self, name: str | None = None) -> RunFacts:
-        assert self.cases is not None
+        assert self.cases is not None and self.weights is not None
         valid, resolved = self.flags["valid"], self.flags["resolved"]
         return run_facts(
             self.identity,
             self.cases,
-            name,
+            self.weights,
+            dict(self.first_errors),
+            name=name,
+            planned_attempts=1,
             created_at=self.created_at,
             score=self.score if valid else None,
             valid=valid,
             resolved=resolved,
-            distinct_assessed_attempts=int(valid),
+            assessed_attempts=int(valid),
             resolution_rate=float(resolved) if valid else None,
-            errors=dict(self.first_errors),
         )
 
 

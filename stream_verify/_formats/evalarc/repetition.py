@@ -52,14 +52,16 @@ class Repetition(NamedTuple):
         return run_facts(
             self.attempts.identity,
             self.attempts.cases,
-            name,
+            self.attempts.weights,
+            self.attempts.first_errors,
+            name=name,
+            planned_attempts=self.requested,
             created_at=self.created_at,
             score=self.totals["mean_score"],
             valid=self.totals["valid"],
             resolved=self.totals["all_attempts_resolved"],
-            distinct_assessed_attempts=self.attempts.distinct_assessed,
+            assessed_attempts=self.attempts.distinct_assessed,
             resolution_rate=self.totals["assessed_resolution_rate"],
-            errors=self.attempts.first_errors,
         )
 
 

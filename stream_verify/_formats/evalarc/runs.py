@@ -2,46 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from stream_verify._core.runs import CasePage, Outcome, RunFacts
+from stream_verify._core.cases import CaseKey, CasePage, Cases, CaseValues, Outcome
+from stream_verify._core.runs import AGREES, MetricFacts, RunFacts
 from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.identity import Identity
-from stream_verify._scan.table import Groups
+from stream_verify._scan.table import Column, Groups
 
 
-def run_facts(identity: Identity, cases: CaseTable, name: str | None, **totals: Any) -> RunFacts:
-    """`totals` are the members of `RunFacts` that differ between one evaluation and several."""
-    task = identity["task"]["id"]
+def run_facts(
+    identity: Identity,
+    table: CaseTable,
+    weights: Sequence[float],
+    errors: Mapping[tuple[int, str], str],
+    *,
+    name: str | None,
+    planned_attempts: int,
+    score: float | None,
+    assessed_attempts: int,
+    **totals: Any,
+) -> RunFacts:
+    """`totals` are further members of `RunFacts`. `weights` are by the code of a dimension's name."""
+    task, planned = identity["task"]["id"], planned_attempts * len(table)
+    unscored = planned - sum(counts.assessed * cases for counts, cases in table.each_distinct())
     return RunFacts(
         name=name or task,
         task=task,
         candidate=identity["candidate_sha256"],
         grader=identity["grader_sha256"],
         dataset=identity["cases_sha256"],
-        attempts=cases.attempts,
-        case_count=len(cases),
-        cases_passed=cases.count_passed(),
-        case_set=cases.index.case_set,
-        case_pages=partial(_pages, cases),
+        score=score,
+        attempts=table.attempts,
+        cases=_Cases(table, errors),
+        case_set=table.index.case_set,
+        cases_scored=sum(cases for counts, cases in table.each_distinct() if counts.assessed),
+        cases_passed=table.count_passed(),
+        assessed_attempts=assessed_attempts,
+        recorded_attempts=assessed_attempts,
+        planned=planned,
+        unscored=unscored,
+        score_as_metric=partial(_score_as_metric, table, weights, score, planned, unscored),
         **totals,
     )
 
 
-def _pages(cases: CaseTable) -> Iterator[CasePage]:
-    for page in cases.index.pages():
-        outcomes = Groups(cases.name_sets.take(page), cases.counts.take(page))
-        yield CasePage(*cases.index.keys_of(page), outcomes.map_rows(partial(_outcome, cases)))
+class _Cases(Cases):
+    def __init__(self, table: CaseTable, errors: Mapping[tuple[int, str], str]) -> None:
+        self._table, self._errors = table, errors
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def pages(self) -> Iterator[CasePage]:
+        places = range(0)
+        for cases in self._table.index.pages():
+            places = range(places.stop, places.stop + len(cases))
+            yield CasePage(places, *self._table.index.keys_of(cases), self._outcomes_of(cases))
+
+    def keys(self, places: Sequence[int]) -> list[CaseKey]:
+        return list(zip(*self._table.index.keys_of(self._cases_at(places)), strict=True))
+
+    def outcomes(self, places: Sequence[int]) -> list[Outcome]:
+        return self._outcomes_of(self._cases_at(places))
+
+    def error(self, place: int) -> str | None:
+        return self._errors.get(self.keys([place])[0]) if self._errors else None  # type: ignore[arg-type]
+
+    def _cases_at(self, places: Sequence[int]) -> Column:
+        return self._table.index.sorted_cases.take(Column(places))
+
+    def _outcomes_of(self, cases: Column) -> list[Outcome]:
+        table = self._table
+        return Groups(table.name_sets.take(cases), table.counts.take(cases)).map_rows(
+            partial(_outcome, table)
+        )
 
 
-def _outcome(cases: CaseTable, name_set: int, code: int) -> Outcome:
-    counts, attempts = cases.unpack(code), cases.attempts
+def _outcome(table: CaseTable, name_set: int, code: int) -> Outcome:
+    counts, attempts = table.unpack(code), table.attempts
 
     def check_shares() -> dict[str, float]:
-        checks = zip(cases.index.names_in(name_set), counts.checks_passed, strict=True)
+        checks = zip(table.index.names_in(name_set), counts.checks_passed, strict=True)
         return {name: passed / attempts for name, passed in checks}
 
     failed = attempts - counts.passed
     return Outcome(counts.status(attempts), attempts, failed, counts.passed / attempts, check_shares)
+
+
+def _score_as_metric(
+    table: CaseTable, weights: Sequence[float], score: float | None, planned: int, unscored: int
+) -> MetricFacts:
+    """The score is a weighted sum of shares of cases, so it is the mean of one value for each case.
+
+    Where every case has every check, that value is the weighted share of its checks that passed.
+    """
+    from stream_verify._runs.statistics import mean, standard_error
+
+    index, cases_with_check = table.index, Counter[int]()
+    for name_set, cases in enumerate(table.name_sets.counts()):
+        cases_with_check.update(dict.fromkeys(index.codes_in(name_set), cases))
+
+    def value_of(name_set: int, code: int) -> float:
+        checks = zip(index.codes_in(name_set), table.unpack(code).checks_passed, strict=True)
+        shares = (weights[name] * passed / cases_with_check[name] for name, passed in checks)
+        return round(sum(shares) * len(table) / table.attempts, 12)
+
+    metric = MetricFacts(
+        "score", score, score, AGREES, direction="higher", planned=planned, unscored=unscored
+    )
+    if unscored:  # Such a run is not valid, and its score leaves out whole attempts.
+        return metric
+    alike = Groups(table.name_sets.take(index.sorted_cases), table.counts.take(index.sorted_cases))
+    values = array("d", alike.map_rows(value_of))
+    return metric._replace(
+        values=CaseValues("score", range(len(values)), values, mean, planned, is_share=max(values) <= 1),
+        standard_error=standard_error(values),
+        lowest=score,
+        highest=score,
+    )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stream_verify._core.findings import MISSING, Findings
-from stream_verify._core.runs import Metric
+from stream_verify._core.runs import MetricFacts
 from stream_verify._core.text import Pointer, brief_json, count_of, quote
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.counts import describe_missing, note_older_release
@@ -23,7 +23,7 @@ class Headline(NamedTuple):
     """The metric that stands for the run."""
 
     series: Series
-    metric: Metric | None  # None after an error
+    metric: MetricFacts | None  # None after an error
 
 
 def check_results(log: Log, metrics: MetricVerdicts, findings: Findings) -> Headline | None:
@@ -98,7 +98,7 @@ def _likely_cause(log: Log) -> str:
     return "likely a score or the header was changed without recomputing"
 
 
-def _report_metric(claim: Claim, verdict: Verdict, cause: str, metrics: MetricVerdicts) -> Metric | None:
+def _report_metric(claim: Claim, verdict: Verdict, cause: str, metrics: MetricVerdicts) -> MetricFacts | None:
     name, recorded, path = claim.name, claim.entry.value, (*verdict.path, "value")
     if verdict.outcome is Outcome.AGREES:
         return metrics.agree(name, recorded, verdict.recomputed)

@@ -15,7 +15,7 @@ from stream_verify._formats.inspect.reading import read_log
 from stream_verify._formats.inspect.results import check_results
 from stream_verify._formats.inspect.run import run_of
 from stream_verify._formats.interface import Handoff
-from stream_verify._formats.metrics import MetricVerdicts, require_a_recomputed_metric
+from stream_verify._formats.metrics import MetricVerdicts, require_recomputed_metrics
 
 
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
@@ -28,20 +28,17 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
             f"was written by Inspect {quote(str(outline.producer))}; the newest that was tested is {tested}"
         )
         findings.note("PRODUCER_NEWER", handoff.report, message)
-    return None if run is None else Facts(KIND.name, (run,))
+    return None if run is None else Facts(KIND.name, (run,), case_noun="sample")
 
 
 def _check(log: Log, handoff: Handoff, findings: Findings) -> RunFacts | None:
-    verdicts = MetricVerdicts(findings, allow_unchecked=handoff.allow_unchecked)
+    verdicts = MetricVerdicts(findings)
     check_counts(log, findings)
     headline = check_results(log, verdicts, findings)
     check_copies(log, findings)
 
-    metrics = verdicts.metrics
-    reason = next(
-        (f"{quote(metric.name)}, for one: {metric.reason}" for metric in metrics), what_is_lacking(log)
-    )
-    require_a_recomputed_metric(
-        metrics, findings, reason or "the run has none", allow_unchecked=handoff.allow_unchecked
-    )
-    return None if findings.error_count else run_of(log, headline, metrics, handoff.max_cases)
+    if findings.error_count:
+        return None
+    run = run_of(log, headline, verdicts.metrics)
+    require_recomputed_metrics([run], findings, what_is_lacking(log) or "the run has none")
+    return run

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from stream_verify._core.findings import Findings
-from stream_verify._core.runs import Metric
+from stream_verify._core.runs import MetricFacts
 from stream_verify._core.text import count_of, quote
 from stream_verify._formats.lm_eval.aggregations import AGGREGATIONS, stderr_of_mean
 from stream_verify._formats.lm_eval.results import Claim, Task
@@ -22,10 +22,10 @@ class Row:
     def __init__(self, name: str, findings: Findings) -> None:
         self.name = name
         self.findings = findings
-        self._verdicts = MetricVerdicts(findings, allow_unchecked=False)  # Nothing here is "unexplained".
+        self._verdicts = MetricVerdicts(findings)
 
     @property
-    def metrics(self) -> tuple[Metric, ...]:
+    def metrics(self) -> tuple[MetricFacts, ...]:
         return self._verdicts.metrics
 
     def agree(self, key: str, recorded: Any, value: float, tolerance: float = 0) -> None:

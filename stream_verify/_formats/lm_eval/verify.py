@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, Findings, past_limit
 from stream_verify._core.limits import describe_bytes
-from stream_verify._core.runs import RunFacts, case_totals, finite
+from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._core.text import count_of
 from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._formats.lm_eval import KIND, limits
-from stream_verify._formats.lm_eval.cases import Cases
 from stream_verify._formats.lm_eval.claims import Row, check_claims
 from stream_verify._formats.lm_eval.completeness import (
     check_count,
@@ -24,10 +23,12 @@ from stream_verify._formats.lm_eval.groups import Groups, Member
 from stream_verify._formats.lm_eval.names import date_of_results, samples_name
 from stream_verify._formats.lm_eval.results import Results, Task, claims_of, read_results
 from stream_verify._formats.lm_eval.samples import Samples
-from stream_verify._formats.metrics import require_a_recomputed_metric
+from stream_verify._formats.metrics import require_recomputed_metrics
 from stream_verify._io.interface import File, Unlisted
 from stream_verify._io.placeholders import regular_file
 from stream_verify._io.reader import HashingReader
+from stream_verify._runs.builder import RunBuilder
+from stream_verify._runs.judging import group_run, named_run
 
 _NOT_LOGGED = (
     "the run was saved without its samples; run lm-eval again with `--log_samples --output_path FOLDER`"
@@ -50,7 +51,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
         if task.name not in files:
             for claim in task.claims:
                 row.skip_claim(claim, why_absent)
-            runs[task.name] = _run(results, row)
+            runs[task.name] = named_run(_metrics(results, row), **_identity(results, row))
             continue
         samples = Samples(task, findings.about(files[task.name].path), line_count)
         with findings.catching():
@@ -68,7 +69,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
         return None
 
     counts = [
-        (runs[name].case_count or task.effective, task.original) for name, task in results.tasks.items()
+        (len(runs[name].cases) or task.effective, task.original) for name, task in results.tasks.items()
     ]
     note_documents_left_out(results, counts, findings)
     if lines_rescored < line_count:
@@ -79,9 +80,10 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
         findings.note("SCORES_NOT_CHECKED", handoff.report, message)
     all_runs = (*_group_runs(results, runs, findings), *runs.values())
     reason = "each is computed in a way that is not checked" if files else why_absent
-    metrics = (metric for run in all_runs for metric in run.metrics)
-    require_a_recomputed_metric(metrics, findings, reason, allow_unchecked=handoff.allow_unchecked)
-    return None if findings.error_count else Facts(KIND, all_runs)
+    if findings.error_count:
+        return None
+    require_recomputed_metrics(all_runs, findings, reason)
+    return Facts(KIND, all_runs, case_noun="sample")
 
 
 def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tuple[dict[str, File], str]:
@@ -123,7 +125,7 @@ def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings
     """The groups with the most tasks come first."""
     members = {
         name: Member(
-            task.sample_len or tasks[name].case_count or task.effective,
+            task.sample_len or len(tasks[name].cases) or task.effective,
             results.rows.get(name, {}),
             {
                 metric.name: metric.recomputed
@@ -143,52 +145,50 @@ def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings
             continue
         task_names = groups.tasks_of(name)
         groups.check(row, task_names)
-        resolved = bool(task_names) and all(tasks[task].resolved for task in task_names)
+        metrics = _metrics(results, row, task_names[:1])
         runs.append(
-            (len(task_names), replace(_run(results, row, task_names[:1]), resolved=resolved, is_group=True))
+            (
+                len(task_names),
+                group_run(metrics, [tasks[task] for task in task_names], **_identity(results, row)),
+            )
         )
     return [run for _, run in sorted(runs, key=lambda pair: -pair[0])]
 
 
 def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFacts:
-    run = _run(results, row)
-    lines, values = samples.filters[task.filters[0]], None
-    if run.metrics and run.metrics[0].recomputed is not None:
-        metric, filter = run.metrics[0].name.split(",", 1)
-        lines = samples.filters[filter]
-        values = lines.values[metric]
-    cases = Cases(lines, values, higher_is_better=run.higher_is_better)
-    return replace(
-        run,
-        **case_totals(cases.pages),
-        resolved=cases.all_passed,
-        resolution_rate=float(cases.all_passed),
-        distinct_assessed_attempts=1,
-    )
+    builder, metrics = RunBuilder(), _metrics(results, row)
+    lines = samples.filters[metrics[0].name.split(",", 1)[1] if metrics else task.filters[0]]
+    builder.add_attempts(lines.doc_ids, recorded_hashes=bytes(lines.doc_hashes))
+    values = lines.values[metrics[0].name.split(",", 1)[0]] if metrics else None
+    if values and values.aggregation and values.aggregation.scores_one_line:
+        numbers = list(map(values.aggregation.total, zip(values.firsts), zip(values.seconds)))
+        metrics[0] = metrics[0]._replace(values=builder.values(metrics[0].name, values.rows, numbers))
+    return builder.finish(metrics, **_identity(results, row))
 
 
-def _run(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> RunFacts:
-    """A run without cases. lm-eval may record no direction for a group, which then has its tasks'."""
-    first = row.metrics[0] if row.metrics else None
-    directions = (results.higher_is_better.get(name) for name in (row.name, *like_tasks))
-    metric = first.name.partition(",")[0] if first else ""
+def _metrics(results: Results, row: Row, like_tasks: Sequence[str] = ()) -> list[MetricFacts]:
+    """lm-eval may record no direction for a group, which then has its tasks'."""
+    directions = [results.higher_is_better.get(name) for name in (row.name, *like_tasks)]
+    return [
+        metric._replace(
+            is_quality="_stderr," not in metric.name,
+            direction="lower"
+            if any(
+                type(each) is dict and each.get(metric.name.partition(",")[0]) is False for each in directions
+            )
+            else "higher",
+        )
+        for metric in row.metrics
+    ]
+
+
+def _identity(results: Results, row: Row) -> dict[str, Any]:
     config = results.tasks[row.name].config if row.name in results.tasks else {}
     dataset = (config.get(key) for key in ("dataset_path", "dataset_name"))
-    return RunFacts(
-        name=row.name,
-        task=row.name,
-        job=row.name,
-        created_at=results.created_at,
-        candidate=results.model,
-        grader=None,
-        dataset="/".join(part for part in dataset if type(part) is str) or None,
-        score=finite(first.recomputed) if first else None,
-        attempts=1,
-        **case_totals(lambda: iter(())),
-        valid=True,
-        resolved=False,
-        distinct_assessed_attempts=0,
-        metrics=row.metrics,
-        score_metric=first.name if first else None,
-        higher_is_better=not any(type(each) is dict and each.get(metric) is False for each in directions),
-    )
+    return {
+        **dict.fromkeys(("name", "task", "job"), row.name),
+        "created_at": results.created_at,
+        "candidate": results.model,
+        "grader": None,
+        "dataset": "/".join(part for part in dataset if type(part) is str) or None,
+    }

@@ -6,8 +6,9 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import Finding, UsageError, crash_finding
@@ -32,6 +33,12 @@ _NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "WRITE_FAILED", "OUT_OF_
 @dataclass(frozen=True)
 class SealedResult(Verdict):
     """The verdict on one sealed-evaluation record."""
+
+    _json: str = field(repr=False)  # as text, so that no caller can change it for the next
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = json.loads(self._json)
+        return data
 
 
 def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list[SealedResult]:

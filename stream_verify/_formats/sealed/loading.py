@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stream_verify._core.facts import FileHashes
@@ -33,9 +34,7 @@ def load_record(path: str, sealed: KnownFiles) -> LoadedRecord:
         real_path = os.path.realpath(path)
         loaded = _load(real_path, sealed)
     except (EvidenceError, OSError, ValueError) as error:
-        cause = (
-            one_line({**error.finding.to_dict(), "file": path}) if isinstance(error, EvidenceError) else error
-        )
+        cause = one_line(replace(error.finding, file=path)) if isinstance(error, EvidenceError) else error
         if not _is_named_like_a_handoff(path):
             raise EvidenceError("CASE_LOAD", path, str(cause)) from None
     else:

@@ -7,6 +7,7 @@ from typing import Any
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._core.text import count_of
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.repetition import read_repetition
@@ -103,4 +104,5 @@ def _facts(name: str, manifest_sha256: str, jobs: list[Job]) -> Facts:
     totals = summary.totals_of(jobs)
     keys = {key: totals[key] for key in ("accepted", "total_jobs", "accepted_jobs", "fully_resolved_jobs")}
     runs = tuple(job.as_run() for job in jobs)
-    return Facts(kinds.SUITE, runs, keys, name=name, manifest_sha256=manifest_sha256)
+    remark = f"the sender's gates accepted {keys['accepted_jobs']} of {count_of(len(jobs), 'job')}"
+    return Facts(kinds.SUITE, runs, keys, (remark,), {"expect_manifest": manifest_sha256}, name)

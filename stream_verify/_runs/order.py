@@ -1,0 +1,58 @@
+"""Put the cases of a run in order, and group its rows by case."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from itertools import accumulate, compress, groupby
+from operator import not_
+
+from stream_verify._scan.table import Column, Dictionary
+
+
+class Order:
+    """Integer IDs ascend by value, and any others by code point. Its length is the number of cases."""
+
+    def __init__(self, ids: Dictionary, case_codes: Column, *, are_integers: bool) -> None:
+        self.are_integers = are_integers
+        counts = case_codes.counts()
+        used = counts.nonzero_rows()
+        codes = ids.sorted_codes()  # UTF-8 sorts as code points do.
+        if len(used) < len(ids):  # Some IDs were only planned.
+            counts.extend(Column([0] * (len(ids) - len(counts))))
+            codes = codes.take(counts.take(codes).nonzero_rows())
+        self.id_codes = _by_value(ids, codes) if are_integers else codes  # by place
+        self._place_of_row = self.id_codes.first_rows().take(case_codes)
+        self.rows = array("I", self._place_of_row.sorted_rows())  # in order of case
+        self.starts = array("I", accumulate(counts.take(self.id_codes), initial=0))  # in `rows`, by place
+
+    def __len__(self) -> int:
+        return len(self.id_codes)
+
+    def first_rows(self) -> array[int]:
+        """The first row of each case."""
+        if len(self.rows) == len(self):
+            return self.rows
+        return array("I", map(self.rows.__getitem__, self.starts[:-1]))
+
+    def group(self, rows: Sequence[int]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
+        """For some distinct rows, ascending: their indexes in order of case, the places of those cases, and
+        where each case starts among the indexes."""
+        if len(rows) == len(self.rows):
+            return self.rows, range(len(self)), self.starts
+        place_at = self._place_of_row.take(Column(rows)).tolist()
+        indexes = array("I", sorted(range(len(rows)), key=place_at.__getitem__))
+        places, starts = array("I"), array("I", [0])
+        for place, same in groupby(map(place_at.__getitem__, indexes)):
+            places.append(place)
+            starts.append(starts[-1] + len(list(same)))
+        return indexes, places, starts
+
+
+def _by_value(ids: Dictionary, codes: Column) -> Column:
+    """`codes` ascend by their text. Of two integers with the same sign, the longer is further from 0."""
+    codes = codes.take(Column(map(len, ids)).take(codes).sorted_rows())
+    if len(ids) == 0 or min(ids) >= b"0":
+        return codes
+    is_negative = [ids[code] < b"0" for code in codes]
+    return Column([*reversed([*compress(codes, is_negative)]), *compress(codes, map(not_, is_negative))])

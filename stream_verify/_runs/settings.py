@@ -1,0 +1,76 @@
+"""Turn a format's settings into flat names with values that are safe to show and to pin."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Container, Mapping
+from typing import Any
+
+from blake3 import blake3
+
+from stream_verify._core.runs import Scalar
+from stream_verify._core.urls import hide_secrets
+
+HIDDEN = "(hidden)"
+_LONGEST_SHOWN = 80
+_DIGEST_BYTES = 8
+_LARGEST_INTEGER = 2**63  # that TOML can hold
+_DEEPEST = 50
+# `max_tokens` and `token_limit` are no secrets, and `hf_token` is one.
+_SECRET_NAME = re.compile(
+    r"(?i)(api|access|secret|private|license|subscription).?key|^key$|token$|secret|passw|passphrase"
+    r"|credential|(?<![a-z])auth(?!or(?!iz))|bearer|cookie|header|signature|^env$"
+)
+
+
+def safe_settings(values: Mapping[str, Any], shown: Container[str], prefix: str = "") -> dict[str, Scalar]:
+    """Each of `values` that is not null, under `prefix` and its name.
+
+    A value is spelt out only if its name is among `shown`, which a format knows to be safe, or if it is a
+    Boolean or a number. Any other becomes a digest, so that a change still shows. What is named like a
+    credential is left out even of that.
+    """
+    return {
+        hide_secrets(f"{prefix}{name}"): _shown(value) if name in shown else _disguised(name, value)
+        for name, value in sorted(values.items())
+        if value is not None
+    }
+
+
+def _shown(value: Any) -> Scalar:
+    if isinstance(value, int) and abs(value) < _LARGEST_INTEGER:
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    text = _as_text(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN // 2]}... {_digest(text)}"
+
+
+def _disguised(name: str, value: Any) -> Scalar:
+    if _SECRET_NAME.search(name):
+        return HIDDEN
+    return _shown(value) if isinstance(value, int | float) else _digest(_as_text(value))
+
+
+def _as_text(value: Any) -> str:
+    plain = _without_secrets(value, _DEEPEST)
+    return plain if isinstance(plain, str) else json.dumps(plain, sort_keys=True, ensure_ascii=False)
+
+
+def _without_secrets(value: Any, depth_left: int) -> Any:
+    if isinstance(value, dict | list) and not depth_left:
+        return _digest(repr(value))
+    if isinstance(value, dict):
+        return {
+            hide_secrets(key): HIDDEN if _SECRET_NAME.search(key) else _without_secrets(each, depth_left - 1)
+            for key, each in value.items()
+        }
+    if isinstance(value, list):
+        return [_without_secrets(each, depth_left - 1) for each in value]
+    return hide_secrets(value) if isinstance(value, str) else value
+
+
+def _digest(text: str) -> str:
+    return f"(digest {blake3(text.encode()).hexdigest(_DIGEST_BYTES)})"
