@@ -68,8 +68,8 @@ def _cases_of_run(run: RunFacts, path: str, failed: bool, with_text: bool) -> It
             if outcome.attempts_failed or not failed:
                 yield Case(
                     run.name,
-                    hide_secrets(case_id) if isinstance(case_id, str) else case_id,
-                    seed,  # type: ignore[arg-type]
+                    hide_secrets(case_id) if isinstance(case_id, str) else case_id,  # type: ignore[arg-type]
+                    seed,
                     *details[id(outcome)],
                     values_of_case(metrics, place) if metrics else NOTHING,
                     *((run.cases.text(place) or ()) if with_text else ()),

@@ -144,7 +144,7 @@ def metrics(*, at_least: bool) -> Judge:
             for run, metric in known.get(wanted, ()):
                 gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, bound, at_least, handoff, run))
                 # Failed cases explain only a figure that is too poor.
-                blames_cases = gate.observed is not None and metric.is_quality and at_least
+                blames_cases = at_least and metric.is_quality and gate.observed is not None
                 yield gate.with_cases(_below_one(run, metric) if blames_cases else (), handoff.max_cases)
 
     return judge

@@ -59,6 +59,7 @@ class RunBuilder:
         self._has_only_integer_ids = True
         self._digests = {name: bytearray() for name in ("questions", "prompts", "responses", "answers")}
         self._recorded_hashes = bytearray()
+        self._clusters: dict[int, tuple[Sequence[int], Sequence[int]]] = {}
         self._table = CaseTable(texts)
 
     def __len__(self) -> int:
@@ -117,6 +118,7 @@ class RunBuilder:
         numbers: Sequence[float] | None,
         *,
         reduce: Reduce = statistics.mean,
+        reduced: Sequence[float] | None = None,
         aggregate: Reduce | None = statistics.mean,
         weighs_attempts: bool = False,
         sums: RunningSums | None = None,
@@ -130,10 +132,14 @@ class RunBuilder:
         of its attempts, and `aggregate` the figure from those of the cases; with `weighs_attempts`, the
         figure is the mean of all attempts instead. `sums` has cells for each of `rows`. `scope` has the rows
         that the scorer is about, if not all. `clusters` has a code for each row of the run.
+
+        A format that has reduced the attempts already gives `reduced`: for each of `rows`, its case's value.
+        `reduce` then serves only for the worst case.
         """
         if numbers is not None and math.isnan(sum(numbers)):
             is_number = [number == number for number in numbers]
             rows, numbers = array("I", compress(rows, is_number)), array("d", compress(numbers, is_number))
+            reduced = reduced and array("d", compress(reduced, is_number))
             sums = sums and sums._replace(cells=_cells_at(sums, compress(range(len(is_number)), is_number)))
         order = self.order
         by_case, places, starts = order.group(rows)
@@ -146,7 +152,14 @@ class RunBuilder:
             name, places, None, aggregate, planned, planned - len(rows), is_share, scope=in_scope
         )
         if numbers is not None:
-            result = self._with_values(result, array("d", map(numbers.__getitem__, by_case)), starts, reduce)
+            ordered = array("d", map(numbers.__getitem__, by_case))
+            if reduced is not None:
+                values = array("d", map(reduced.__getitem__, map(by_case.__getitem__, starts[:-1])))
+            elif reduce is statistics.mean and len(ordered) == len(places):
+                values = ordered
+            else:
+                values = array("d", (reduce(ordered[start:stop]) for start, stop in pairwise(starts)))
+            result = self._with_values(result, values, ordered, starts, reduce)
         if weighs_attempts and numbers:
             weights = array("I", (stop - start for start, stop in pairwise(starts)))
             bounds = (
@@ -161,7 +174,7 @@ class RunBuilder:
                 sums=sums._replace(cells=_cells_at(sums, map(by_case.__getitem__, starts[:-1])))
             )
         if clusters is not None:
-            result = result._replace(clusters=array("I", map(clusters.__getitem__, order.first_rows())))
+            result = result._replace(clusters=self._clusters_by_case(clusters))
         return result
 
     def finish(self, metrics: Iterable[MetricFacts], **identity: Any) -> RunFacts:
@@ -177,6 +190,12 @@ class RunBuilder:
         run.case_set, run.question_set = table.case_set(self._recorded_hashes), question_set
         return judged(run, {})
 
+    def _clusters_by_case(self, by_row: Sequence[int]) -> Sequence[int]:
+        """Thousands of scorers can share one column, which is then converted once."""
+        if id(by_row) not in self._clusters:
+            self._clusters[id(by_row)] = by_row, array("I", map(by_row.__getitem__, self.order.first_rows()))
+        return self._clusters[id(by_row)][1]
+
     @cached_property
     def _all_planned(self) -> int:
         sizes = Counter(stop - start for start, stop in pairwise(self.order.starts))
@@ -191,13 +210,14 @@ class RunBuilder:
         return max(self.order.starts[place + 1] - self.order.starts[place], self.planned_attempts)
 
     def _with_values(
-        self, result: CaseValues, numbers: array[float], starts: Sequence[int], reduce: Reduce
+        self,
+        result: CaseValues,
+        values: array[float],
+        numbers: array[float],
+        starts: Sequence[int],
+        reduce: Reduce,
     ) -> CaseValues:
-        """Reduce each case's attempts. `numbers` are in order of case, and each case has a start."""
-        if reduce is statistics.mean and len(numbers) == len(result.places):
-            values = numbers
-        else:
-            values = array("d", (reduce(numbers[start:stop]) for start, stop in pairwise(starts)))
+        """`values` are the cases', and `numbers` their attempts'. Each case has one of `starts` in those."""
         partly_scored: dict[int, tuple[float, float]] = {}
         if result.unscored and result.is_share and self._all_planned > len(self.order):
             for place, (start, stop) in zip(result.places, pairwise(starts), strict=True):
