@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from importlib import import_module
 
-from stream_verify._formats import evalarc, inspect, lm_eval
+from stream_verify._formats import evalarc, harbor, inspect, lm_eval
 from stream_verify._formats.interface import Codes, Detected, Format, Kind, Listing
 from stream_verify._io.interface import Source
 
@@ -14,6 +14,7 @@ from stream_verify._io.interface import Source
 FORMATS = [
     evalarc.FORMAT,
     inspect.FORMAT,
+    harbor.FORMAT,
     lm_eval.FORMAT,
 ]
 

@@ -1,5 +1,7 @@
 """Have real Harbor write seeded random jobs: python harbor_producer.py FOLDER COUNT
 
+With `example` in place of the count, it writes the job that is kept as examples/harbor.
+
 Harbor plans, runs, retries, grades and counts. The agent and the sandbox are stand-ins that run no command,
 so no container, model or network is needed.
 """
@@ -105,7 +107,7 @@ class Guesser(BaseAgent):
         rng = random.Random(f"{key} {tries[key]}")
         kind = next(kind for kind in REWARD_FILES if kind in instruction)
         files = rng.choice(NO_REWARD if rng.random() < self.trouble / 2 else REWARD_FILES[kind])
-        status = "failed" if files.get("reward.txt") == "0" and len(files) == 1 else "passed"
+        status = "failed" if kind == "binary" and "1" not in files.get("reward.txt", "") else "passed"
         report = {"results": {"tests": [{"name": "test_answer", "status": status}]}}
         environment.reward_files = files | {"ctrf.json": json.dumps(report)}
         if self.model_name:
@@ -170,7 +172,16 @@ def random_job(seed):
     )
 
 
+def example_job():
+    for task in ("fix-build", "parse-logs", "rotate-keys"):
+        write_task(Path("chores", task), f"Do this, for a binary reward: {task}.\n")
+    run_job("example", [{"path": "chores"}], agents=[agent("acme/model-a")], n_attempts=2)
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
-    for seed in range(int(sys.argv[2])):
-        random_job(seed)
+    if sys.argv[2] == "example":
+        example_job()
+    else:
+        for seed in range(int(sys.argv[2])):
+            random_job(seed)

@@ -1,0 +1,154 @@
+"""Recompute the figures of one run, and give each its values for the run's tasks."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from stream_verify._core.runs import MetricFacts
+from stream_verify._core.types import is_number
+from stream_verify._formats.harbor.job import Job
+from stream_verify._formats.harbor.trials import Trial
+from stream_verify._formats.metrics import MetricVerdicts, agrees
+from stream_verify._runs.builder import RunBuilder
+from stream_verify._runs.statistics import mean, total
+
+_FUNCTIONS: dict[str, Callable[[Sequence[float]], float]] = {
+    "mean": mean,
+    "sum": total,
+    "min": min,
+    "max": max,
+}
+_SCRIPT = "a script computes it"
+_OWN_SCRIPT = "a published dataset's own script can also cause that"
+
+
+class Figures:
+    """The metrics of one entry of the summary. Each of `trials` is that row of `builder`."""
+
+    def __init__(self, job: Job, key: str, trials: Sequence[Trial], builder: RunBuilder) -> None:
+        self._job, self._builder = job, builder
+        self._entry = job.summary["stats"]["evals"][key]
+        self._verdicts = MetricVerdicts(job.findings)
+        self._trials = trials
+        self._scored_rows = [row for row, trial in enumerate(trials) if trial.rewards is not None]
+        self._scored = [trials[row].rewards or {} for row in self._scored_rows]
+        # The score comes first, whatever order the sender chose.
+        self._names = sorted(
+            {name for each in self._scored for name in each}, key=lambda n: (n != "reward", n)
+        )
+        self._is_aggregated = bool(self._scored) or not job.is_new
+
+    def check(self) -> tuple[MetricFacts, ...]:
+        self._check_metrics()
+        self._check_pass_at_k()
+        return self._verdicts.metrics
+
+    def _check_metrics(self) -> None:
+        """H7: Each item of `metrics` is a function of the rewards."""
+        items, path = self._entry["metrics"], (*self._entry.path, "metrics")
+        if not items:
+            self._job.findings.warn(
+                "METRICS_EMPTY", path, "is empty, so the summary gives this run no figure"
+            )
+        recompute = cache(self._recompute)
+        recorded: dict[str, dict[str, Any]] = {"mean": {}}  # The mean is the score, recorded or not.
+        unchecked = []
+        for place, (item, function) in enumerate(zip(items, self._functions(len(items)), strict=True)):
+            candidates = [function] if function else _FUNCTIONS
+            fitting = [f for f in candidates if f in _FUNCTIONS and item.keys() == recompute(f).keys()]
+            agreeing = (f for f in fitting if all(agrees(item[k], v) for k, v in recompute(f).items()))
+            if found := next(agreeing, None):
+                recorded[found] = item
+            elif function in _FUNCTIONS or len(fitting) == 1:
+                wanted = function or fitting[0]
+                cause = "" if function else _OWN_SCRIPT
+                self._verdicts.disagree(wanted, (*path, place), item, recompute(wanted), cause)
+            else:
+                if fitting:
+                    message = f"is no mean, sum, minimum or maximum of the rewards; {_OWN_SCRIPT}"
+                    self._verdicts.unexplained((*path, place), message, item, recompute("mean"))
+                unchecked += [((*path, place, name), value) for name, value in item.items()]
+
+        for function, item in recorded.items():
+            for (label, figure), reward in zip(
+                recompute(function).items(), self._names or [""], strict=False
+            ):
+                name = label if function in ("mean", label) else f"{label}/{function}"
+                self._add(name, item.get(label), figure, reward, function)
+        if not self._is_aggregated:
+            self._verdicts.absent("mean", direction="higher", values=self._builder.values("mean", [], []))
+        for where, value in unchecked:
+            self._verdicts.not_checked(str(where[-1]), where, value if is_number(value) else None, _SCRIPT)
+
+    def _functions(self, count: int) -> list[str | None]:
+        """The function of each item. None where it is not known, as for those of a published dataset."""
+        config = self._job.config
+        is_published = any(dataset["name"] or dataset["repo"] for dataset in config["datasets"])
+        configured = [metric["type"] for metric in config["metrics"]]
+        if not configured and self._job.has_config and not is_published:
+            configured = ["mean"]
+        unknown: list[str | None] = [None] * count
+        return unknown[len(configured) :] + configured if count >= len(configured) else unknown
+
+    def _recompute(self, function: str) -> dict[str, float]:
+        """The item that Harbor writes. Before 0.26.0, a trial that is not scored counts as 0."""
+        if not self._is_aggregated:
+            return {}
+        self._job.count_values(len(self._names) * len(self._trials))
+        zeros = [] if self._job.is_new else [0.0] * (len(self._trials) - len(self._scored))
+        figures = {name: _FUNCTIONS[function](self._column(name) + zeros) for name in self._names or [""]}
+        return figures if len(figures) > 1 else {function: figures.popitem()[1]}
+
+    def _column(self, reward: str) -> list[float]:
+        return [float(rewards.get(reward, 0)) for rewards in self._scored]
+
+    def _add(self, name: str, recorded: object, figure: float, reward: str, function: str) -> None:
+        is_mean = function == "mean"
+        values = self._builder.values(
+            *(name, self._scored_rows, self._column(reward)),
+            reduce=_FUNCTIONS[function],
+            aggregate=_FUNCTIONS[function],
+            weighs_attempts=is_mean,
+            decides_passing=is_mean,
+        )
+        self._verdicts.agree(name, recorded, figure, direction="higher", values=values)
+
+    def _check_pass_at_k(self) -> None:
+        """H8: `pass_at_k` has the chance that k attempts at a task hold a pass, if each reward is 0 or 1."""
+        recorded, path = self._entry["pass_at_k"], (*self._entry.path, "pass_at_k")
+        if recorded is None or not (recorded or self._job.is_finished):
+            return
+        by_task = defaultdict(list)
+        for trial in self._trials:
+            if trial.rewards is not None or not self._job.is_new:
+                by_task[trial.task].append([0] if trial.rewards is None else list(trial.rewards.values()))
+        is_binary = all(rewards in ([0], [1]) for attempts in by_task.values() for rewards in attempts)
+        fewest = min(map(len, by_task.values()), default=0) if is_binary else 0
+        sizes = {str(k): k for k in range(2, fewest + 1) if k % 5 == 0 or k.bit_count() == 1}
+        self._job.count_values(len(sizes) * len(self._trials))
+        if recorded.keys() != sizes.keys():
+            self._verdicts.disagree(
+                "pass_at_k", path, list(recorded), list(sizes), "it has other values of k"
+            )
+            return
+        numbers = [float(*rewards.values()) for rewards in self._scored] if sizes else []
+        for label, k in sizes.items():
+            figure = mean([_pass_at(k, [only for [only] in attempts]) for attempts in by_task.values()])
+            if agrees(recorded[label], figure):
+                name, reduce = f"pass@{k}", partial(_pass_at, k)
+                values = self._builder.values(
+                    name, self._scored_rows, numbers, reduce=reduce, decides_passing=False
+                )
+                self._verdicts.agree(name, recorded[label], figure, direction="higher", values=values)
+            else:
+                self._verdicts.disagree(f"pass@{k}", (*path, label), recorded[label], figure)
+
+
+def _pass_at(k: int, rewards: Sequence[float]) -> float:
+    """With fewer than k attempts, whether any passed."""
+    k = min(k, len(rewards))
+    return 1 - math.comb(rewards.count(0), k) / math.comb(len(rewards), k)

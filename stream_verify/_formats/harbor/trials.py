@@ -1,0 +1,169 @@
+"""Read each trial's folder, and keep the little that the rules on the whole job need."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from stream_verify._core.findings import EvidenceError, refuse_past
+from stream_verify._formats.harbor import CONFIG, LOCK, RESULT, limits, records
+from stream_verify._formats.harbor.detect import is_trial_folder
+from stream_verify._formats.harbor.job import FileType, Job
+from stream_verify._formats.harbor.rewards import check_rewards, exceptions_of, rewards_of
+from stream_verify._formats.harbor.secrets import redact, secrets_in
+from stream_verify._formats.harbor.settings import Setup
+from stream_verify._io.interface import EntryType
+from stream_verify._runs.texts import cut_short
+
+_RESULT = FileType(records.TRIAL)
+_CONFIG = FileType(records.TRIAL_CONFIG)
+_LOCK = FileType(records.TRIAL_LOCK)
+
+
+class Origin(NamedTuple):
+    """Who ran on what. Most trials of a job share one."""
+
+    agent: str
+    version: str | None
+    model: str | None
+    dataset: str | None
+    setup: Setup
+    own_setup: Setup | None  # from the trial's own config file
+    is_foreign: bool  # It carries another job's ID.
+    is_regraded: bool
+
+    @property
+    def key(self) -> str:
+        return "__".join(filter(None, (self.agent, self.model, self.dataset or "adhoc")))
+
+
+class Trial(NamedTuple):
+    name: str
+    folder: str
+    origin: Origin
+    task: str
+    checksum: str
+    is_task_locked: bool  # False if its own lock has a task that the job's lock lacks
+    started_at: str
+    rewards: Mapping[str, float] | None  # None unless it is scored
+    is_reward_checked: bool  # against its reward files
+    exceptions: tuple[str, ...]  # their types
+    usage: tuple[float | None, ...]  # for each of `records.USAGE`
+    text: str | None  # why it failed, where text is wanted
+
+    @property
+    def file(self) -> str:
+        return f"{self.folder}/{RESULT}"
+
+
+class Trials:
+    """The trials of one job. `read` fills them in."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._ids: set[str] = set()
+        self._shared: dict[Any, Any] = {}  # one copy of each value that trials have in common
+        self.by_name: dict[str, Trial] = {}
+        self.unreadable: set[str] = set()  # the folders whose result is damaged
+
+    def read(self) -> None:
+        job = self._job
+        names = job.files.names("", job.findings) or ()
+        folders = [sys.intern(name) for name in names if is_trial_folder(job.files.source, name)]
+        refuse_past(limits.TRIALS, len(folders), "trials", ".")
+        for folder in folders:
+            with job.findings.catching():
+                if job.files.entry(folder, EntryType.FOLDER, job.findings) and (
+                    result := self._result(folder)
+                ):
+                    self._add(folder, result)
+
+    def _result(self, folder: str) -> Any:
+        """H2: Each trial's folder has a readable result. None where an honest job can lack it."""
+        job, path = self._job, f"{folder}/{RESULT}"
+        is_listed = folder in job.listed_keys
+        file = job.files.file(path, job.findings, is_optional=not is_listed)
+        if file is None:
+            job.warn("JOB_FILE_UNREADABLE", path, "is missing, as when a job is killed during the trial")
+            return None
+        try:
+            return job.read(file, _RESULT)
+        except EvidenceError as error:
+            if error.finding.code == "JSON_SYNTAX":
+                message = "is not valid JSON; releases 0.20 to 0.24 can write [REDACTED] over digits"
+            elif error.finding.code in ("FILE_EMPTY", "FILE_CUT_OFF") and not is_listed:
+                message = "is cut off, as when a job is killed at the end of the trial"
+            else:
+                raise
+        job.warn("JOB_FILE_UNREADABLE", path, message)
+        self.unreadable.add(folder)
+        return None
+
+    def _add(self, folder: str, result: dict[str, Any]) -> None:
+        job, path = self._job, f"{folder}/{RESULT}"
+        name, config, info = sys.intern(result["trial_name"]), result["config"], result["agent_info"]
+        # H3: No trial is there twice, and each has one name.
+        for member, is_repeat in (("id", result["id"] in self._ids), ("trial_name", name in self.by_name)):
+            if is_repeat:
+                raise EvidenceError("DUPLICATE_VALUE", path, "is that of another trial too", (member,))
+        if config.get("trial_name") != name:
+            where = ("config", "trial_name")
+            raise EvidenceError("CLAIM_MISMATCH", path, "is not the trial's name", where, expected=name)
+        if folder != name:
+            job.warn("TRIAL_RENAMED", folder, "has another name than the trial in it")
+        self._ids.add(result["id"])
+
+        setup = job.setups.of(config, path, "config")
+        own_config = self._optional(f"{folder}/{CONFIG}", _CONFIG, is_expected=True)
+        own_lock = self._optional(f"{folder}/{LOCK}", _LOCK, is_expected=False)
+        origin = Origin(
+            *(info["name"], info["version"], info["model_info"]["name"], result["source"], setup),
+            own_setup=None if own_config is None else job.setups.of(own_config, f"{folder}/{CONFIG}"),
+            is_foreign=config.get("job_id") != job.summary["id"],
+            is_regraded=bool(config.get("source_trial")),
+        )
+        logs = check_rewards(job, folder, result, setup)
+        rewards = rewards_of(result) if result["reward_valid"] or not job.is_new else None
+        exceptions = exceptions_of(result, with_steps=job.is_new)
+        text = None
+        if job.wants_text:
+            text = _reason(result, logs.failed_tests, job.secrets | secrets_in([config, own_config]))
+        self.by_name[name] = Trial(
+            name,
+            folder,
+            self._shared.setdefault(origin, origin),
+            sys.intern(result["task_name"]),
+            sys.intern(result["task_checksum"] or ""),
+            not (own_lock and job.locked_trials) or own_lock["task"]["digest"] in job.locked_digests,
+            result["started_at"] or "",
+            rewards and self._shared.setdefault(tuple(rewards.items()), rewards),
+            logs.has_reward_files,
+            tuple(sys.intern(each["exception_type"]) for each in exceptions),
+            _usage(result),
+            text,
+        )
+
+    def _optional(self, path: str, file_type: FileType, *, is_expected: bool) -> Any:
+        file = self._job.files.file(path, self._job.findings, is_optional=True)
+        if file is None and is_expected:
+            self._job.warn(
+                "JOB_FILE_UNREADABLE", path, "is missing, so the trial's settings have no second copy"
+            )
+        return file and self._job.read(file, file_type)
+
+
+def _usage(result: dict[str, Any]) -> tuple[float | None, ...]:
+    if result["agent_result"]:
+        return tuple(result["agent_result"].values())
+    steps = [step["agent_result"] for step in result["step_results"] or () if step["agent_result"]]
+    columns = ([step[name] for step in steps if step[name] is not None] for name in records.USAGE)
+    return tuple(sum(map(float, column)) if column else None for column in columns)
+
+
+def _reason(result: dict[str, Any], failed_tests: list[str], secrets: set[str]) -> str | None:
+    """The first exception, or else the first of the failed tests."""
+    for exception in exceptions_of(result, with_steps=True):
+        return cut_short(f"{exception['exception_type']}: {redact(exception['exception_message'], secrets)}")
+    names = ", ".join(redact(name, secrets) for name in failed_tests[:10])
+    return cut_short(f"failed tests: {names}") if names else None
