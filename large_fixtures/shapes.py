@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from large_fixtures.cases import BRIEF, NUMERIC, SMALL, SMALL_WITH_LOG, TRACED, Json, Style
+from large_fixtures.cases import BRIEF, NUMERIC, SMALL, SMALL_WITH_LOG, TRACED, Json, Style, digest
 from large_fixtures.documents import Files, comparison_files, make_evaluation, repetition_files, with_totals
 from large_fixtures.suites import Job, suite_files
 
@@ -23,16 +23,32 @@ def write(files: Files, folder: Path, **json_style: Any) -> Path:
     return folder
 
 
-def _run(rng: random.Random, style: Style, cases: float, failing: float, candidate: str = "agent") -> Json:
+def _run(
+    rng: random.Random, style: Style, cases: float, failing: float, candidate: str = "agent", job: str = ""
+) -> Json:
+    """Each case has an ID of its own, which is the same in each run of one `job`. The cases are in
+    no order, and one in ten of those that fail is an agent error with a message of its own."""
+
+    def status_of(_: int) -> str:
+        return "passed" if rng.random() >= failing else "failed" if rng.random() < 0.9 else "agent_error"
+
     seeds = range(1, 101 if cases >= 5_000 else 11 if cases >= 200 else 2)
-    return make_evaluation(
+    evaluation = make_evaluation(
         rng,
         style,
         seeds=seeds,
         cases_per_seed=max(len(style.weights), round(cases / len(seeds))),
-        status_of=lambda _: "failed" if rng.random() < failing else "passed",
+        status_of=status_of,
         candidate=candidate,
     )
+    ids = random.Random(job)
+    for place, case in enumerate(evaluation["cases"]):
+        case["case_id"] = f"{ids.choice(style.case_names)}-{ids.getrandbits(20):05x}{place:x}"
+        if case["error"]:
+            case["error"] = f"no response after {rng.uniform(1, 10):.3f} s"
+    evaluation["cases_sha256"] = digest(ids)
+    rng.shuffle(evaluation["cases"])
+    return evaluation
 
 
 def _suite_deep(rng: random.Random, scale: float) -> Files:
@@ -42,7 +58,9 @@ def _suite_deep(rng: random.Random, scale: float) -> Files:
 
 def _suite_wide(rng: random.Random, scale: float) -> Files:
     names = [f"job-{number:03}" for number in range(max(1, round(100 * scale)))]
-    jobs = [Job(name, [_run(rng, BRIEF, 100, 0.1, name) for _ in range(10)], _LENIENT) for name in names]
+    jobs = [
+        Job(name, [_run(rng, BRIEF, 100, 0.1, name, name) for _ in range(10)], _LENIENT) for name in names
+    ]
     return suite_files("Wide", jobs)
 
 
