@@ -66,6 +66,11 @@ static uint32_t slot_value(size_t code, uint32_t hash, size_t slot_count)
     return (hash & ~(uint32_t)(slot_count - 1)) | (uint32_t)(code + 1);
 }
 
+static size_t rows_in_block(size_t start, size_t row_count)
+{
+    return row_count - start < BLOCK_ROWS ? row_count - start : BLOCK_ROWS;
+}
+
 static bool double_slots(Dictionary *self)
 {
     size_t count = self->slot_count ? 2 * self->slot_count : 64;
@@ -73,12 +78,17 @@ static bool double_slots(Dictionary *self)
     if (slots == NULL)
         return false;
     memset(slots, 0, count * sizeof(uint32_t));
-    for (size_t code = 0; code < size_of(self); code++) {
-        uint32_t hash = hash_of(string_at(self, code));
-        size_t slot = hash;
-        while (slots[slot &= count - 1])
-            slot++;
-        slots[slot] = slot_value(code, hash, count);
+    for (size_t start = 0; start < size_of(self); start += BLOCK_ROWS) {
+        uint32_t hashes[BLOCK_ROWS];
+        size_t rows = rows_in_block(start, size_of(self));
+        for (size_t row = 0; row < rows; row++)
+            PREFETCH(&slots[(hashes[row] = hash_of(string_at(self, start + row))) & (count - 1)]);
+        for (size_t row = 0; row < rows; row++) {
+            size_t slot = hashes[row];
+            while (slots[slot &= count - 1])
+                slot++;
+            slots[slot] = slot_value(start + row, hashes[row], count);
+        }
     }
     self->slots = slots;
     self->slot_count = count;
@@ -86,11 +96,10 @@ static bool double_slots(Dictionary *self)
 }
 
 /* NO_CODE when memory has run out */
-static uint32_t find_or_add(Dictionary *self, String string)
+static uint32_t find_or_add(Dictionary *self, String string, uint32_t hash)
 {
     if (3 * size_of(self) >= 2 * self->slot_count && !double_slots(self))
         return NO_CODE;
-    uint32_t hash = hash_of(string);
     size_t slot = hash;
     for (; self->slots[slot &= self->slot_count - 1]; slot++) {
         uint32_t code = (uint32_t)(self->slots[slot] & (self->slot_count - 1)) - 1;
@@ -116,8 +125,40 @@ HOT bool set_code(Dictionary *self, String string, Column *codes, size_t row)
     uint32_t before = row ? values[row - 1] : 0;
     values[row] = has_code(self, string, before)               ? before
                   : has_code(self, string, (size_t)before + 1) ? before + 1
-                                                               : find_or_add(self, string);
+                                                               : find_or_add(self, string, hash_of(string));
     return values[row] != NO_CODE;
+}
+
+/* The code in the slot where a search for `hash` begins, if the rest of the hash fits; or else NO_CODE */
+HOT uint32_t likely_code(const Dictionary *self, uint32_t hash)
+{
+    uint32_t mask = (uint32_t)(self->slot_count - 1), value = self->slots[hash & mask];
+    return (value ^ hash) & ~mask ? NO_CODE : (value & mask) - 1;
+}
+
+/* `set_code` for up to BLOCK_ROWS rows from `start` on. A search reads a slot, then an end, then a string.
+ * Each of those steps is taken for all rows before the next, so that their waits for memory overlap. */
+HOT bool set_codes(Dictionary *self, const String *strings, size_t count, Column *codes, size_t start)
+{
+    if (self->slot_count <= SLOTS_IN_CACHE) {
+        for (size_t row = 0; row < count; row++)
+            if (!set_code(self, strings[row], codes, start + row))
+                return false;
+        return true;
+    }
+    uint32_t hashes[BLOCK_ROWS], *values = values_of(codes) + start;
+    for (size_t row = 0; row < count; row++)
+        PREFETCH(&self->slots[(hashes[row] = hash_of(strings[row])) & (self->slot_count - 1)]);
+    for (size_t row = 0; row < count; row++)
+        if ((values[row] = likely_code(self, hashes[row])) != NO_CODE)
+            PREFETCH((const uint32_t *)self->ends.data + values[row]);
+    for (size_t row = 0; row < count; row++)
+        if (values[row] != NO_CODE)
+            PREFETCH(string_at(self, values[row]).data);
+    for (size_t row = 0; row < count; row++)
+        if ((values[row] = find_or_add(self, strings[row], hashes[row])) == NO_CODE)
+            return false;
+    return true;
 }
 
 /* Sets the rows of `codes` from some input, without Python. False when memory has run out. */
@@ -192,18 +233,29 @@ static bool encode_strings(Dictionary *self, const void *input, Column *codes)
 {
     const String *text = input;
     const Byte *p = text->data, *end = p + text->length;
-    Buffer string = {0};
-    bool has_memory = true;
-    for (size_t row = 0; has_memory && row < length_of(codes); row++) {
-        const Byte *stop = find_byte(p, end, '\n');
-        if (!unquote(&string, p, stop)) { /* The codes end before the first value that is no string. */
-            codes->buffer.length = row * sizeof(uint32_t);
-            break;
+    /* Most columns have no escape. Otherwise, with this much room, the unescaped strings never move. */
+    bool has_escapes = find_byte(p, end, '\\') < end;
+    Buffer unescaped = {0};
+    bool has_memory = !has_escapes || buffer_reserve(&unescaped, text->length);
+    for (size_t start = 0; has_memory && start < length_of(codes); start += BLOCK_ROWS) {
+        String strings[BLOCK_ROWS];
+        unescaped.length = 0;
+        for (size_t row = 0; row < rows_in_block(start, length_of(codes)); row++) {
+            const Byte *stop = find_byte(p, end, '\n');
+            if (stop - p < 2 || *p != '"') { /* The codes end before the first value that is no string. */
+                codes->buffer.length = (start + row) * sizeof(uint32_t);
+            } else if (has_escapes) {
+                size_t offset = unescaped.length;
+                unescape(&unescaped, p + 1, stop - 1);
+                strings[row] = (String){unescaped.data + offset, unescaped.length - offset};
+            } else {
+                strings[row] = (String){p + 1, (size_t)(stop - p) - 2};
+            }
+            p = stop + 1;
         }
-        has_memory = !string.out_of_memory && set_code(self, (String){string.data, string.length}, codes, row);
-        p = stop + 1;
+        has_memory = set_codes(self, strings, rows_in_block(start, length_of(codes)), codes, start);
     }
-    free(string.data);
+    free(unescaped.data);
     return has_memory;
 }
 
@@ -229,17 +281,16 @@ static bool encode_rows(Dictionary *self, const void *input, Column *codes)
 {
     const Table *table = input;
     uint32_t cells[BLOCK_ROWS][MAX_ROW_WIDTH];
-    size_t length = table->width * sizeof(uint32_t);
+    String strings[BLOCK_ROWS];
+    for (size_t row = 0; row < BLOCK_ROWS; row++)
+        strings[row] = (String){(Byte *)cells[row], table->width * sizeof(uint32_t)};
     for (size_t start = 0; start < length_of(codes); start += BLOCK_ROWS) {
-        size_t count = length_of(codes) - start < BLOCK_ROWS ? length_of(codes) - start : BLOCK_ROWS;
+        size_t count = rows_in_block(start, length_of(codes));
         for (size_t column = 0; column < table->width; column++)
             for (size_t row = 0; row < count; row++)
                 cells[row][column] = values_of(table->columns[column])[start + row];
-        for (size_t row = 0; self->slot_count > SLOTS_IN_CACHE && row < count; row++)
-            PREFETCH(&self->slots[hash_of((String){(Byte *)cells[row], length}) & (self->slot_count - 1)]);
-        for (size_t row = 0; row < count; row++)
-            if (!set_code(self, (String){(Byte *)cells[row], length}, codes, start + row))
-                return false;
+        if (!set_codes(self, strings, count, codes, start))
+            return false;
     }
     return true;
 }
@@ -290,6 +341,23 @@ static PyObject *dictionary_total_length(Dictionary *self, PyObject *object)
     return PyLong_FromUnsignedLongLong(total);
 }
 
+static PyObject *dictionary_texts(Dictionary *self, PyObject *object)
+{
+    const Column *codes = as_column(object);
+    PyObject *texts = codes ? PyList_New((Py_ssize_t)length_of(codes)) : NULL;
+    for (size_t row = 0; texts != NULL && row < length_of(codes); row++) {
+        const uint32_t *values = values_of(codes);
+        if (row + 8 < length_of(codes) && values[row + 8] < size_of(self))
+            PREFETCH(string_at(self, values[row + 8]).data);
+        String string = values[row] < size_of(self) ? string_at(self, values[row]) : (String){0};
+        PyObject *text = string.data ? PyUnicode_DecodeUTF8((const char *)string.data, (Py_ssize_t)string.length, NULL)
+                                     : no_such_code();
+        if (text == NULL || PyList_SetItem(texts, (Py_ssize_t)row, text) < 0)
+            Py_CLEAR(texts);
+    }
+    return texts;
+}
+
 /* A merge sort, which no order of the input makes slow. `spare` has room for half of the codes. */
 static void sort_codes(const Dictionary *self, uint32_t *codes, size_t count, uint32_t *spare)
 {
@@ -334,6 +402,7 @@ static PyMethodDef dictionary_methods[] = {
     METHOD(add_lines, METH_O),
     METHOD(add_strings, METH_O),
     METHOD(add_rows, METH_VARARGS),
+    METHOD(texts, METH_O),
     METHOD(total_length, METH_O),
     METHOD(sorted_codes, METH_NOARGS),
     {NULL, NULL, 0, NULL},

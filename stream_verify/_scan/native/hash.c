@@ -65,7 +65,9 @@ static uint32_t hash_short(const Byte *text, size_t length)
 {
     uint64_t sum = hash_key.start + hash_key.per_byte * length;
     for (size_t start = 0; start < length; start += 8) {
-        const uint64_t *key = hash_key.for_words[start / 8], word = word_at(text + start, length - start);
+        /* The last word overlaps the one before it, since a whole word is read in one step. */
+        size_t offset = length >= 8 && start + 8 > length ? length - 8 : start;
+        const uint64_t *key = hash_key.for_words[start / 8], word = word_at(text + offset, length - offset);
         sum += (key[0] + (word >> 32)) * (key[1] + (uint32_t)word);
     }
     /* Evenly spaced numbers have evenly spaced sums, which could crowd a table. So the bits are shuffled. */

@@ -122,6 +122,10 @@ class Dictionary:
             raise ValueError("the columns differ in length")
         return self.add(map(struct.Struct(f"{len(columns)}I").pack, *columns))
 
+    def texts(self, codes: Column, /) -> list[str]:
+        """The string of each code, decoded from UTF-8."""
+        return list(map(bytes.decode, codes.pick(self._strings)))
+
     def total_length(self, codes: Column, /) -> int:
         """Of the strings that these codes stand for."""
         return sum(map(len, codes.pick(self._strings)))
