@@ -1,5 +1,6 @@
 """What a scanner must do, said the slow and plain way with Python's own `json`."""
 
+import hashlib
 import json
 import math
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from stream_verify._scan.shape import (
     KEEP,
     Kind,
     Shape,
+    abridge,
     clip,
     entries,
     flatten,
@@ -22,6 +24,7 @@ from stream_verify._scan.shape import (
     lines,
     members,
     table,
+    tagged_items,
 )
 
 # Small, so that short inputs reach them.
@@ -54,6 +57,19 @@ LINES = lines(
         others=KEEP,
     )
 )
+SPACED_LINES = lines(LINES, allows_blank_lines=True)
+_TAGGED = tagged_items("a", ["b", "é"], members({"l": DROP, "c": clip(1)}, others=KEEP))
+ABRIDGED = abridge(
+    5,
+    members(
+        {
+            "l": _TAGGED,
+            "b": items(members({"c": DROP}, others=KEEP)),
+            "t": table({"l": _TAGGED}, {}, others=KEEP),
+        },
+        others=KEEP,
+    ),
+)
 
 
 class Setting(NamedTuple):
@@ -64,6 +80,7 @@ class Setting(NamedTuple):
 
 PLAIN = Setting()
 SETTINGS = [Setting(shape, TIGHT, nan) for shape in (DOCUMENT, LINES, ROWS) for nan in (False, True)]
+SETTINGS += [Setting(SPACED_LINES), Setting(ABRIDGED)]
 
 
 def native(setting=PLAIN):
@@ -78,7 +95,9 @@ def feed(scanner, chunks):
     """The head and the rows by table, as text. Raises what the scanner raises."""
     tables = {}
     for chunk in [*filter(None, chunks), b""]:
-        for path, start, columns in scanner.feed(chunk):
+        for path, start, columns, line_numbers in scanner.feed(chunk):
+            if line_numbers:  # They are compared as one more column.
+                columns = (*columns, b"\n".join(b"%d" % number for number in line_numbers))
             assert start == len(tables.setdefault(path, []))
             tables[path] += zip(*(column.split(b"\n") for column in columns), strict=True)
     return scanner.finish(), tables
@@ -122,15 +141,21 @@ def assert_agreement(chunks, setting=PLAIN):
 def expected(data, setting=PLAIN):
     shape, tables = setting.shape, {}
     try:
-        if shape.kind is Kind.LINES:
-            value = tops = [_load(line, setting) for line in data.rstrip(b" \t\r\n").split(b"\n")]
+        if shape.kind >= Kind.LINES:
+            numbered = dict(enumerate(data.rstrip(b" \t\r\n").split(b"\n"), 1))
+            if shape.kind is Kind.SPACED_LINES and data.strip(b" \t\r\n"):
+                numbered = {number: line for number, line in numbered.items() if line.strip(b" \t\r")}
+            value = tops = [_load(line, setting) for line in numbered.values()]
         else:
             tops = [value := _load(data, setting)]
     except (ValueError, RecursionError):
         return REFUSED
     if not all(isinstance(top, dict | list if shape.kind is Kind.TABLE else dict) for top in tops):
         return REFUSED
-    return _canonical(_select(value, shape, (), tables), tables)
+    head = _select(value, shape, (), tables)
+    if shape.kind >= Kind.LINES:
+        tables[()] = [[*row, number] for row, number in zip(tables[()], numbered, strict=True)]
+    return _canonical(head, tables)
 
 
 class _MinusZero(int):
@@ -175,7 +200,7 @@ def _select(value, shape, path, tables):
     def part(step, its_shape):
         return _select(value[step], its_shape, (*path, step), tables)
 
-    if shape.kind is Kind.CLIP:
+    if shape.kind is Kind.CLIP and not shape.members:
         return (
             value if len(json.dumps(value)) <= shape.limit and not isinstance(value, _MinusZero) else CLIPPED
         )
@@ -184,17 +209,33 @@ def _select(value, shape, path, tables):
         return {name: part(name, s) for name, s in shapes.items() if s.kind is not Kind.DROP and s.column < 0}
     if shape.kind is Kind.ARRAY and isinstance(value, list):
         return [part(index, shape.other) for index in range(len(value)) if shape.other.kind is not Kind.DROP]
+    if shape.kind is Kind.TAGGED_ITEMS and isinstance(value, list):
+        [(name, tag)] = [(name, its) for name, its in shape.other.members.items() if its.members]
+        tagged = [isinstance(item, dict) and item.get(name) in list(tag.members) for item in value]
+        return [part(index, shape.other) for index in range(len(value)) if tagged[index]]
     if shape.kind is Kind.ENTRIES and isinstance(value, dict):
         for name in value:
             tables.setdefault(path, []).append([name, part(name, shape.other)])
         return {}
-    if shape.kind in (Kind.TABLE, Kind.LINES) and isinstance(value, list):
+    if shape.kind in (Kind.TABLE, Kind.LINES, Kind.SPACED_LINES) and isinstance(value, list):
         for index, row in enumerate(value):
             cells = ["absent"] * shape.limit
             for cell, its_shape in _cells(row, shape.other):
                 cells[its_shape.column] = _select(cell, its_shape, path, tables)
             tables.setdefault(path, []).append([*cells, part(index, shape.other)])
         return []
+    return abridged(value, shape.longest_string) if shape.longest_string else value
+
+
+def abridged(value, limit):
+    if isinstance(value, dict):
+        return {name: abridged(member, limit) for name, member in value.items()}
+    if isinstance(value, list):
+        return [abridged(item, limit) for item in value]
+    if isinstance(value, str) and len(text := value.encode()) > limit:
+        return (
+            text[:limit].decode(errors="ignore") + CLIPPED + hashlib.blake2b(text, digest_size=32).hexdigest()
+        )
     return value
 
 
@@ -226,4 +267,22 @@ OTHER_SAMPLES = [
     (b'{"o": {"a": "x\\n", "b": 1}}\n{"o": {"k": 1, "a": [2]}, "a": 3}\n{"o": [{"a": 1}]}', Setting(LINES)),
     (b'{"a": NaN}\n{"z": [Infinity]}', Setting(LINES, allows_nan=True)),
     (b'[{"a": 1, "c": "long"}, 2, {"b": []}]', Setting(ROWS)),
+    (b'\n \r\n{"a": 1}\n\n\n {"b": [1]} \r\n\t\n{}\n{}\n\n', Setting(SPACED_LINES)),
+    (
+        b'{"a": ["12345", "123456", {"a long key": "1234\\u00e9"}], "b": "\\u0041\\/\\n\\u001F"}',
+        Setting(ABRIDGED),
+    ),
+    ('{"b": [{"c": "dropped", "k": "é€😀\\ud83d\\ude00\\"\\\\"}, ""], "z": ""}'.encode(), Setting(ABRIDGED)),
+    (
+        b'{"l": [{}, {"k": 2, "a": "\\u0062"}, 3, {"a": "bb"}, {"a": "\\u00e9", "l": 1}, {"a": ["b"]}]}',
+        Setting(ABRIDGED),
+    ),
+    (
+        b'{"t": [{"l": [{"a": "b"}, {"a": "b"}]}, {"l": [{}, "b", {"a": "b"}]}, {"l": "no array"}], "l": []}',
+        Setting(ABRIDGED),
+    ),
+    (
+        b'{"l": [{"a": "c", "k": [1, 2, 3, 4, 5, 6]}, {"a": "b"}, {"a": "a tag that is too long"}]}',
+        Setting(ABRIDGED),
+    ),
 ]

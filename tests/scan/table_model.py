@@ -18,7 +18,7 @@ _OF_ONE_COLUMN = (
 
 def exercise(types, data):
     """Every operation of `types.Column` and `types.Dictionary`, on values made from some bytes."""
-    texts, rows = types.Dictionary(), types.Dictionary()
+    texts, rows, spelled = types.Dictionary(), types.Dictionary(), types.Dictionary()
     codes, numbers = texts.add_lines(data), types.Column(data)
     words = texts.add(data.split(b'"'))
     cells = [
@@ -40,6 +40,8 @@ def exercise(types, data):
         repr(types.summarize_numbers(b"\n".join(_NUMBER.findall(data)))),
         types.unquote_strings(json.dumps(data.decode(errors="ignore")).encode() + b"\n1"),
         _attempt(lambda: types.Column(codes.pick(list(range(7, 20))))),
+        spelled.texts(spelled.add_strings(b"\n".join(cells))),
+        _attempt(lambda: types.Column(map(len, spelled.texts(numbers)))),
         _attempt(codes.take, numbers),
         _attempt(rows.add_rows, codes, numbers),
     ]
