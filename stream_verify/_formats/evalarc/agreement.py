@@ -8,9 +8,12 @@ from typing import Any
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._formats.evalarc.case_index import CaseIndex
 from stream_verify._formats.evalarc.dimensions import NO_WEIGHT
-from stream_verify._formats.evalarc.evaluation import Evaluation
+from stream_verify._formats.evalarc.evaluation import Evaluation, read_evaluation
 from stream_verify._formats.evalarc.exact import differences
+from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.identity import SHARED_MEMBERS, Identity
+from stream_verify._formats.evalarc.outcomes import Outcomes
+from stream_verify._io.interface import File
 from stream_verify._scan.table import Groups, first_rows_not_in
 
 
@@ -20,23 +23,27 @@ class Agreement:
 
     def __init__(self, *, may_differ: tuple[str, ...] = ()) -> None:
         self.identity = Identity()  # what they all agree on
-        self.index = CaseIndex()  # for reading the next evaluation
+        self.outcomes = Outcomes(CaseIndex())  # for reading the next evaluation
         self.cases_agree = True
         self._first: Evaluation | None = None
         self._undisputed = [name for name in SHARED_MEMBERS if name not in may_differ]
         self._origins: dict[str, str] = {}
+
+    def read(self, files: Files, file: File | None, findings: Findings) -> Evaluation:
+        """Read the next evaluation, without judging again what it repeats of the earlier ones."""
+        return read_evaluation(files, file, self.outcomes, self.identity, findings)
 
     def add(self, evaluation: Evaluation, findings: Findings) -> None:
         self._undisputed = [name for name in self._undisputed if self._same(name, evaluation, findings)]
         first = self._first = self._first or evaluation
         self.cases_agree = (
             self.cases_agree
-            and _same_weights(self.index, first, evaluation, findings)
+            and _same_weights(self.outcomes.index, first, evaluation, findings)
             and "seeds" in self._undisputed  # Other seeds, already reported, mean other cases.
             and _same_cases(first, evaluation, findings)
         )
         if not self.cases_agree:  # Otherwise the index could grow with every evaluation.
-            self.index, self._first = CaseIndex(), None
+            self.outcomes, self._first = Outcomes(CaseIndex()), None
 
     def _same(self, name: str, evaluation: Evaluation, findings: Findings) -> bool:
         """E27: They have the same task, runtime, seeds and digests."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from heapq import nsmallest
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from stream_verify._core.facts import FileHashes
@@ -11,8 +10,9 @@ from stream_verify._core.findings import MISSING, UNKNOWN, Findings, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.agreement import Agreement
+from stream_verify._formats.evalarc.case_errors import CaseErrors
 from stream_verify._formats.evalarc.case_table import CaseTable
-from stream_verify._formats.evalarc.evaluation import Evaluation, read_evaluation
+from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.oddities import Versions
 from stream_verify._io.interface import EntryType, File, join
@@ -70,22 +70,21 @@ class Attempts:
         self.versions = Versions()
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
         self.cases: CaseTable | None = None  # None if any is in doubt
-        self.first_errors: dict[tuple[int, str], str] = {}  # from each case's earliest attempt with one
         self.weights: Sequence[float] = ()  # of the dimensions, on which all attempts agree
         agreement = Agreement()
+        self.errors = CaseErrors(agreement.outcomes.index, files.max_cases)
         for file, findings in attempts:
-            self._add(read_evaluation(files, file, agreement.index, findings), agreement, findings)
-            self.first_errors = dict(nsmallest(files.max_cases, self.first_errors.items()))
+            self._add(agreement.read(files, file, findings), agreement, findings)
         self.identity = agreement.identity
         self.distinct_assessed = self._count_distinct(attempts, files.reader.hashes)
 
     def _add(self, evaluation: Evaluation, agreement: Agreement, findings: Findings) -> None:
         agreement.add(evaluation, findings)
         self.versions.see(evaluation.version, evaluation.file, findings)
-        if agreement.cases_agree and evaluation.cases:
+        if agreement.cases_agree and evaluation.cases and evaluation.errors:
             self.cases = self.cases.plus(evaluation.cases) if self.cases else evaluation.cases
             self.weights = evaluation.weights or ()
-            self.first_errors = dict(evaluation.first_errors) | self.first_errors
+            self.errors.add(evaluation.errors.by_number)
         else:
             self.cases = None
 
@@ -98,7 +97,7 @@ class Attempts:
         number, created_at = len(self.rows) + 1, evaluation.created_at
         self.rows.append({"attempt": number, **evaluation.flags, "score": score, "created_at": created_at})
 
-    def _count_distinct(self, attempts: list[AttemptFile], hashes: dict[str, FileHashes]) -> int:
+    def _count_distinct(self, attempts: list[AttemptFile], hashes: Mapping[str, FileHashes]) -> int:
         """How many valid attempts are not copies of an earlier one."""
         count = 0
         first_with: dict[FileHashes, str] = {}

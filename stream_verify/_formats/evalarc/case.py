@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from stream_verify._core.findings import UNKNOWN, Findings
+from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import SHOWN_CHARACTERS, Pointer
 from stream_verify._core.types import BOOLEAN, DURATION, FILLED_OBJECT, INT, NULL, TEXT, member, one_of
 from stream_verify._scan.shape import DROP, KEEP, clip, table
@@ -16,8 +16,8 @@ _ERROR_BYTES = 13 * SHOWN_CHARACTERS  # more than is shown of it, even if each c
 
 # The rest of a case is its *outcome*. Real cases repeat a handful of them.
 CASES = table(
-    dict.fromkeys(COLUMN_TYPES, KEEP),
-    {"checks": KEEP, "status": KEEP, "passed": KEEP, "error": clip(_ERROR_BYTES)},
+    {**dict.fromkeys(COLUMN_TYPES, KEEP), "error": clip(_ERROR_BYTES)},
+    dict.fromkeys(("checks", "status", "passed"), KEEP),
     others=DROP,
 )
 _STATUS = one_of("passed", "failed", "agent_error", "environment_error")
@@ -51,6 +51,6 @@ def check_outcome(case: dict[str, Any], path: Pointer, findings: Findings) -> No
         findings.error("CASE_CONTRADICTS", (*path, "status"), reason, recorded=status)
 
 
-def error_of(case: dict[str, Any]) -> str | None:
-    error = case.get("error")
-    return None if error in (None, "") else str(error)
+def error_text(error: Any) -> str:
+    """A case's `error` as text, which is empty if it has none."""
+    return "" if error is None or error is MISSING else str(error)

@@ -9,14 +9,15 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from heapq import nsmallest
 from itertools import islice
-from operator import not_
-from typing import Any
 
 from stream_verify._core.cases import PAGE_BYTES, PAGE_CASES, case_set_of, json_texts
+from stream_verify._core.findings import past_limit
+from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import quote, shorten
-from stream_verify._formats.evalarc.case import COLUMN_TYPES
-from stream_verify._scan.table import Column, Dictionary, Groups, ranks, rows_below
+from stream_verify._formats.evalarc import limits
+from stream_verify._scan.table import Column, Dictionary, Groups, ranks
 
 _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the others a larger one.
 
@@ -25,7 +26,7 @@ class CaseIndex:
     def __init__(self) -> None:
         self._seeds, self._ids, self._cases = Dictionary(), Dictionary(), Dictionary()
         self.seed_of, self._id_of = Column(), Column()  # the codes, by case number
-        self._is_invalid_id = Column()  # by its code
+        self._id_bytes = 0
         self.names = Dictionary()
         self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
 
@@ -37,11 +38,12 @@ class CaseIndex:
 
     def id_codes(self, column: bytes) -> Column:
         """For a batch's column of IDs: the code of each, up to the first that is not a valid ID."""
-        codes = self._ids.add_strings(column)
-        if len(self._ids) > len(self._is_invalid_id):
-            new = self._case_ids(range(len(self._is_invalid_id), len(self._ids)))
-            self._is_invalid_id.extend(Column(map(not_, map(COLUMN_TYPES["case_id"].holds, new))))
-        return codes.slice(0, rows_below(self._is_invalid_id.take(codes), 1))
+        known, codes = len(self._ids), self._ids.add_strings(column)
+        self._id_bytes += self._ids.total_length(Column(range(known, len(self._ids))))
+        if self._id_bytes > limits.ALL_ID_BYTES:
+            raise past_limit(f"{describe_bytes(limits.ALL_ID_BYTES)} of distinct case IDs")
+        empty = (b"\n%b\n" % column).find(b'\n""\n')  # The only string that is no valid ID has one spelling.
+        return codes if empty < 0 else codes.slice(0, column.count(b"\n", 0, empty))
 
     def name_codes(self, names: Iterable[str]) -> Column:
         return self.names.add(map(str.encode, names))
@@ -71,6 +73,12 @@ class CaseIndex:
     def describe(self, case: int) -> str:
         return describe_case(self.seed(self.seed_of[case]), self._ids[self._id_of[case]].decode())
 
+    def first_cases(self, cases: Iterable[int], count: int) -> list[int]:
+        """The first `count` of some cases, in the order of `sorted_cases`."""
+        return nsmallest(
+            count, cases, lambda case: (self._seeds[self.seed_of[case]], self._ids[self._id_of[case]])
+        )
+
     @cached_property
     def sorted_cases(self) -> Column:
         """The case numbers, by seed and then by ID. UTF-8 sorts as code points do.
@@ -87,18 +95,15 @@ class CaseIndex:
 
     @cached_property
     def case_set(self) -> str | None:
-        # An ID is encoded once for each page. With no outcomes in them, these pages can be longer.
-        pages = map(self._key_columns, self.pages(4 * PAGE_CASES))
-        return case_set_of([codes.pick(json_texts(values)) for codes, values in page] for page in pages)
+        return case_set_of(map(self._key_texts, self.pages()))
 
-    def pages(self, most: int = PAGE_CASES) -> Iterator[Column]:
-        """`sorted_cases`, up to so many at a time."""
-        for start in range(0, len(self.sorted_cases), most):
-            yield from self._in_pages(self.sorted_cases.slice(start, start + most))
+    def pages(self) -> Iterator[Column]:
+        """`sorted_cases`, some thousands at a time."""
+        for start in range(0, len(self.sorted_cases), PAGE_CASES):
+            yield from self._in_pages(self.sorted_cases.slice(start, start + PAGE_CASES))
 
     def keys_of(self, cases: Column) -> tuple[list[int], list[str]]:
-        seeds, case_ids = (codes.pick(values) for codes, values in self._key_columns(cases))
-        return seeds, case_ids
+        return Groups(self.seed_of.take(cases)).map_rows(self.seed), self._ids.texts(self._id_of.take(cases))
 
     def _in_pages(self, cases: Column) -> Iterator[Column]:
         """Whoever takes a page makes several copies of its keys, so cases with long ones are divided."""
@@ -109,16 +114,13 @@ class CaseIndex:
         else:
             yield cases
 
-    def _key_columns(self, cases: Column) -> list[tuple[Column, list[Any]]]:
-        """For the seeds and then the IDs: each case's index into the distinct values, and the values."""
+    def _key_texts(self, cases: Column) -> list[list[str]]:
+        """The seeds and the IDs as JSON. Each distinct one is encoded once."""
         seeds, ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
         return [
-            (seeds.codes, list(map(self.seed, *seeds.columns))),
-            (ids.codes, self._case_ids(*ids.columns)),
+            seeds.codes.pick(json_texts(list(map(self.seed, *seeds.columns)))),
+            ids.codes.pick(json_texts(self._ids.texts(*ids.columns))),
         ]
-
-    def _case_ids(self, codes: Iterable[int]) -> list[str]:
-        return list(map(bytes.decode, map(self._ids.__getitem__, codes)))
 
 
 def describe_case(seed: int, case_id: str) -> str:

@@ -12,7 +12,7 @@ from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.agreement import Agreement
 from stream_verify._formats.evalarc.case_table import CaseTable, Counts
-from stream_verify._formats.evalarc.evaluation import Evaluation, read_evaluation
+from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.exact import ANY, compare_summary
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.rows import ROWS, ExpectedRows, RowLists
@@ -62,7 +62,7 @@ def verify_comparison(files: Files, report: File, findings: Findings) -> Facts |
 
 def _read_side(files: Files, file: File | None, agreement: Agreement, findings: Findings) -> Evaluation:
     """E36: Both evaluations are valid."""
-    side = read_evaluation(files, file, agreement.index, findings)
+    side = agreement.read(files, file, findings)
     if side.flags["valid"] is False:
         message = "has an environment error, so it cannot be compared"
         findings.error("COMPARISON_INVALID", ("valid",), message, recorded=False)

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterator
-from itertools import chain
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
@@ -38,19 +39,28 @@ class Dimensions:
         self.index = index
         self.name_codes = Column()
         self._claims = Dictionary()
-        self._claim_codes: list[Column] = []  # of each batch
+        self._batches: list[tuple[Column, Column]] = []  # the codes of the names, and of the claims
 
     def take(self, rows: Rows) -> None:
         names, claims = rows.columns
-        self.name_codes.extend(self.index.names.add_strings(names))
-        self._claim_codes.append(self._claims.add_lines(claims))
+        name_codes = self.index.names.add_strings(names)
+        self.name_codes.extend(name_codes)
+        self._batches.append((name_codes, self._claims.add_lines(claims)))
 
     def __iter__(self) -> Iterator[tuple[int, Pointer, Any]]:
         """The code of each one's name, its place in the file, and what it claims."""
-        columns = (b"\n".join(map(self._claims.__getitem__, batch.tolist())) for batch in self._claim_codes)
-        claims = chain.from_iterable(map(decode_filled_column, columns))
-        for code, claim in zip(self.name_codes.tolist(), claims, strict=True):
-            yield code, ("dimensions", self.index.name(code)), claim
+        return chain(self._first_batch, chain.from_iterable(map(self._decode, self._batches[1:])))
+
+    @cached_property
+    def _first_batch(self) -> list[tuple[int, Pointer, Any]]:
+        """Nearly every evaluation has only this one, so it is decoded only once."""
+        return self._decode(self._batches[0]) if self._batches else []
+
+    def _decode(self, batch: tuple[Column, Column]) -> list[tuple[int, Pointer, Any]]:
+        names, claims = batch
+        paths = zip(repeat("dimensions"), self.index.names.texts(names))
+        values = decode_filled_column(b"\n".join(map(self._claims.__getitem__, claims.tolist())))
+        return list(zip(names.tolist(), paths, values, strict=True))
 
 
 def check_weights(head: dict[str, Any], dimensions: Dimensions, findings: Findings) -> array[float] | None:

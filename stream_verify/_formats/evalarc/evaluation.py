@@ -12,8 +12,9 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.types import FILLED_ARRAY, TEXT, member
 from stream_verify._formats.evalarc import kinds, limits, oddities
 from stream_verify._formats.evalarc.case import CASES
+from stream_verify._formats.evalarc.case_errors import CaseErrors
 from stream_verify._formats.evalarc.case_index import CaseIndex
-from stream_verify._formats.evalarc.case_stream import CaseError, CaseStream
+from stream_verify._formats.evalarc.case_stream import CaseStream
 from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.dimensions import (
     DIMENSIONS,
@@ -26,6 +27,7 @@ from stream_verify._formats.evalarc.dimensions import (
 from stream_verify._formats.evalarc.exact import compare
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.identity import DIGESTS, Identity, check_identity
+from stream_verify._formats.evalarc.outcomes import Outcomes
 from stream_verify._formats.evalarc.runs import run_facts
 from stream_verify._formats.evalarc.schema import REPORT_HEADING
 from stream_verify._io.interface import File
@@ -65,16 +67,16 @@ class Evaluation:
     score: Any = UNKNOWN  # as recorded; MISSING when an invalid evaluation leaves it out
     cases: CaseTable | None = None
     case_order: Column = field(default_factory=Column)  # the number of each case in the file
-    first_errors: list[CaseError] = field(default_factory=list)
+    errors: CaseErrors | None = None
 
     def as_run(self, name: str | None = None) -> RunFacts:
-        assert self.cases is not None and self.weights is not None
+        assert self.cases is not None and self.errors is not None and self.weights is not None
         valid, resolved = self.flags["valid"], self.flags["resolved"]
         return run_facts(
             self.identity,
             self.cases,
             self.weights,
-            dict(self.first_errors),
+            self.errors.by_key(),
             name=name,
             planned_attempts=1,
             created_at=self.created_at,
@@ -87,13 +89,20 @@ class Evaluation:
 
 
 def verify_evaluation(files: Files, report: File, findings: Findings) -> Facts | None:
-    evaluation = read_evaluation(files, report, CaseIndex(), findings.about(report.path))
+    evaluation = read_evaluation(
+        files, report, Outcomes(CaseIndex()), Identity(), findings.about(report.path)
+    )
     return None if findings.error_count else Facts(kinds.EVALUATION, (evaluation.as_run(),))
 
 
-def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings: Findings) -> Evaluation:
-    """`findings` is a view for this file alone."""
-    cases, dimensions = CaseStream(index, files.max_cases, findings.about(findings.file)), Dimensions(index)
+def read_evaluation(
+    files: Files, file: File | None, outcomes: Outcomes, judged: Identity, findings: Findings
+) -> Evaluation:
+    """`judged` holds members that earlier files had, and `findings` is a view for this file alone."""
+    cases, dimensions = (
+        CaseStream(outcomes, files.max_cases, findings.about(findings.file)),
+        Dimensions(outcomes.index),
+    )
 
     def take_rows(rows: Rows) -> None:
         (cases if rows.table == ("cases",) else dimensions).take(rows)
@@ -104,13 +113,14 @@ def read_evaluation(files: Files, file: File | None, index: CaseIndex, findings:
         cases.findings.withdraw()
     else:
         with findings.catching():  # A dimension is decoded only now, and may be too deep for that.
-            _check_head(evaluation, head, cases, dimensions, findings)
+            _check_head(evaluation, head, judged, cases, dimensions, findings)
     return evaluation
 
 
 def _check_head(
     evaluation: Evaluation,
     head: dict[str, Any],
+    judged: Identity,
     cases: CaseStream,
     dimensions: Dimensions,
     findings: Findings,
@@ -118,7 +128,7 @@ def _check_head(
     """Fills in `evaluation` with whatever holds."""
     evaluation.version = head.get("evalarc_version")
     evaluation.created_at = member(head, "created_at", TEXT, (), findings)  # E7: It is text.
-    evaluation.identity = identity = check_identity(head, findings)
+    evaluation.identity = identity = check_identity(head, judged, findings)
     evaluation.weights = weights = check_weights(head, dimensions, findings)
     oddities.warn_of_timestamp(evaluation.created_at, findings)
     cases.findings.move_last()
@@ -140,7 +150,7 @@ def _check_head(
     if counts_hold and flags and "seeds" in identity:
         evaluation.flags, evaluation.score = flags, score if score_holds else UNKNOWN
         evaluation.cases, evaluation.case_order = cases.table(), cases.numbers
-        evaluation.first_errors = cases.first_errors
+        evaluation.errors = cases.errors
 
 
 def _has_cases(head: dict[str, Any], cases: CaseStream, findings: Findings) -> bool:

@@ -72,15 +72,16 @@ class Identity:
         return {name: self[name] for name in names}
 
 
-def check_identity(head: dict[str, Any], findings: Findings) -> Identity:
-    """It holds the members that keep their rules."""
+def check_identity(head: dict[str, Any], judged: Identity, findings: Findings) -> Identity:
+    """The members that keep their rules. A value that `judged` holds has kept them in an earlier file."""
     identity = Identity()
     for name, (wanted, check_content) in _MEMBERS.items():
-        before = findings.error_count
-        if member(head, name, wanted, (), findings) is not UNKNOWN and check_content:
+        before, packed = findings.error_count, _pack(head.get(name))
+        is_new = packed != judged.packed.get(name)
+        if is_new and member(head, name, wanted, (), findings) is not UNKNOWN and check_content:
             check_content(head[name], findings)
         if findings.error_count == before:
-            identity[name] = head[name]
+            identity.packed[name] = packed
     return identity
 
 

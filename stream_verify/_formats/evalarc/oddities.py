@@ -5,8 +5,6 @@ from typing import Any
 from stream_verify._core.findings import Blank, Findings
 from stream_verify._core.timestamps import match_timestamp
 from stream_verify._core.types import is_number
-from stream_verify._formats.evalarc.case import error_of
-from stream_verify._scan.table import Cells
 
 _ROUNDING_SECONDS = 1e-6  # Durations are recorded to six places.
 _ODD_ERRORS = {  # by a case's status, and whether it records an error
@@ -31,11 +29,10 @@ def warn_of_durations(whole: Any, seconds: float, case_count: int, findings: Fin
         findings.warn("DURATIONS_EXCEED_WHOLE", ("evaluation_seconds",), message, recorded=whole)
 
 
-def warn_of_errors(outcomes: Cells, start: int, findings: Findings) -> None:
-    """For a batch of cases, of which the first has the index `start`."""
-    for outcome, row, count in outcomes.each_distinct():
-        if warning := _ODD_ERRORS.get((outcome["status"], error_of(outcome) is not None)):
-            findings.warn(warning[0], ("cases", start + row, "error"), warning[1], count=count)
+def warn_of_error(status: str, has_error: bool, first_row: int, count: int, findings: Findings) -> None:
+    """For `count` cases that are alike in these two things."""
+    if warning := _ODD_ERRORS.get((status, has_error)):
+        findings.warn(warning[0], ("cases", first_row, "error"), warning[1], count=count)
 
 
 class Versions:

@@ -53,7 +53,7 @@ class Repetition(NamedTuple):
             self.attempts.identity,
             self.attempts.cases,
             self.attempts.weights,
-            self.attempts.first_errors,
+            self.attempts.errors.by_key(),
             name=name,
             planned_attempts=self.requested,
             created_at=self.created_at,
