@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import struct
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from queue import SimpleQueue
 
 from blake3 import blake3
@@ -13,6 +14,7 @@ from stream_verify._core.facts import FileHashes
 from stream_verify._io.threads import has_room_for_a_thread
 
 _MOST_CHUNKS_WAITING = 6
+_PACKED = struct.Struct("32sQ32s")
 
 _Update = Callable[[bytes], None]  # a method of a `Hasher`
 
@@ -34,8 +36,25 @@ class Hasher:
     def update_blake3(self, chunk: bytes) -> None:
         self._blake3.update(chunk)
 
-    def hashes(self) -> FileHashes:
-        return FileHashes(self._sha256.hexdigest(), self._size, self._blake3.hexdigest())
+    def packed(self) -> bytes:
+        return _PACKED.pack(self._sha256.digest(), self._size, self._blake3.digest())
+
+
+class HashesByPath(Mapping[str, FileHashes]):
+    """The hashes of a handoff's files. There can be 600,000, so each is held as `Hasher.packed` gives it."""
+
+    def __init__(self) -> None:
+        self.packed: dict[str, bytes] = {}
+
+    def __getitem__(self, path: str) -> FileHashes:
+        sha256, size, blake3_digest = _PACKED.unpack(self.packed[path])
+        return FileHashes(sha256.hex(), size, blake3_digest.hex())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.packed)
+
+    def __len__(self) -> int:
+        return len(self.packed)
 
 
 class HashQueue:

@@ -8,13 +8,15 @@ from contextlib import closing
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import EvidenceError, read_failure
 from stream_verify._core.limits import KIB, MIB
-from stream_verify._io.hashing import Hasher, HashQueue
+from stream_verify._io.hashing import Hasher, HashesByPath, HashQueue
 from stream_verify._io.interface import File, Source
 
 # Every call that lets go of the GIL may have to wait to get it back, so smaller would be slower.
 # A chunk should still be in the CPU's cache when it is hashed and parsed, so larger would be too.
 CHUNK_BYTES = 256 * KIB
 _BYTES_WORTH_A_THREAD = MIB
+_BYTES_WORTH_HANDING_OVER = 16 * KIB  # A smaller file is hashed sooner than the other thread wakes.
+_MOST_UNFINISHED = 64  # files; a hasher takes 2 KiB
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
@@ -29,18 +31,24 @@ class HashingReader:
         self._bytes_read = 0
         self._queue = HashQueue(may_start_thread=threads > 1)
         self._unfinished: list[tuple[str, Hasher]] = []
-        self._hashes: dict[str, FileHashes] = {}
+        self._hashes = HashesByPath()
+        self._changed_path: str | None = None
 
     @property
-    def hashes(self) -> dict[str, FileHashes]:
+    def hashes(self) -> HashesByPath:
         """Of each file that was read to its end. A file that was read twice must have been the same."""
-        self._queue.wait()
-        while self._unfinished:
-            path, hasher = self._unfinished.pop(0)
-            hashes = hasher.hashes()
-            if self._hashes.setdefault(path, hashes) != hashes:
-                raise _changed(path)
+        self._finish_hashes()
+        if self._changed_path is not None:
+            raise _changed(self._changed_path)
         return self._hashes
+
+    def _finish_hashes(self) -> None:
+        self._queue.wait()
+        for path, hasher in self._unfinished:
+            packed = hasher.packed()
+            if self._hashes.packed.setdefault(path, packed) != packed:
+                self._changed_path = path
+        self._unfinished.clear()
 
     def chunks(self, file: File) -> Generator[bytes, None, None]:
         hasher = Hasher()
@@ -57,7 +65,8 @@ class HashingReader:
         self, file: File, hasher: Hasher, update: Callable[[bytes], None]
     ) -> Generator[bytes, None, None]:
         left = file.entry.size
-        if self._bytes_read + left > _BYTES_WORTH_A_THREAD:
+        is_small = left < _BYTES_WORTH_HANDING_OVER
+        if not is_small and self._bytes_read + left > _BYTES_WORTH_A_THREAD:
             self._queue.start_thread()
         try:
             with closing(self.source.open(file)) as stream:
@@ -66,7 +75,10 @@ class HashingReader:
                     left -= len(chunk)
                     if left < 0:
                         break
-                    self._queue.put(update, chunk)
+                    if is_small:
+                        update(chunk)
+                    else:
+                        self._queue.put(update, chunk)
                     self._bytes_read += len(chunk)
                     if self._progress:
                         self._progress(self._bytes_read, self.expected_bytes)
@@ -76,6 +88,8 @@ class HashingReader:
         if left:
             raise _changed(file.path)
         self._unfinished.append((file.path, hasher))
+        if len(self._unfinished) >= _MOST_UNFINISHED:
+            self._finish_hashes()
 
     def close(self) -> None:
         self._queue.close()

@@ -39,7 +39,7 @@ def check_files(record: Record, folder: str, sealed: KnownFiles, threads: int) -
         for source_id in sorted(record.first_access):
             if record.sources[source_id].zone != SEALED:
                 check(record.sources[source_id], "ACCESSED_SOURCE_MISSING", "SOURCE_DIGEST_MISMATCH")
-        return reader.hashes
+        return dict(reader.hashes)
 
 
 def _check_digest(

@@ -57,7 +57,7 @@ def _load(real_path: str, sealed: KnownFiles) -> LoadedRecord:
             "CASE_LOAD", name, f"is past the limit of {limit}; if it is a handoff's report, {_USE_VERIFY}"
         )
     reader = HashingReader(folder)
-    return LoadedRecord(location, read_json(reader, file), reader.hashes)
+    return LoadedRecord(location, read_json(reader, file), dict(reader.hashes))
 
 
 def _is_named_like_a_handoff(path: str) -> bool:
