@@ -7,13 +7,19 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import repeat
-from operator import sub
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import compress, repeat
+from operator import ne, sub, truediv
 from typing import NamedTuple
 
+from stream_verify._core.cases import RunningSums
 from stream_verify._runs.statistics import mean, total
+
+_MANY_SUMS = 100  # as in an F1 over dozens of classes
+_BLOCKS = 200
+_ROWS_REMEMBERED = 4096
 
 Numbers = Sequence[float]
 Clusters = Sequence[Hashable] | None  # the cluster of each case
@@ -36,40 +42,64 @@ def of_means(old: Numbers, new: Numbers, clusters: Clusters = None) -> Differenc
     values: Numbers = array("d", map(sub, new, old))
     weights = None
     if clusters is not None:
-        (totals,), weights = _by_cluster([values], clusters)
-        values = array("d", (each / size for each, size in zip(totals, weights, strict=True)))
+        sizes = Counter(clusters)
+        totals = dict.fromkeys(sizes, 0.0)
+        for cluster, value in zip(clusters, values, strict=True):
+            totals[cluster] += value
+        weights = array("d", sizes.values())
+        values = array("d", map(truediv, totals.values(), weights))
     return Differences(values, weights, span_of(old, new), len(old), clusters is not None)
 
 
-def of_sums(
-    old: Sequence[Numbers],
-    new: Sequence[Numbers],
-    old_figure: Callable[[Numbers], float],
-    new_figure: Callable[[Numbers], float],
-    clusters: Clusters = None,
-) -> Differences:
-    """The paired jackknife, for a metric that is a function of some running sums, such as F1.
-
-    `old` and `new` have a column for each sum, with what each case adds to it.
-    """
-    cases = len(old[0])
-    if clusters is not None:
-        old, new = _by_cluster(old, clusters)[0], _by_cluster(new, clusters)[0]
-    before, after = pseudo_values(old, old_figure), pseudo_values(new, new_figure)
-    changed = sum(map(tuple.__ne__, zip(*old, strict=True), zip(*new, strict=True)))
-    differences = of_means(before, after)
+def of_sums(old: RunningSums, new: RunningSums, clusters: Clusters = None) -> Differences:
+    """The paired jackknife, for a metric that is a function of running sums. Both have the same cases."""
+    cases, units = len(old.cells) // old.width, clusters
+    if max(len(_sums_of(old)), len(_sums_of(new))) > _MANY_SUMS:
+        # Each unit that is left out costs a pass over all the sums, so these are left out in blocks.
+        numbers = {unit: number for number, unit in enumerate(dict.fromkeys(clusters or range(cases)))}
+        units = [numbers[unit] % _BLOCKS for unit in clusters or range(cases)]
+    is_changed = map(ne, _rows(old), _rows(new))
+    changed = sum(is_changed) if units is None else len(set(compress(units, is_changed)))
+    differences = of_means(pseudo_values(old, units), pseudo_values(new, units))
     return differences._replace(cases=cases, is_clustered=clusters is not None, changed=changed)
 
 
-def pseudo_values(columns: Sequence[Numbers], figure: Callable[[Numbers], float]) -> Numbers:
-    """A value for each row, whose mean is the figure and whose standard error is the jackknife's."""
-    sums, count = list(map(total, columns)), len(columns[0])
-    whole = figure(sums)
-    if count == 1:
-        return [whole]
-    without = array("d", (figure(list(map(sub, sums, row))) for row in zip(*columns, strict=True)))
-    centre = mean(without)
-    return array("d", (whole + (count - 1) * (centre - each) for each in without))
+def figure_of(sums: RunningSums) -> float:
+    return sums.figure(_sums_of(sums))
+
+
+def pseudo_values(sums: RunningSums, clusters: Clusters = None) -> Numbers:
+    """A value for each unit, whose mean is the figure and whose standard error is the jackknife's."""
+    whole = _sums_of(sums)
+
+    def figure_without(*rows: Numbers) -> float:
+        rest = whole.copy()
+        for row in rows:
+            for name, term in sums.terms(row):
+                rest[name] -= term
+        return sums.figure(rest)
+
+    if clusters is None:
+        without = array("d", map(lru_cache(_ROWS_REMEMBERED)(figure_without), _rows(sums)))
+    else:
+        members: defaultdict[Hashable, array[float]] = defaultdict(lambda: array("d"))
+        for cluster, row in zip(clusters, _rows(sums), strict=True):
+            members[cluster].extend(row)
+        without = array("d", (figure_without(*_rows(sums._replace(cells=each))) for each in members.values()))
+    figure, centre, others = sums.figure(whole), mean(without), len(without) - 1
+    return array("d", (figure + others * (centre - each) for each in without))
+
+
+def _rows(sums: RunningSums) -> Iterator[tuple[float, ...]]:
+    return zip(*[iter(sums.cells)] * sums.width, strict=True)
+
+
+def _sums_of(sums: RunningSums) -> defaultdict[Hashable, float]:
+    whole: defaultdict[Hashable, float] = defaultdict(float)
+    for row in _rows(sums):
+        for name, term in sums.terms(row):
+            whole[name] += term
+    return whole
 
 
 def pooled(parts: Iterable[tuple[Differences, float]]) -> Differences:
@@ -97,15 +127,3 @@ def span_of(*columns: Numbers) -> float:
     """The width of the scale that these values lie on: 0 to 1 if they fit that, or else their own range."""
     least, most = min(map(min, columns)), max(map(max, columns))
     return 1.0 if least >= 0 and most <= 1 else (most - least) or abs(most)
-
-
-def _by_cluster(columns: Sequence[Numbers], clusters: Sequence[Hashable]) -> tuple[list[Numbers], Numbers]:
-    """Each column's total in each cluster, and the size of each cluster."""
-    sizes = Counter(clusters)
-    result: list[Numbers] = []
-    for column in columns:
-        totals = dict.fromkeys(sizes, 0.0)
-        for cluster, value in zip(clusters, column, strict=True):
-            totals[cluster] += value
-        result.append(array("d", totals.values()))
-    return result, array("d", sizes.values())

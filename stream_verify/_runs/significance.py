@@ -33,6 +33,7 @@ class PairedTest(NamedTuple):
     difference: float
     standard_error: float  # NaN with one unit
     units: int
+    degrees: int  # of freedom of that error, which are fewer where some units outweigh the others
     p_lower: float  # one-sided: the chance of a fall this large if nothing changed
     p_higher: float
     is_exact: bool  # The p-values are the sign test's, and not Student's.
@@ -48,7 +49,7 @@ class PairedTest(NamedTuple):
             z = normal_critical_value(level)
             low = -_score_bound(self.falls, self.rises, self.units, z)
             return low * self.span, _score_bound(self.rises, self.falls, self.units, z) * self.span
-        margin = student_critical_value(level, self.units - 1) * self.standard_error
+        margin = student_critical_value(level, self.degrees) * self.standard_error
         if self.is_tied:
             # Equal values hide how far a unit can move. So many units can all miss a rare, large change.
             margin = math.hypot(margin, self.span * (1 - ((1 - level) / 2) ** (1 / self.units)))
@@ -56,8 +57,7 @@ class PairedTest(NamedTuple):
 
     def detectable_drop(self, alpha: float) -> float | None:
         """The smallest drop that a one-sided test at `alpha` finds with `POWER`. None if it finds none."""
-        degrees = self.units - 1
-        error = self.standard_error
+        degrees, error = self.degrees, self.standard_error
         if self.is_binary:
             error = self.span * math.sqrt(self.falls + self.rises) / self.units
         drop = (student_quantile(alpha, degrees) + student_quantile(1 - POWER, degrees)) * error
@@ -84,9 +84,11 @@ def paired_test(sample: Differences) -> PairedTest:
 
     if weights is None or min(weights) == max(weights):
         difference, error, totals = mean(values), standard_error(values), ordered
+        degrees = units - 1
     else:
         difference, error = _weighted_mean_and_error(values, weights)
         totals = sorted(map(mul, values, map((1 / max(weights)).__mul__, weights)))
+        degrees = round((total(weights) / math.hypot(*weights)) ** 2) - 1
     moves = list(map(abs, totals[:falls] + totals[units - rises :]))
     is_exact = sample.changed is None and max(moves, default=0) - min(moves, default=0) <= slack
     is_binary = is_exact and totals is ordered and min(moves, default=span) >= span - slack
@@ -97,7 +99,18 @@ def paired_test(sample: Differences) -> PairedTest:
         least = _least_p_value(sample, falls + rises, is_tied=is_tied)
         p_lower, p_higher = (max(each, least) for each in _student_test(totals))
     return PairedTest(
-        difference, error, units, p_lower, p_higher, is_exact, falls, rises, is_binary, is_tied, span
+        difference,
+        error,
+        units,
+        max(degrees, 1),
+        p_lower,
+        p_higher,
+        is_exact,
+        falls,
+        rises,
+        is_binary,
+        is_tied,
+        span,
     )
 
 
