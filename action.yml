@@ -2,13 +2,13 @@ name: stream-verify
 description: Verify AI-evaluation evidence, and fail the job unless it meets your conditions
 inputs:
   path:
-    description: The handoff's folder or archive; for `batch`, a folder or archive of many
+    description: The handoff's folder or archive; for `batch` and `table`, a folder or archive of many
     required: true
   old:
     description: For `diff`, the earlier handoff; `path` is then the new one
     default: ""
   command:
-    description: verify, diff or batch
+    description: verify, diff, batch or table
     default: verify
   policy:
     description: A policy file
@@ -22,6 +22,12 @@ inputs:
   arguments:
     description: More flags, divided by spaces or newlines, such as `--require-accepted --strict`
     default: ""
+  comment:
+    description: "`true` posts the report on the pull request, and later updates that comment"
+    default: "false"
+  token:
+    description: "For `comment`. It needs the permission `pull-requests: write`"
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
@@ -35,6 +41,7 @@ runs:
         [ -d "$scripts" ] || scripts="$RUNNER_TEMP/stream-verify/Scripts" # on Windows
         "$scripts/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
         echo "program=$scripts/stream-verify" >> "$GITHUB_OUTPUT"
+        echo "python=$scripts/python" >> "$GITHUB_OUTPUT"
     - name: Verify the evidence
       shell: bash
       env:
@@ -47,7 +54,22 @@ runs:
         JUNIT: ${{ inputs.junit }}
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
+        # Each step has its own summary file, so the next one gets a copy.
+        report="$RUNNER_TEMP/stream-verify.md"
+        rm -f "$report"
+        trap '[ ! -f "$GITHUB_STEP_SUMMARY" ] || cp "$GITHUB_STEP_SUMMARY" "$report"' EXIT
         read -ra flags <<< "${ARGUMENTS//$'\n'/ }"
         "$PROGRAM" "$COMMAND" --github --markdown="$GITHUB_STEP_SUMMARY" \
           ${POLICY:+"--policy=$POLICY"} ${AGAINST:+"--against=$AGAINST"} ${JUNIT:+"--junit=$JUNIT"} \
           "${flags[@]}" -- ${OLD:+"$OLD"} "$EVIDENCE"
+    - name: Comment on the pull request
+      # A step of its own, so that the process which reads the evidence never holds the token.
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.install.outcome == 'success' }}
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        TOKEN: ${{ inputs.token }}
+        EVIDENCE: ${{ inputs.path }}
+        COMMAND: ${{ inputs.command }}
+      run: |
+        "$PYTHON" -I -m stream_verify._cli.comment "$RUNNER_TEMP/stream-verify.md"
