@@ -13,10 +13,15 @@ from stream_verify._core.findings import crash_finding
 from stream_verify._core.result import json_of
 from stream_verify._engine.diff import diff
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._policy.conditions import DIFF_CONDITIONS
-from stream_verify._reports import github, text
+from stream_verify._policy.diff.options import ALLOWED_CHANGES, CONDITIONS, DEFAULT_ALPHA, DiffOptions
+from stream_verify._reports import diff_forms
 
-_ARGUMENTS = (*DIFF_CONDITIONS, "allow_unchecked", "jobs", "max_findings", "max_cases", "follow_links")
+_ARGUMENTS = (
+    *DiffOptions._fields,
+    *flags.READING_KEYS,
+    *("with_text", "jobs", "max_findings", "max_cases", "follow_links"),
+)
+_NUMBER: dict[str, Any] = {"action": flags.Once, "metavar": "X", "type": float}
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -26,12 +31,24 @@ def add_flags(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", help=f"the earlier handoff: {flags.PATH}")
     parser.add_argument("new", metavar="NEW", help="the later one")
     conditions = parser.add_argument_group("is the new one good enough? (exit 1 if not)")
-    for name, meaning in DIFF_CONDITIONS.items():
-        how: dict[str, Any] = {"action": "store_true"}
-        if name == "max_drop":
-            how = {"action": flags.Once, "metavar": "X", "type": float}
+    for name, meaning in CONDITIONS.items():
+        how = _NUMBER if name.startswith("max_") else {"action": "store_true"}
         conditions.add_argument(f"--{name.replace('_', '-')}", help=meaning, **how)
-    flags.add_output(parser, "print the result as one JSON object")
+    judging = parser.add_argument_group("how that is judged")
+    judging.add_argument(
+        "--metric", metavar="NAME", action="append", help="only these metrics; * is any text (repeatable)"
+    )
+    judging.add_argument(
+        "--allow-change",
+        metavar="WHAT",
+        action="append",
+        choices=ALLOWED_CHANGES,
+        help="cases: accept dropped ones; grader: accept another (repeatable)",
+    )
+    judging.add_argument(
+        "--alpha", help=f"the chance of a false alarm, over all tests (default: {DEFAULT_ALPHA})", **_NUMBER
+    )
+    flags.add_with_text(flags.add_output(parser, "print the result as one JSON object"))
     flags.add_reading(parser, flags.THREADS)
 
 
@@ -48,10 +65,7 @@ def run(options: Namespace) -> int:
         show_result(failure, as_json=options.json, annotate=options.github)
         return 2
     stream = sys.stdout if options.json or result.verified else sys.stderr
-    say([json_of(result)] if options.json else text.diff_lines(result, wants_colour(stream)), stream)
+    say([json_of(result)] if options.json else diff_forms.text_lines(result, wants_colour(stream)), stream)
     if options.github:
-        stream = sys.stderr if options.json else sys.stdout
-        for side in (result.old, result.new):
-            say(github.result_annotations(side), stream)
-        say(github.gate_annotations(result.gates), stream)
+        say(diff_forms.annotation_lines(result), sys.stderr if options.json else sys.stdout)
     return result.exit_code

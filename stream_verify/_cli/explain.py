@@ -6,7 +6,8 @@ from argparse import ArgumentParser, Namespace
 from stream_verify._cli.terminal import say
 from stream_verify._core.findings import UsageError
 from stream_verify._core.text import nearest_hint, quote
-from stream_verify._policy.conditions import CONDITIONS, DIFF_CONDITIONS
+from stream_verify._policy.conditions import CONDITIONS
+from stream_verify._policy.diff.options import CONDITIONS as DIFF_CONDITIONS
 from stream_verify._reports.codes import CODES, manual_lines
 from stream_verify._reports.wording import INVALID
 

@@ -31,7 +31,9 @@ class ReportFiles:
         _write(self._result_contents(result))
 
     def write_diff(self, diff: DiffResult) -> None:
-        _write(self._contents(markdown.diff_lines(diff), junit.document_lines(junit.diff_cases(diff))))
+        from stream_verify._reports.diff_forms import junit_cases, markdown_lines
+
+        _write(self._contents(markdown_lines(diff), junit.document_lines(junit_cases(diff))))
 
     def write_batch(
         self, totals: Totals, cases: Sequence[junit.JunitCase], others: dict[str, Iterable[bytes]]

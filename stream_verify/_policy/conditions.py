@@ -152,11 +152,6 @@ CONDITIONS = {condition.name: condition for condition in (
               judges.whole_handoff("fingerprint"), applies_to_jobs=False),
 )}
 # fmt: on
-DIFF_CONDITIONS = {
-    "require_no_regressions": "no case regressed",
-    "require_same_cases": "no case was dropped or added",
-    "max_drop": "no run's score got worse by more than X",
-}
 
 
 def checked_values(values: Mapping[str, Any], where: str = "") -> dict[str, Any]:

@@ -88,7 +88,7 @@ def nothing(*_: object) -> Iterator[Gate]:
 
 
 def no_regressions(name: str, _: Any, handoff: Observed, __: Runs) -> Iterator[Gate]:
-    from stream_verify._policy.run_diff import regressed_cases
+    from stream_verify._policy.diff.cases import regressed_cases
 
     count = handoff.facts.observed[name]
     gate = Gate(name, None, 0, count, count == 0)

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.result import Gate, Result
 from stream_verify._core.text import printable
-from stream_verify._reports import diff, wording
-
-if TYPE_CHECKING:
-    from stream_verify._engine.diff import DiffResult
+from stream_verify._reports import wording
 
 
 class JunitCase(NamedTuple):
@@ -24,23 +21,17 @@ class JunitCase(NamedTuple):
 
 def result_cases(result: Result) -> list[JunitCase]:
     """One for the records, and one for each condition."""
-    return [_records_case("records", result), *map(_gate_case, result.gates)]
+    return [records_case("records", result), *map(gate_case, result.gates)]
 
 
-def diff_cases(result: DiffResult) -> list[JunitCase]:
-    sides = [_records_case(f"records ({side})", getattr(result, side)) for side in diff.SIDES]
-    difference = [JunitCase("difference", 0, (diff.outcome(result),))] if result.verified else []
-    return [*sides, *difference, *map(_gate_case, result.gates)]
-
-
-def _records_case(name: str, result: Result) -> JunitCase:
+def records_case(name: str, result: Result) -> JunitCase:
     findings = (f"{item.severity} {item.code} {one_line(item)}" for item in result.findings)
     start = [wording.headline(result), wording.outcome(result)] if result.verified else [result.error]
     lines = (*start, *findings, wording.omitted(result))
     return JunitCase(name, 2 if result.exit_code == 2 else 0, tuple(filter(None, lines)))
 
 
-def _gate_case(gate: Gate) -> JunitCase:
+def gate_case(gate: Gate) -> JunitCase:
     return JunitCase(wording.gate_name(gate), 0 if gate.met else 1, (wording.gate_line(gate),))
 
 

@@ -9,19 +9,15 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import Finding, place_of, values_of
 from stream_verify._core.result import Gate, Result
 from stream_verify._core.text import count_of, printable
 from stream_verify._core.version import VERSION
-from stream_verify._reports import diff, wording
+from stream_verify._reports import wording
 from stream_verify._reports.codes import CODES
 from stream_verify._reports.runs import Grid, run_grids
 from stream_verify._reports.totals import Totals
-
-if TYPE_CHECKING:
-    from stream_verify._engine.diff import DiffResult
 
 # Spelt out, since they could end a span or a cell, or be taken for a tag by a careless renderer.
 _STRUCTURAL = re.compile(r"[`|]|<(?=\S)")
@@ -70,19 +66,6 @@ def result_lines(result: Result) -> Iterator[str]:
         yield from closing_lines(
             result.scope, f", with {policy}{'' if result.expectations else ' and no pins'}"
         )
-
-
-def diff_lines(result: DiffResult) -> Iterator[str]:
-    yield f"## {wording.status_of(result.exit_code)}: {diff.headline(result)}"
-    if result.verified:
-        yield from ("", f"**Difference:** {diff.outcome(result)}", "")
-        yield from (f"- {side}: {evidence_line(getattr(result, side))}" for side in diff.SIDES)
-        yield from chain.from_iterable(map(grid_lines, diff.diff_grids(result)))
-    yield from condition_lines(result.gates)
-    for side in diff.SIDES:
-        yield from finding_lines(f"Findings in {side}", getattr(result, side))
-    if result.verified:
-        yield from closing_lines(result.to_dict()["scope"])
 
 
 def evidence_line(result: Result) -> str:

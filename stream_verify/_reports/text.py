@@ -13,7 +13,6 @@ from stream_verify._reports import wording
 from stream_verify._reports.runs import MOST_ROWS, Grid, left_out, run_grids
 
 if TYPE_CHECKING:
-    from stream_verify._engine.diff import DiffResult
     from stream_verify._reports.totals import Totals
 
 _MOST_OF_ONE_WARNING = 5
@@ -35,21 +34,6 @@ def result_lines(result: Result, colour: bool) -> Iterator[str]:
         yield from grid_lines(each)
     yield from unmet_lines(result.gates, colour)
     yield from finding_lines(result, colour)
-
-
-def diff_lines(result: DiffResult, colour: bool) -> Iterator[str]:
-    from stream_verify._reports import diff
-
-    yield f"{marked(wording.status_of(result.exit_code), colour)} {diff.headline(result)}"
-    if result.verified:
-        yield f"Difference: {diff.outcome(result)}"
-        for table in diff.diff_grids(result):
-            yield from grid_lines(table)
-    yield from unmet_lines(result.gates, colour)
-    for side in diff.SIDES:
-        if getattr(result, side).findings:
-            yield from ("", f"In {side}, {printable(getattr(result, side).path)}:")
-            yield from finding_lines(getattr(result, side), colour)
 
 
 def grid_lines(grid: Grid) -> Iterator[str]:

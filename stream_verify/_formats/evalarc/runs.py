@@ -95,7 +95,12 @@ def _outcome(table: CaseTable, name_set: int, code: int) -> Outcome:
 
 
 def _score_as_metric(
-    table: CaseTable, weights: Sequence[float], score: float | None, planned: int, unscored: int
+    table: CaseTable,
+    weights: Sequence[float],
+    score: float | None,
+    planned: int,
+    unscored: int,
+    places: Sequence[int],
 ) -> MetricFacts:
     """The score is a weighted sum of shares of cases, so it is the mean of one value for each case.
 
@@ -103,25 +108,30 @@ def _score_as_metric(
     """
     from stream_verify._runs.statistics import mean, standard_error
 
-    index, cases_with_check = table.index, Counter[int]()
-    for name_set, cases in enumerate(table.name_sets.counts()):
-        cases_with_check.update(dict.fromkeys(index.codes_in(name_set), cases))
+    metric = MetricFacts(
+        "score", score, score, AGREES, direction="higher", planned=planned, unscored=unscored
+    )
+    if unscored or not places:  # With unscored attempts a run is not valid, and its score leaves them out.
+        return metric
+    index, is_whole = table.index, len(places) == len(table)
+    cases = index.sorted_cases if is_whole else index.sorted_cases.take(Column(places))
+    name_sets, cases_with_check = table.name_sets.take(cases), Counter[int]()
+    for name_set, count in enumerate(name_sets.counts()):
+        cases_with_check.update(dict.fromkeys(index.codes_in(name_set), count))
+    # Some of the cases may lack a dimension altogether. The others then share its weight.
+    weight_present = 1 if is_whole else sum(weights[name] for name in +cases_with_check) or 1
 
     def value_of(name_set: int, code: int) -> float:
         checks = zip(index.codes_in(name_set), table.unpack(code).checks_passed, strict=True)
         shares = (weights[name] * passed / cases_with_check[name] for name, passed in checks)
-        return round(sum(shares) * len(table) / table.attempts, 12)
+        return round(sum(shares) * len(cases) / table.attempts / weight_present, 12)
 
-    metric = MetricFacts(
-        "score", score, score, AGREES, direction="higher", planned=planned, unscored=unscored
-    )
-    if unscored:  # Such a run is not valid, and its score leaves out whole attempts.
-        return metric
-    alike = Groups(table.name_sets.take(index.sorted_cases), table.counts.take(index.sorted_cases))
-    values = array("d", alike.map_rows(value_of))
+    values = array("d", Groups(name_sets, table.counts.take(cases)).map_rows(value_of))
+    figure = score if is_whole else mean(values)
     return metric._replace(
-        values=CaseValues("score", range(len(values)), values, mean, planned, is_share=max(values) <= 1),
+        recomputed=figure,
+        values=CaseValues("score", places, values, mean, planned, is_share=max(values) <= 1),
         standard_error=standard_error(values),
-        lowest=score,
-        highest=score,
+        lowest=figure,
+        highest=figure,
     )
