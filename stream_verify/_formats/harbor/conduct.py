@@ -9,7 +9,6 @@ from stream_verify._core.text import count_of, name_some, quote
 from stream_verify._formats.harbor import CONFIG, LOCK
 from stream_verify._formats.harbor.job import EVALS, Job
 from stream_verify._formats.harbor.rewards import score_of
-from stream_verify._formats.harbor.settings import Setup
 from stream_verify._formats.harbor.trials import Trial
 from stream_verify._runs.statistics import mean
 
@@ -26,7 +25,7 @@ def check_conduct(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
     # H14: Every trial is scored.
     for key, run in runs.items():
         if unscored := sum(trial.rewards is None for trial in run):
-            figure = mean([score_of(trial.rewards) or 0 for trial in run])
+            figure = mean([score_of(trial.rewards) for trial in run])
             share = f"{unscored:,} of {count_of(len(run), 'trial')}"
             message = f"has no score for {share}; with 0 for each, the mean is {figure:.6g}"
             findings.warn("TRIALS_UNSCORED", (*EVALS, key), message)
@@ -102,29 +101,17 @@ def _check_tasks(job: Job, key: str, trials: Sequence[Trial]) -> None:
 
 def _check_configs(job: Job, trials: Sequence[Trial]) -> None:
     """H17: The agent and the limits in a trial's result are those of its own config, and of the job's."""
-    shared = {
-        name: value
-        for name, value in job.config.items()
-        if name not in ("agents", "datasets", "metrics", "retry")
-    }
-    planned = {_compared(job.setups.of({**shared, "agent": agent}, CONFIG)) for agent in job.config["agents"]}
+    for_all = job.setups.of(job.config | dict.fromkeys(("agents", "datasets", "metrics", "retry")), CONFIG)
+    agents = (job.setups.of({"agent": agent}, CONFIG) for agent in job.config["agents"])
+    planned = {(agent.agent, agent.overrides | for_all.overrides) for agent in agents}
     for trial in trials:
-        setup, own = _compared(trial.origin.setup), trial.origin.own_setup
-        if own and _compared(own) != setup:
-            job.warn(
-                "CONFIGS_DIFFER",
-                trial.file,
-                f"has another agent or other limits than the trial's {CONFIG}",
-                ("config",),
-            )
-        if job.has_config and not trial.origin.is_regraded and setup not in planned:
-            job.warn(
-                "CONFIGS_DIFFER",
-                trial.file,
-                f"has another agent or other limits than the job's {CONFIG}",
-                ("config",),
-            )
-
-
-def _compared(setup: Setup) -> object:
-    return setup.agent, setup.overrides
+        setup, own = trial.origin.setup, trial.origin.own_setup
+        differs = {
+            "trial": own and (own.agent, own.overrides) != (setup.agent, setup.overrides),
+            "job": job.has_config
+            and not trial.origin.is_regraded
+            and (setup.agent, setup.overrides) not in planned,
+        }
+        for owner in filter(differs.get, differs):
+            message = f"has another agent or other limits than the {owner}'s {CONFIG}"
+            job.warn("CONFIGS_DIFFER", trial.file, message, ("config",))

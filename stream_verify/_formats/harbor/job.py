@@ -14,7 +14,8 @@ from stream_verify._formats.harbor.settings import Setups
 from stream_verify._formats.interface import Handoff
 from stream_verify._io.handoff_files import HandoffFiles
 from stream_verify._io.interface import File
-from stream_verify._scan.json_file import Rows, TakeRows, read_json
+from stream_verify._scan.damage import reading
+from stream_verify._scan.json_file import Rows, TakeRows, scan_json
 from stream_verify._scan.record import STRING, Declaration, array_of
 from stream_verify._scan.selection import Selection
 from stream_verify._scan.values import decode_head
@@ -45,6 +46,7 @@ class Job:
         self.wants_text = handoff.texts is not None
         self.setups = Setups()
         self._metric_values = 0
+        self._last_read: dict[FileType, tuple[bytes, Any]] = {}
         self._first_files: dict[tuple[str, str], str] = {}
 
         self.summary: dict[str, Any] = {}
@@ -67,8 +69,14 @@ class Job:
 
     def read(self, file: File, file_type: FileType, take_rows: TakeRows = lambda _: None) -> Any:
         """No finding quotes a value of the wrong type, because it could be a secret."""
-        head = read_json(self.files.reader, file, file_type.selection, take_rows)
-        return file_type.declaration.read(head, file.path, shows_values=False)
+        with reading(self.files.reader, file) as chunks:
+            head = scan_json(chunks, file, file_type.selection, take_rows)
+        # What is kept of a config, a lock or a report is mostly the same as in the trial before.
+        last_head, value = self._last_read.get(file_type, (None, None))
+        if head != last_head:
+            value = file_type.declaration.read(decode_head(head, file.path), file.path, shows_values=False)
+            self._last_read[file_type] = head, value
+        return value
 
     def warn(self, code: str, file: str, message: str, path: Pointer = ()) -> None:
         """For what many trials can have in common: the first one's file is named, and all are counted."""

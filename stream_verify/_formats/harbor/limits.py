@@ -15,5 +15,6 @@ NAME_BYTES = KIB
 REWARDS_BYTES = 64 * KIB  # of one trial or step
 CONFIG_BYTES = MIB  # of one trial
 
+CONFIG_SCANNING = JSON._replace(head_bytes=CONFIG_BYTES)
 # The summary lists all trials with one reward in one row.
 SUMMARY_SCANNING = JSON._replace(row_bytes=16 * MIB)

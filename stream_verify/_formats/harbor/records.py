@@ -21,6 +21,7 @@ from stream_verify._scan.record import (
 )
 
 USAGE = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
+OF_ONE_TRIAL = ("task", "trial_name", "job_id", "source_trial")  # in a config
 TASK_FILTERS = ("n_tasks", "task_names", "exclude_task_names")
 # Before 0.6.2, a summary has only the last two.
 COUNTS = (
@@ -57,7 +58,6 @@ _ENTRY = record(
     exception_stats=optional(map_of(array_of(_NAME)), {}),
 )
 
-TRIAL_CONFIG = shaped(shape.keep(limits.CONFIG_BYTES), OBJECT)
 # H1: The summary and each trial's result have these members.
 SUMMARY = record(
     id=_NAME,
@@ -72,7 +72,7 @@ TRIAL = record(
     id=_NAME,
     trial_name=_NAME,
     task_name=_NAME,
-    config=TRIAL_CONFIG,
+    config=shaped(shape.keep(limits.CONFIG_BYTES), OBJECT),
     agent_info=record(name=_NAME, version=_LABEL, model_info=optional(record(name=_LABEL), {})),
     source=_LABEL,
     task_checksum=_LABEL,
@@ -97,6 +97,7 @@ JOB_CONFIG = map_of(
         "tasks": IGNORED,
     },
 )
+TRIAL_CONFIG = shaped(shape.members(dict.fromkeys(OF_ONE_TRIAL, shape.DROP), others=shape.KEEP), OBJECT)
 TRIAL_LOCK = record(task=optional(record(name=_LABEL, digest=_LABEL, source=_LABEL), {}))
 PLAN = table_of(TRIAL_LOCK)
 JOB_LOCK = record(trials=PLAN, invocation=optional(ANY))

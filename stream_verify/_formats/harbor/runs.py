@@ -40,7 +40,7 @@ def build_run(job: Job, key: str, trials: Sequence[Trial], texts: TextFile | Non
     return builder.finish(
         Figures(job, key, trials, builder).check(),
         name=key,
-        job=key,
+        job=_label(job, key),
         task=_joined(origin.dataset or "adhoc" for origin in origins),
         created_at=job.summary["started_at"],
         candidate=_joined(map(_candidate, origins)),
@@ -59,7 +59,14 @@ def unchecked_run(job: Job, key: str, reason: str) -> RunFacts:
     recorded = {name: value for item in reversed(items) for name, value in item.items() if is_number(value)}
     metrics = (MetricFacts(name, value, None, NOT_CHECKED, reason) for name, value in recorded.items())
     unknown = dict.fromkeys(("task", "candidate", "grader", "dataset"))
-    return named_run(metrics, name=key, job=key, created_at=job.summary["started_at"], valid=False, **unknown)
+    return named_run(
+        metrics, name=key, job=_label(job, key), created_at=job.summary["started_at"], valid=False, **unknown
+    )
+
+
+def _label(job: Job, key: str) -> str | None:
+    """A lone run is not judged by its name, so that a policy made from one model's job fits another's."""
+    return key if len(job.summary["stats"]["evals"]) > 1 else None
 
 
 def _joined(names: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from stream_verify._scan.shape import CLIPPED
 _SECRET_PLACES = {"env", "kwargs", "mcp_servers", "base_url", "git_url", "invocation"}
 _HIDDEN = "***"
 _LONG = 8  # A shorter value could be part of any word, so it is hidden only where it stands alone.
+_MOST_SEARCHED_FOR = 1_000
 _MASK = "****"  # Harbor writes a value whose name looks secret as its ends around this.
 
 
@@ -29,10 +30,13 @@ def secrets_in(settings: Any) -> set[str]:
     return secrets
 
 
-def redact(text: str, secrets: Iterable[str]) -> str:
-    if text.endswith(CLIPPED):  # The cut may have gone through a secret, whose start would then be left.
-        text = " ".join([*text.split()[:-1], CLIPPED])
-    for secret in sorted(secrets, key=len, reverse=True):
+def redact(texts: Iterable[str], of_job: set[str], of_trial: set[str]) -> str:
+    """The texts, joined, without either set of secrets."""
+    if len(of_job) + len(of_trial) > _MOST_SEARCHED_FOR:
+        return _HIDDEN
+    # Where a text was cut short inside a secret, the start of the secret would be left.
+    text = ", ".join(" ".join([*t.split(" ")[:-1], CLIPPED]) if t.endswith(CLIPPED) else t for t in texts)
+    for secret in sorted(of_job | of_trial, key=len, reverse=True):
         start, mask, _ = secret.partition(_MASK)
         if mask and start:
             text = re.sub(rf"{re.escape(start)}\S+", _HIDDEN, text) if start in text else text

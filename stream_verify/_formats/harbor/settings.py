@@ -12,14 +12,13 @@ from stream_verify._core.findings import refuse_past
 from stream_verify._core.runs import Scalar
 from stream_verify._core.text import name_some, shorten
 from stream_verify._core.types import OBJECT
-from stream_verify._formats.harbor import limits
+from stream_verify._formats.harbor import limits, records
 from stream_verify._runs.settings import safe_settings
 from stream_verify._scan.record import optional, record
 
 Settings = frozenset[tuple[str, Scalar]]
 
 _SECTIONS = record(dict.fromkeys(("agent", "verifier", "environment"), optional(OBJECT, {})))
-_OF_ONE_TRIAL = ("task", "trial_name", "job_id", "source_trial")
 _ADDED_RULES = ("override_error_policy", "extra_instructions", "extra_instruction_paths")
 _AGENT = ("agent.name", "agent.import_path", "agent.model_name", "agent.kwargs")
 _VERIFIER = ("verifier.disable", "verifier.import_path", "verifier.kwargs")
@@ -53,7 +52,7 @@ class Setups:
 
     def of(self, config: Mapping[str, Any], file: str, *path: str) -> Setup:
         shared = dict(config)
-        for name in _OF_ONE_TRIAL:
+        for name in records.OF_ONE_TRIAL:
             shared.pop(name, None)
         # Version 2 of `marshal` gives equal bytes for equal values, far faster than `json` does.
         digest = blake3(marshal.dumps(shared, 2)).digest()
@@ -102,7 +101,8 @@ def merged(all_settings: Iterable[Settings]) -> dict[str, Scalar]:
     """One value for each name. Where trials differ it lists their values, so that no pin is met."""
     distinct = list(map(dict, set(all_settings)))
     result: dict[str, Scalar] = {}
-    for name in sorted({name for settings in distinct for name in settings}):
+    # Past this many names, more would say nothing new: the run is far from any default.
+    for name in sorted({name for settings in distinct for name in settings})[: 2 * limits.OVERRIDES]:
         values = {settings.get(name, "the default") for settings in distinct}
         result[name] = values.pop() if len(values) == 1 else f"varies: {name_some(sorted(map(str, values)))}"
     return result

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._formats.harbor import CONFIG, LOCK, RESULT, limits, records
 from stream_verify._formats.harbor.detect import is_trial_folder
 from stream_verify._formats.harbor.job import FileType, Job
-from stream_verify._formats.harbor.rewards import check_rewards, exceptions_of, rewards_of
+from stream_verify._formats.harbor.logs import Logs, Rewards, read_logs
+from stream_verify._formats.harbor.rewards import check_rewards, is_in_reward_files, rewards_of
 from stream_verify._formats.harbor.secrets import redact, secrets_in
 from stream_verify._formats.harbor.settings import Setup
 from stream_verify._io.interface import EntryType
 from stream_verify._runs.texts import cut_short
+from stream_verify._scan.record import Record
 
 _RESULT = FileType(records.TRIAL)
-_CONFIG = FileType(records.TRIAL_CONFIG)
+_CONFIG = FileType(records.TRIAL_CONFIG, limits=limits.CONFIG_SCANNING)
 _LOCK = FileType(records.TRIAL_LOCK)
+_FOLDER_NAME = re.compile(r"(?!\.\.?\Z)[^/\\\0]+")
 
 
 class Origin(NamedTuple):
@@ -46,7 +49,7 @@ class Trial(NamedTuple):
     checksum: str
     is_task_locked: bool  # False if its own lock has a task that the job's lock lacks
     started_at: str
-    rewards: Mapping[str, float] | None  # None unless it is scored
+    rewards: Rewards | None  # None unless it is scored
     is_reward_checked: bool  # against its reward files
     exceptions: tuple[str, ...]  # their types
     usage: tuple[float | None, ...]  # for each of `records.USAGE`
@@ -100,7 +103,7 @@ class Trials:
         self.unreadable.add(folder)
         return None
 
-    def _add(self, folder: str, result: dict[str, Any]) -> None:
+    def _add(self, folder: str, result: Record) -> None:
         job, path = self._job, f"{folder}/{RESULT}"
         name, config, info = sys.intern(result["trial_name"]), result["config"], result["agent_info"]
         # H3: No trial is there twice, and each has one name.
@@ -123,12 +126,11 @@ class Trials:
             is_foreign=config.get("job_id") != job.summary["id"],
             is_regraded=bool(config.get("source_trial")),
         )
-        logs = check_rewards(job, folder, result, setup)
+        works = _works(job, folder, result)
+        check_rewards(job, path, works, setup)
         rewards = rewards_of(result) if result["reward_valid"] or not job.is_new else None
-        exceptions = exceptions_of(result, with_steps=job.is_new)
-        text = None
-        if job.wants_text:
-            text = _reason(result, logs.failed_tests, job.secrets | secrets_in([config, own_config]))
+        # Before 0.26.0, the summary leaves out the exceptions of steps.
+        raised = (work["exception_info"] for work, _ in (works if job.is_new else works[:1]))
         self.by_name[name] = Trial(
             name,
             folder,
@@ -138,10 +140,10 @@ class Trials:
             not (own_lock and job.locked_trials) or own_lock["task"]["digest"] in job.locked_digests,
             result["started_at"] or "",
             rewards and self._shared.setdefault(tuple(rewards.items()), rewards),
-            logs.has_reward_files,
-            tuple(sys.intern(each["exception_type"]) for each in exceptions),
+            is_in_reward_files(works),
+            tuple(sys.intern(each["exception_type"]) for each in raised if each),
             _usage(result),
-            text,
+            _reason(job, works, [config, own_config]) if job.wants_text else None,
         )
 
     def _optional(self, path: str, file_type: FileType, *, is_expected: bool) -> Any:
@@ -153,6 +155,20 @@ class Trials:
         return file and self._job.read(file, file_type)
 
 
+def _works(job: Job, folder: str, result: Record) -> list[tuple[Record, Logs]]:
+    """The trial's result and then each of its steps, with their logs."""
+    works, file = {folder: result}, f"{folder}/{RESULT}"
+    refuse_past(limits.STEPS, len(result["step_results"] or ()), "steps", file)
+    for step in result["step_results"] or ():
+        inner = f"{folder}/steps/{step['step_name']}"
+        if inner in works or not _FOLDER_NAME.fullmatch(step["step_name"]):
+            path = (*step.path, "step_name")
+            raise EvidenceError("VALUE_INVALID", file, "must name a folder of its own", path)
+        works[inner] = step
+    was_stopped = any(work["exception_info"] for work in works.values())
+    return [(work, read_logs(job, inner, was_stopped=was_stopped)) for inner, work in works.items()]
+
+
 def _usage(result: dict[str, Any]) -> tuple[float | None, ...]:
     if result["agent_result"]:
         return tuple(result["agent_result"].values())
@@ -161,9 +177,10 @@ def _usage(result: dict[str, Any]) -> tuple[float | None, ...]:
     return tuple(sum(map(float, column)) if column else None for column in columns)
 
 
-def _reason(result: dict[str, Any], failed_tests: list[str], secrets: set[str]) -> str | None:
-    """The first exception, or else the first of the failed tests."""
-    for exception in exceptions_of(result, with_steps=True):
-        return cut_short(f"{exception['exception_type']}: {redact(exception['exception_message'], secrets)}")
-    names = ", ".join(redact(name, secrets) for name in failed_tests[:10])
-    return cut_short(f"failed tests: {names}") if names else None
+def _reason(job: Job, works: list[tuple[Record, Logs]], config: object) -> str | None:
+    """The first exception, or else the first failed tests."""
+    if raised := next(filter(None, (work["exception_info"] for work, _ in works)), None):
+        label, texts = raised["exception_type"], [raised["exception_message"]]
+    else:
+        label, texts = "failed tests", next(filter(None, (logs.failed_tests for _, logs in works)), [])
+    return cut_short(f"{label}: {redact(texts, job.secrets, secrets_in(config))}") if texts else None
