@@ -79,7 +79,8 @@ def test_names():
         (
             verify,
             "(path, *, require_accepted=False, require_resolved=False, policy=None, against=None, "
-            "jobs=None, max_findings=50, max_cases=10, follow_links=False, **conditions)",
+            "jobs=None, max_findings=50, max_cases=10, follow_links=False, with_text=False, samples=None, "
+            "**conditions)",
         ),
         (
             verify_many,

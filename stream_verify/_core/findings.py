@@ -170,7 +170,9 @@ class _Remarks:
 
     def add(self, remark: Finding) -> None:
         self.warning_count += remark.count * (remark.severity == "warning")
-        key = remark.code, remark.severity, remark.file, re.sub(r"/\d+", "/", remark.pointer), remark.message
+        # The same member of each case, in the same file of each attempt, is one place.
+        place = remark.file.rpartition("/")[2], re.sub(r"/\d+", "/", remark.pointer)
+        key = remark.code, remark.severity, remark.message, *place
         if first := self.kept.get(key):
             self.kept[key] = replace(first, count=first.count + remark.count)
         elif self.kept_of_code[remark.code] < limits.WARNINGS_OF_ONE_CODE:
@@ -184,8 +186,7 @@ class Findings:
     """The log of one handoff, or the view of it that one part of the work writes through.
 
     An error is counted at once in its view and in every view around it, and that count never falls.
-    So no error can be lost. A warning or note that repeats, in one file and at the same member, is counted
-    in the first one.
+    So no error can be lost. A warning or note that repeats is counted in the first one.
     """
 
     def __init__(

@@ -82,7 +82,7 @@ def test_the_switches(check):
 def test_strict_sees_a_warning_that_max_findings_left_out(check):
     files = repetition_files([evaluation() | {"created_at": "?"}] * 2)
     result = check(files, strict=True, max_findings=1)
-    assert (unmet(result), result.to_dict()["findings_omitted"]) == ([("strict", None)], 1)
+    assert (unmet(result), result.to_dict()["findings_omitted"]) == ([("strict", None)], 2)
 
 
 @pytest.mark.parametrize("condition", [{"min_score": 0}, {"min_cases": 1}, {"strict": True}])
@@ -158,11 +158,11 @@ def test_a_bad_argument_raises(name, values):
             verify("anywhere", **{name: value})
 
 
-@pytest.mark.parametrize("name", CONDITIONS)
+@pytest.mark.parametrize("name", [name for name in CONDITIONS if CONDITIONS[name].flag])
 def test_flag_policy_and_library_are_one_condition(save, command, name):
     condition = CONDITIONS[name]
     kind = "suite" if "suite" in condition.kinds else "comparison"
-    values = {"": True, "X": 0.9, "N": 2, "D": "notes", "KIND": "suite", "NAME=X": {"a": 1}}
+    values = {"": True, "X": 0.9, "N": 2, "NAME": "notes", "KIND": "suite", "NAME=X": {"a": 1}}
     value = values.get(condition.syntax.metavar, DIGEST)
     written = [] if value is True else ["a=1"] if value == {"a": 1} else [value]
     folder = save(kind)

@@ -80,7 +80,7 @@ def test_a_policy_saved_on_windows(check, policy, encoding):
         ("version = 1\n[suites.a.jobs.b]\nstrict = true", "does not apply to one run"),
         ("version = 1\n[suite\n", "not valid TOML"),
         ("# é", "decode"),
-        ("#" * 2**20 + "\n", "1 MiB"),
+        pytest.param("#" * 2**26 + "\n", "64 MiB", id="too large"),
     ],
     ids=lambda value: value[:40],
 )

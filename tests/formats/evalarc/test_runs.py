@@ -44,7 +44,9 @@ def test_a_run_holds_what_is_declared_and_what_is_recomputed(check):
     assert (run.score, run.attempts, run.cases, run.cases_passed) == (document["score"], 1, 4, 3)
     case = document["cases"][1]
     failed = tuple(name for name, passed in case["checks"].items() if not passed)
-    assert run.failed_cases == ((case["case_id"], 17, "agent_error", failed, 1, case["error"]),)
+    assert [each[:6] for each in run.failed_cases] == [
+        (case["case_id"], 17, "agent_error", failed, 1, case["error"])
+    ]
 
 
 def test_a_case_passed_when_it_passed_in_every_attempt(check):
@@ -97,7 +99,7 @@ def test_the_case_set_is_as_the_manual_says(check, id_count, id_length):
 def test_cases_with_long_keys_come_in_shorter_pages(save, seed, id_length, page_lengths):
     folder = save(alone(bare.with_ids(f"{{:{id_length}}}", 512, seed)))
     (run,) = verify_with(folder, request_from({})).facts.runs
-    assert {len(page.case_ids) for page in run.case_pages()} == page_lengths
+    assert {len(page.case_ids) for page in run.cases.pages()} == page_lengths
 
 
 def test_the_case_set_is_the_same_exactly_when_the_cases_are(check):

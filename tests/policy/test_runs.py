@@ -1,0 +1,181 @@
+"""Conditions and written policies, on runs with metrics."""
+
+import pytest
+
+from stream_verify import Policy
+from stream_verify._core.facts import Facts
+from stream_verify._core.findings import Findings
+from stream_verify._core.runs import NOT_CHECKED, MetricFacts, RunSettings
+from stream_verify._engine.api import request_from
+from stream_verify._policy.pins import policy_lines
+from stream_verify._runs.judging import group_run, named_run
+from tests.runs.made import IDENTITY, make_run
+
+HALF_ERRORED = make_run({"acc": [1, None] * 5})
+
+
+def judge(*runs, policy=None, **conditions):
+    """The unmet gates, and the findings."""
+    findings = Findings()
+    requirements = request_from(conditions, policy).requirements
+    gates = requirements.judge(Facts("lm-eval", runs), "", 10, findings).gates
+    return [gate for gate in gates if not gate.met], findings.shown()[0]
+
+
+def passes(*runs, **conditions):
+    return judge(*runs, **conditions) == ([], ())
+
+
+@pytest.fixture
+def policy_of(tmp_path):
+    def policy_of(*runs, edit=str, **asked):
+        text = "\n".join(policy_lines(Facts("lm-eval", runs), "", asked))
+        (tmp_path / "policy.toml").write_text(edit(text))
+        policy = Policy.load(tmp_path / "policy.toml")
+        assert passes(*runs, policy=policy)
+        return policy
+
+    return policy_of
+
+
+@pytest.mark.parametrize(
+    ("conditions", "holds"),
+    [
+        ({"min_score": 0.51}, False),
+        ({"min_score": 0.5}, True),
+        ({"min_metric": {"acc": 0.51}}, False),
+        ({"min_score": 1, "max_unscored": 0.5}, True),
+        ({"min_score": 1, "max_unscored": 0.49}, False),
+        ({"max_unscored": 0.49}, False),
+        ({"min_cases": 6}, False),
+        ({"min_cases": 5}, True),
+        ({"require_resolved": True, "max_unscored": 1}, False),
+        ({"min_resolution_rate": 0.1}, False),
+    ],
+)
+def test_unscored_attempts_count_at_their_worst(conditions, holds):
+    assert passes(HALF_ERRORED, **conditions) is holds
+
+
+def test_against_a_ceiling_the_worst_is_1():
+    run = make_run({"toxic": [0, 0, 0, None]})
+    assert [passes(run, max_metric={"toxic": most}) for most in (0.24, 0.25)] == [False, True]
+
+
+def test_an_unmet_gate_has_both_figures():
+    ((gate,), _) = judge(HALF_ERRORED, min_score=0.9)
+    assert gate.observed == 0.5
+    assert "5 of 10 planned attempts are unscored" in gate.reason and "recorded 1" in gate.reason
+
+
+def test_where_there_is_no_worst_no_bound_holds():
+    run = make_run({"rating": [5, 4, None]})
+    ((gate,), _) = judge(run, min_metric={"rating": -100})
+    assert "no worst" in gate.reason
+    assert passes(run, min_metric={"rating": 4.5}, max_unscored=0.5)
+
+
+def test_unscored_attempts_are_no_assessed_attempts_unless_they_are_accepted():
+    run = make_run({"acc": [[1, 1, 1], [1, None, None]]})
+    assert [passes(run, min_attempts=3, max_unscored=share) for share in (None, 0.5)] == [False, True]
+    assert not passes(make_run({"acc": [[1, 1, 1], [1, 1]]}), min_attempts=3, max_unscored=1)
+
+
+def test_a_high_perplexity_meets_no_minimum_score():
+    ((gate,), _) = judge(make_run({"perplexity": [30]}, lower=["perplexity"]), min_score=0.9)
+    assert "--max-metric" in gate.reason
+
+
+def test_a_run_that_declares_a_metric_and_has_no_figure_does_not_meet_it():
+    without = named_run([MetricFacts("acc", None, None, NOT_CHECKED, "no figure")], name="other", **IDENTITY)
+    assert not passes(make_run({"acc": [1]}), without, min_metric={"acc": 0})
+    assert not passes(without, max_unscored=1)
+
+
+def test_directions():
+    run = make_run({"right": [1], "toxic[0]": [0]})
+    assert [passes(run, require_resolved=True, lower_is_better=names) for names in ([], ["*ic[0]"])] == [
+        False,
+        True,
+    ]
+    in_policy = {"version": 1, "lm-eval": {"runs": {"run": {"lower_is_better": ["toxic[0]"]}}}}
+    assert passes(run, require_resolved=True, policy=Policy(in_policy))
+    assert [finding.code for finding in judge(run, lower_is_better=["tox"])[1]] == ["DIRECTION_UNUSED"]
+    with pytest.raises(ValueError, match="both lower and higher"):
+        judge(run, lower_is_better=["right"], higher_is_better=["*"])
+
+
+def test_a_written_policy_holds_every_metric_and_the_share_unscored(policy_of):
+    def run(first, second, third):
+        return make_run({"first": first, "second": second, "loss": third}, lower=["loss"])
+
+    policy = policy_of(run([1, 0], [1, 0], [2, 2]))
+    assert passes(run([1, 1], [1, 0], [2, 1]), policy=policy)
+    for worse in (run([1, 1], [0, 0], [2, 2]), run([1, 1], [1, 1], [2, 3]), run([1, None], [1, 0], [2, 2])):
+        assert not passes(worse, policy=policy)
+
+
+def test_a_metric_with_no_direction_is_pinned_both_ways(policy_of):
+    def run(*values):
+        made = make_run({"share": list(values)})
+        made.metrics = (made.metrics[0]._replace(direction=None),)
+        return made
+
+    assert [passes(run(*each), policy=policy_of(run(1, 0))) for each in ((0, 0), (1, 1))] == [False, False]
+    assert passes(run(1, 1), policy=policy_of(make_run({"share": [1, 0]}), higher_is_better=("share",)))
+
+
+def test_a_run_with_unscored_attempts_passes_its_own_policy(policy_of):
+    policy_of(make_run({"rating": [[5, None], [4, 4], [None, None]]}, missing=4))
+
+
+def test_the_questions_are_pinned(policy_of):
+    policy = policy_of(make_run({"acc": [1, 1]}, questions="ab"))
+    assert passes(make_run({"acc": [1, 1]}, questions="ba"), policy=policy)
+    (finding,) = judge(make_run({"acc": [1, 1]}, questions="ac"), policy=policy)[1]
+    assert "--expect-question-set" in finding.message
+
+
+def with_settings(grader, candidate):
+    return make_run({"acc": [1]}, identity={"settings": RunSettings(grader, candidate)})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ({}, {"match.location": "any"}, 'match.location is "any", not unset'),
+        ({"a": 1}, {"a": 1, "b": True}, "b is true, not unset"),
+        ({"a": 1, "é": 0.5}, {"a": 2, "é": 0.5}, "a is 2, not 1"),
+        ({"a": False}, {}, "a is unset, not false"),
+    ],
+)
+def test_any_change_to_the_grader_is_named(policy_of, old, new, says):
+    (finding,) = judge(with_settings(new, {}), policy=policy_of(with_settings(old, {})))[1]
+    assert (finding.code, says in finding.message) == ("NOT_EXPECTED", True)
+
+
+def test_the_candidate_is_free_until_a_line_is_uncommented(policy_of):
+    old, new = with_settings({}, {"shots": 3, "seed": 1}), with_settings({}, {"shots": 0, "seed": 2})
+    assert passes(new, policy=policy_of(old))
+    policy = policy_of(
+        old, edit=lambda text: text.replace('# expect_settings."shots"', 'expect_settings."shots"')
+    )
+    assert [finding.message.partition(": ")[2] for finding in judge(new, policy=policy)[1]] == [
+        "shots is 0, not 3"
+    ]
+
+
+def test_a_task_that_left_its_group_is_named(policy_of):
+    easy, hard = (make_run({"acc": [1]}, name=name) for name in ("easy", "hard"))
+    whole, smaller = (group_run([], tasks, name="all", **IDENTITY) for tasks in ([easy, hard], [easy]))
+    (finding,) = judge(smaller, easy, hard, policy=policy_of(whole, easy, hard))[1]
+    assert 'it lacks "hard"' in finding.message
+    assert "no group" in judge(easy, expect_members=[])[1][0].message
+
+
+@pytest.mark.slow
+def test_a_policy_for_10_000_tasks_is_accepted(policy_of):
+    settings = RunSettings({f"option.{number}": "x" * 40 for number in range(8)}, {"shots": 5})
+    one = make_run({"a": [1], "b": [1]}, questions="q", identity={"settings": settings})
+    runs = [type(one)(**vars(one) | {"name": f"task {number}"}) for number in range(10_000)]
+    assert not passes(*runs[1:], policy=policy_of(*runs))
