@@ -12,8 +12,8 @@ FORMAT = Format(
     kinds=(KIND,),
     schema_version="stream-verify.inspect.v1",
     scope=(
-        "Checks that the log's counts, reductions and built-in metrics follow from its samples' scores. "
-        "Does not check that a score fits its transcript, and does not show who wrote the log."
+        "Checks that the log's counts, reductions and built-in metrics follow from its samples' scores, and "
+        "those from their score events. Does not show that a scorer was right, or who wrote the log."
     ),
     file_bytes=64 * GIB,
 )

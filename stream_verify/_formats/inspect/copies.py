@@ -1,72 +1,84 @@
-"""A log states some facts twice. The copies must agree."""
+"""Check the facts that a log states twice."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection
 
-from stream_verify._core.findings import Findings
+from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import brief_json, count_of, quote
+from stream_verify._formats.inspect.columns import Scores, align, differing
+from stream_verify._formats.inspect.declarations import Declarations
 from stream_verify._formats.inspect.log import Log
-from stream_verify._formats.inspect.samples import Sample, Score, add_usage, name_samples
+from stream_verify._formats.inspect.samples import add_usage
 from stream_verify._formats.inspect.values import is_same
+from stream_verify._scan.table import Column, first_rows_not_in
 
 
-def check_copies(log: Log, findings: Findings) -> None:
-    if log.needs_summaries and log.has_samples:
-        _check_summaries(log, findings)
-    _check_usage(log, findings)
-    _check_edits(log, findings)
-    if log.has_samples:
+def check_copies(log: Log, declarations: Declarations, findings: Findings) -> None:
+    if log.samples:
+        if log.tables.needs_summaries:
+            _check_summaries(log, findings)
+        _check_usage(log, findings)
+        _check_edits(log, findings)
+        _check_events(log, findings)
         _check_invalidations(log, findings)
+    _check_scorer_options(log, declarations, findings)
 
 
 def _check_summaries(log: Log, findings: Findings) -> None:
     """I23: the summaries have the samples' scores and errors. Of two for one sample, the last counts."""
-    summaries: defaultdict[int, dict[str, Sample]] = defaultdict(dict)  # by epoch and ID
-    for case_id, summary in zip(*log.tables.summaries, strict=True):
-        summaries[summary.epoch][case_id] = summary
-    lacking: list[tuple[str, int]] = []
-    differing: list[tuple[str, int]] = []
-    for epochs, ids in log.cases.items():
-        for sample in epochs:
-            found = [summaries[sample.epoch].pop(case_id, None) for case_id in ids]
-            wrong = {summary for summary in set(found) if summary is None or not _sums_up(summary, sample)}
-            for case_id, one in zip(ids, found, strict=True) if wrong else ():
-                if one in wrong:
-                    (differing if one else lacking).append((case_id, sample.epoch))
-    extra = [(case_id, epoch) for epoch, left in summaries.items() for case_id in left]
+    samples, summaries, count = log.samples, log.tables.summaries, len(log.samples)
+    row_of = log.rows_of(summaries)
+    is_last, seen = bytearray(len(summaries)), bytearray(max(count, row_of.bound()))
+    for index in reversed(range(len(summaries))):
+        is_last[index], seen[row_of[index]] = not seen[row_of[index]], True
+    lacking = [row for row in range(count) if not seen[row]]
+    extra = [index for index, row in enumerate(row_of) if row >= count and is_last[index]]
 
-    for samples, fault in (
-        (lacking, "lacks {}"),
-        (extra, "lists {} that the log does not hold"),
-        (differing, "has another score or error for {}"),
+    other = samples.errored ^ {row_of[index] for index in summaries.errored if is_last[index]}
+    counting = Column(is_last)
+    for scorer in samples.scores | summaries.scores:
+        ours, theirs = samples.scores.get(scorer, Scores()), summaries.scores.get(scorer, Scores())
+        last = counting.take(theirs.rows).nonzero_rows()
+        rows, values = row_of.take(theirs.rows.take(last)), last.pick(theirs.values.tolist())
+        other.update(rows.take(first_rows_not_in(rows, ours.rows)))
+        recorded = align(rows, values, ours.rows, MISSING)
+        other.update(ours.rows[index] for index in differing(recorded, ours.values.tolist()))
+
+    for found, among, fault in (
+        (lacking, samples, "lacks {}"),
+        (extra, summaries, "lists {} that the log does not hold"),
+        (
+            sorted(row for row in other if row < count and seen[row]),
+            samples,
+            "has another score or error for {}",
+        ),
     ):
-        if samples:
-            message = (
-                f"summaries.json {fault.format(count_of(len(samples), 'sample'))}: {name_samples(samples)}"
-            )
-            findings.error("SUMMARY_MISMATCH", (), message)
-
-
-def _sums_up(summary: Sample, sample: Sample) -> bool:
-    return (
-        (summary.error is None) == (sample.error is None)
-        and summary.scores.keys() == sample.scores.keys()
-        and all(is_same(score.value, sample.scores[name].value) for name, score in summary.scores.items())
-    )
+        if found:
+            message = f"{fault.format(count_of(len(found), 'sample'))}: {log.tables.name_rows(found, among)}"
+            findings.error("SUMMARY_MISMATCH", (), f"summaries.json {message}")
 
 
 def _check_usage(log: Log, findings: Findings) -> None:
-    """I24: the header's tokens and cost are the samples' sums. Early samples have none."""
-    stats = log.header.fields.object("stats").members
-    for kind, sums in log.tables.usage.items() if stats and log.tables.usage["model_usage"] else ():
-        claims = add_usage({}, [(stats.get(kind), 1)])
+    """I24: the header's tokens and cost are the samples' sums, or more where attempts were retried."""
+    stats, usage = log.header.members["stats"], log.tables.usage
+    if not usage["model_usage"] or stats["model_usage"] is None:  # Early samples have no usage.
+        return
+    may_exceed = log.tables.has_retries or log.header.eval["eval_set_id"] is not None
+    for kind, sums in usage.items():
+        claims = add_usage({}, [(stats[kind], 1)])
         for name in claims | sums:
             claimed, summed = claims.get(name, {}), sums.get(name, {})
             for field in claimed | summed:
                 claim, ours = claimed.get(field, 0), summed.get(field, 0)
-                if not is_same(claim, ours):
+                if is_same(claim, ours):
+                    continue
+                if may_exceed and claim > ours:
+                    message = (
+                        "counts more usage than its samples hold, as after a retry; the excess is not checked"
+                    )
+                    findings.note("USAGE_OF_RETRIES", findings.file, message)
+                else:
                     path, message = ("stats", kind, name, field), "is not the sum over the samples"
                     findings.warn("USAGE_MISMATCH", path, message, recorded=claim, expected=ours)
 
@@ -74,37 +86,79 @@ def _check_usage(log: Log, findings: Findings) -> None:
 def _check_edits(log: Log, findings: Findings) -> None:
     """I25: an edited score has the value that its history ends with."""
     count, example = 0, ""
-    for ids, epoch, scorer, score in _edited_scores(log):
-        which = f"{quote(scorer)} of {name_samples((case_id, epoch) for case_id in ids)}"
-        last = next(
-            (edit.value for edit in reversed(score.history) if edit.value != "UNCHANGED"), score.value
-        )
-        if not is_same(score.value, last):
-            message = f"the score {which} is not the last value in its history"
-            findings.error("HISTORY_MISMATCH", ("samples",), message, recorded=score.value, expected=last)
-        count += len(ids)
-        if not example:
-            edit = score.history[-1]
-            example = f"{which}, by {brief_json(edit.author)} for the reason {brief_json(edit.reason)}"
+    for scorer, scores in log.samples.scores.items():
+        for row, value in zip(scores.rows, scores.values.tolist(), strict=True) if scores.histories else ():
+            if not (history := scores.histories.get(row)):
+                continue
+            which = f"{quote(scorer)} of {log.tables.name_rows([row])}"
+            last = next((edit["value"] for edit in reversed(history) if edit["value"] != "UNCHANGED"), value)
+            if not is_same(value, last):
+                message = f"the score {which} is not the last value in its history"
+                findings.error("HISTORY_MISMATCH", ("samples", row), message, recorded=value, expected=last)
+            author, reason = (brief_json(history[-1]["provenance"][name]) for name in ("author", "reason"))
+            count, example = count + 1, example or f"{which}, by {author} for the reason {reason}"
     if count:
         findings.warn("SCORES_EDITED", ("samples",), f"{count_of(count, 'score')} edited, such as {example}")
 
 
-def _edited_scores(log: Log) -> Iterator[tuple[list[str], int, str, Score]]:
-    for epochs, ids in log.cases.items():
-        for sample in epochs:
-            yield from (
-                (ids, sample.epoch, name, score) for name, score in sample.scores.items() if score.history
-            )
+def _check_events(log: Log, findings: Findings) -> None:
+    """I26: each score has the value of its score event, and each event has its sample's target."""
+    events = log.tables.events
+
+    def named(rows: Collection[int]) -> str:
+        return log.tables.name_rows(dict.fromkeys(rows))
+
+    if rows := events.contradicted:
+        scorer, value, given = events.first_contradiction
+        message = (
+            f"has {count_of(len(rows), 'score')} that the transcript's score event contradicts: {named(rows)}"
+        )
+        path = ("samples", rows[0], "scores", scorer, "value")
+        findings.error("EVENT_MISMATCH", path, message, recorded=value, expected=given)
+    # A scorer that has no score left was taken out as a whole, as scoring again can do.
+    removed = {row for scorer in log.samples.scores for row in events.without_score.get(scorer, ())}
+    for doubted, fault in (
+        (
+            events.unmatched,
+            "a score that none of its score events has; an old release's `inspect score` can cause that",
+        ),
+        (
+            events.other_target,
+            "another target than its score event; scoring it with a new target can cause that",
+        ),
+        (sorted(removed - log.samples.errored), "a score event and no score; a script may have removed it"),
+    ):
+        if doubted:
+            message = f"{count_of(len(doubted), 'sample')} with {fault}: {named(doubted)}"
+            findings.unproven("EVENT_UNEXPLAINED", ("samples", doubted[0]), message)
+    if rows := events.without_event:
+        message = (
+            f"{count_of(len(rows), 'score')} with no score event, and so taken as recorded: {named(rows)}"
+        )
+        findings.warn("EVENTS_MISSING", ("samples",), message)
 
 
 def _check_invalidations(log: Log, findings: Findings) -> None:
     """I27: the header says whether any sample is invalidated. Those that are still count."""
-    count, claim = log.count_samples(lambda sample: sample.is_invalidated), log.header.is_invalidated
-    if count:
-        names = log.name_samples(lambda sample: sample.is_invalidated)
-        message = f"{count_of(count, 'sample')} invalidated, and still counted in the metrics: {names}"
+    rows, claim = log.tables.invalidated, log.header.members["invalidated"]
+    if rows:
+        names = log.tables.name_rows(rows)
+        message = f"{count_of(len(rows), 'sample')} invalidated, and still counted in the metrics: {names}"
         findings.warn("SAMPLES_INVALIDATED", ("samples",), message)
-    if claim != bool(count) and log.header.status != "started":
+    if claim != bool(rows) and log.header.members["status"] != "started":
         message = "must say whether a sample is invalidated"
-        findings.error("CLAIM_MISMATCH", ("invalidated",), message, recorded=claim, expected=bool(count))
+        findings.error("CLAIM_MISMATCH", ("invalidated",), message, recorded=claim, expected=bool(rows))
+
+
+def _check_scorer_options(log: Log, declarations: Declarations, findings: Findings) -> None:
+    """I28: a result's `params` are its scorer's `options`. Values are not shown, as one can be a secret."""
+    for result in log.header.results:
+        scorer, params = declarations.scorers.get(result.scorer), result.members["params"]
+        if scorer is None or scorer["options"] is None or params is None:
+            continue
+        for name in sorted(scorer["options"] | params):
+            if not is_same(params.get(name), scorer["options"].get(name)):
+                message = (
+                    "is not the option that the scorer is declared with; scoring a log again can cause that"
+                )
+                findings.unproven("OPTIONS_MISMATCH", (*result.members.path, "params", name), message)

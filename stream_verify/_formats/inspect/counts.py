@@ -1,186 +1,164 @@
-"""Did the run finish, and are all its samples there?"""
+"""Check that the run finished, and that all its samples are there."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from stream_verify._core.findings import Findings
-from stream_verify._core.text import count_of, quote
-from stream_verify._core.types import one_of
+from stream_verify._core.text import count_of, name_some, quote
+from stream_verify._core.types import one_of, require
 from stream_verify._formats.inspect import releases
-from stream_verify._formats.inspect.fields import COUNT
+from stream_verify._formats.inspect.header import Header
 from stream_verify._formats.inspect.log import Log
-from stream_verify._formats.inspect.samples import Sample, name_samples
 
 _STATUS = one_of("started", "success", "cancelled", "error")
 
 
 def check_counts(log: Log, findings: Findings) -> None:
-    _check_start(log, findings)
+    _check_start(log.header, findings)
     _check_status(log, findings)
-    if log.has_samples:
-        _check_planned_ids(log, findings)
-        if log.header.status == "success":
+    if log.samples:
+        _report_unplanned(log, findings)
+        if log.header.is_success:
             _check_total(log, findings)
             _check_none_missing(log, findings)
         _check_completed(log, findings)
     _check_dataset(log, findings)
-    _report_errors(log, findings)
+    _report_errors_and_limits(log, findings)
 
 
-def _check_start(log: Log, findings: Findings) -> None:
+def _check_start(header: Header, findings: Findings) -> None:
     """I6: the run that ended is the one that started."""
-    for name in ("task", "model", "run_id") if log.start else ():
-        ended, started = (part and part.members.get(name) for part in (log.header.eval, log.start))
-        if ended != started:
-            message = "is not what the log started with"
-            findings.warn("HEADER_REWRITTEN", ("eval", name), message, recorded=ended, expected=started)
+    for name in ("task", "model", "run_id"):
+        if header.start and (ended := header.eval[name]) != (started := header.start[name]):
+            message = "is not what the log started with; rewriting the header alone can cause that"
+            findings.unproven("HEADER_REWRITTEN", ("eval", name), message, recorded=ended, expected=started)
 
 
 def _check_status(log: Log, findings: Findings) -> None:
-    """I7: a run should have succeeded, with results and samples."""
-    log.header.fields.required("status", _STATUS)
+    """I7: the status is a known one. A run should have succeeded, and have results and samples."""
+    require(log.header.members["status"], _STATUS, ("status",), findings)
     if lack := what_is_lacking(log):
-        findings.warn("RUN_INCOMPLETE", ("status",), f"{lack}; {_samples_present(log)}")
+        held = f"{len(log.samples):,} of {count_of(log.planned_count, 'planned sample')}"
+        held = held if log.lists_ids else count_of(len(log.samples), "sample")
+        findings.warn("RUN_INCOMPLETE", ("status",), f"{lack}; the log holds {held}")
 
 
 def what_is_lacking(log: Log) -> str | None:
-    if log.header.status != "success":
-        return f"the run's status is {quote(log.header.status)}"
-    if not log.has_samples:
-        return "the run did not log its samples"
-    return None if log.header.rows else "the run has no metrics"
+    if not log.header.is_success:
+        return f"the run's status is {quote(str(log.header.members['status']))}"
+    if not log.samples:
+        return "the log was stored without its samples"
+    return None if log.header.results else "the run has no metrics"
 
 
-def _samples_present(log: Log) -> str:
-    planned, present = _planned_count(log), log.tables.sample_count
-    if planned is None:
-        return f"the log holds {count_of(present, 'sample')}"
-    return f"the log holds {present:,} of {count_of(planned, 'planned sample')}"
-
-
-def _planned_count(log: Log) -> int | None:
-    return len(log.tables.planned_ids) * log.header.epochs if log.header.lists_ids else None
-
-
-def _check_planned_ids(log: Log, findings: Findings) -> None:
-    """I8: each sample was planned."""
-    planned = set(log.tables.planned_ids) if log.header.lists_ids else log.tables.cases
-    unplanned = [
-        (case_id, sample.epoch)
-        for case_id, samples in log.tables.cases.items()
-        for sample in samples
-        if case_id not in planned or not 1 <= sample.epoch <= log.header.epochs
-    ]
-    if unplanned:
-        message = f"has {count_of(len(unplanned), 'sample')} that it did not plan: {name_samples(unplanned)}"
-        findings.warn("SAMPLES_UNPLANNED", ("samples",), message)
-
-
-def _stopped_early(log: Log) -> set[tuple[str, int]]:
-    return log.tables.early_stops and log.tables.early_stops - log.present_samples()
+def _report_unplanned(log: Log, findings: Findings) -> None:
+    """I8: each sample has a planned ID and epoch, unless the task added it while it ran."""
+    if log.unplanned:
+        samples, names = count_of(len(log.unplanned), "sample"), log.tables.name_rows(log.unplanned)
+        findings.warn("SAMPLES_UNPLANNED", ("samples",), f"has {samples} that it did not plan: {names}")
 
 
 def _check_total(log: Log, findings: Findings) -> None:
     """I9: the total counts the samples, with or without those that were stopped early."""
-    results, present = log.header.results, log.tables.sample_count
-    logged = results.optional("logged_samples", COUNT)
-    name, claim = "total_samples", results.optional("total_samples", COUNT)
-    if logged is not None:
-        name, claim, holds = "logged_samples", logged, logged <= present
+    totals, present = log.header.totals, len(log.samples)
+    if totals["logged_samples"] is not None:
+        name, holds = "logged_samples", totals["logged_samples"] <= present
     else:
-        holds = claim in (None, present, present + len(_stopped_early(log)))
+        name, holds = "total_samples", totals["total_samples"] in (None, present, present + len(log.stopped))
     if not holds:
         message = "is not the number of samples in the log"
-        findings.error("CLAIM_MISMATCH", (*results.path, name), message, recorded=claim, expected=present)
+        findings.error("CLAIM_MISMATCH", ("results", name), message, recorded=totals[name], expected=present)
 
 
 def _check_none_missing(log: Log, findings: Findings) -> None:
-    """I10: only the plan shows that samples were dropped before the metrics were computed again."""
-    if stopped := sorted(_stopped_early(log)):
-        message = f"{count_of(len(stopped), 'sample')} did not run: {name_samples(stopped)}"
+    """I10: each planned ID is present in each epoch, or was stopped early."""
+    if log.stopped:
+        names = log.tables.name_rows(log.stopped, log.tables.early_stops)
+        message = f"{count_of(len(log.stopped), 'sample')} did not run: {names}"
         findings.warn("SAMPLES_STOPPED_EARLY", ("results", "early_stopping"), message)
-    planned = _planned_count(log)
-    if planned is None:
-        return
-    if missing := describe_missing(log):
-        if log.header.results.members.get("logged_samples") is None:
-            findings.error("SAMPLES_MISSING", ("samples",), missing)
-        else:
+    total, accounted_for = log.header.members["total_samples"], len(log.samples) + len(log.stopped)
+    if log.header.totals["logged_samples"] is not None:
+        if missing := describe_missing(log):
             findings.warn("RUN_INCOMPLETE", ("samples",), f"the run was drained; {missing}")
-    for part in (log.header.results, log.header.fields):
-        claim = part.optional("total_samples", COUNT, planned)
-        if claim != planned:
-            path, message = (*part.path, "total_samples"), "is not the number of planned samples"
-            findings.warn("PLAN_MISMATCH", path, message, recorded=claim, expected=planned)
+    elif missing := describe_missing(log):
+        findings.error("SAMPLES_MISSING", ("samples",), missing)
+    elif total is not None and total > accounted_for:  # Only this total counts the samples that a task added.
+        message = (
+            "is more than the samples in the log; a task that gave up samples which it added can cause that"
+        )
+        findings.unproven(
+            "PLAN_MISMATCH", ("total_samples",), message, recorded=total, expected=accounted_for
+        )
 
 
 def describe_missing(log: Log) -> str | None:
-    planned = _planned_count(log) or 0
-    count = planned - log.tables.sample_count - len(_stopped_early(log))
-    if count <= 0:
+    if not log.missing_count:
         return None
-    return f"the log lacks {count:,} of {count_of(planned, 'planned sample')}: {name_samples(_missing(log))}"
-
-
-def _missing(log: Log) -> Iterator[tuple[str, int]]:
-    accounted_for = log.present_samples() | log.tables.early_stops
-    for case_id in dict.fromkeys(log.tables.planned_ids):
-        for epoch in range(1, log.header.epochs + 1):
-            if (case_id, epoch) not in accounted_for:
-                yield case_id, epoch
-
-
-def _has_error(sample: Sample) -> bool:
-    return sample.error is not None
+    lack = f"the log lacks {log.missing_count:,} of {count_of(log.planned_count, 'planned sample')}"
+    return f"{lack}: {log.tables.name_samples(log.missing())}".removesuffix(": ")
 
 
 def _check_completed(log: Log, findings: Findings) -> None:
     """I11: the completed samples are those with no error."""
-    path, claim = ("results", "completed_samples"), log.header.results.optional("completed_samples", COUNT)
-    completed = log.tables.sample_count - log.count_samples(_has_error)
+    path, claim = ("results", "completed_samples"), log.header.totals["completed_samples"]
+    completed = len(log.samples) - len(log.samples.errored)
     if claim in (None, completed):
         return
-    if log.header.release < releases.COMPLETED_MEANS_NO_ERROR and claim in (
-        log.count_samples(lambda sample: sample.scores),
-        log.count_samples(lambda sample: sample.scores and not _has_error(sample)),
-    ):
-        note_older_release("`completed_samples`", releases.COMPLETED_MEANS_NO_ERROR, findings)
-        return
+    if log.header.first_release < releases.COMPLETED_MEANS_NO_ERROR:
+        scored = {row for scores in log.samples.scores.values() for row in scores.rows}
+        if claim in (len(scored), len(scored - log.samples.errored)):
+            note_older_release("`completed_samples`", releases.COMPLETED_MEANS_NO_ERROR, findings)
+            return
     message = "is not the number of samples with no error"
-    if log.header.status == "success":
+    if log.header.is_success:
         findings.error("CLAIM_MISMATCH", path, message, recorded=claim, expected=completed)
     else:
         findings.warn("COMPLETED_MISMATCH", path, message, recorded=claim, expected=completed)
 
 
 def note_older_release(what: str, change: int, findings: Findings) -> None:
-    findings.note(
-        "OLDER_RELEASE_MATCHED", findings.file, f"{what} is as Inspect computed it before 0.3.{change}"
-    )
+    message = f"{what} is as Inspect computed it before 0.3.{change}"
+    findings.note("OLDER_RELEASE_MATCHED", findings.file, message)
+
+
+def expected_case_count(header: Header) -> int | None:
+    """How many cases the run was set to cover. None where they were chosen by ID."""
+    size, limit, shards = header.eval["dataset"]["samples"], header.config["limit"], header.eval["shards"]
+    if shards and shards["selection"] in ("ids", "count"):
+        return shards["sample_count"]  # type: ignore[no-any-return]
+    if size is None or header.config["sample_id"] is not None:
+        return None
+    return len(range(size)[slice(*limit) if type(limit) is list else slice(limit)])
 
 
 def _check_dataset(log: Log, findings: Findings) -> None:
     """I12: the planned cases are the dataset's, cut by the limit."""
-    header = log.header
-    count = len(log.tables.planned_ids if header.lists_ids else log.tables.cases)
-    size = header.dataset_size
-    if (header.chooses_ids or header.limit is not None) and (size is None or count < size):
-        how = "a choice of IDs" if header.chooses_ids else f"a limit of {header.limit}"
+    header, count = log.header, log.planned_case_count
+    size, limit, expected = (
+        header.eval["dataset"]["samples"],
+        header.config["limit"],
+        expected_case_count(header),
+    )
+    is_known = log.lists_ids or not what_is_lacking(log)
+    left = count if is_known or expected is None else expected
+    is_chosen = header.config["sample_id"] is not None or header.eval["shards"] is not None
+    if (is_chosen or limit is not None) and (size is None or left < size):
+        how = "a choice of samples" if is_chosen else f"a limit of {limit}"
         whole = "" if size is None else f" of the dataset's {size:,}"
-        findings.note("DATASET_LIMITED", findings.file, f"{how} leaves {count_of(count, 'case')}{whole}")
-    if size is not None and not header.chooses_ids and (header.lists_ids or not what_is_lacking(log)):
-        bounds = header.limit if isinstance(header.limit, list) else [header.limit]
-        expected = len(range(size)[slice(*bounds)])
-        if count != expected:
-            message = "has another number of cases than its size and the limit give"
-            findings.warn("PLAN_MISMATCH", ("eval", "dataset"), message, recorded=count, expected=expected)
-
-
-def _report_errors(log: Log, findings: Findings) -> None:
-    """I13: a sample with an error mostly has no score, and so leaves the denominator."""
-    if count := log.count_samples(_has_error):
-        share = f"{count:,} of {count_of(log.tables.sample_count, 'sample')}"
         findings.warn(
-            "SAMPLES_ERRORED", ("samples",), f"{share} ended in an error: {log.name_samples(_has_error)}"
+            "DATASET_LIMITED", ("eval", "config"), f"{how} leaves {count_of(left, 'sample')}{whole}"
         )
+    if is_known and expected not in (None, count):
+        report = findings.unproven if header.is_success and count < (expected or 0) else findings.warn
+        message = "has another number of sample IDs than its size and the limit give"
+        report("PLAN_MISMATCH", ("eval", "dataset"), message, recorded=count, expected=expected)
+
+
+def _report_errors_and_limits(log: Log, findings: Findings) -> None:
+    """I13: no sample ended in an error, or was cut short by a limit."""
+    samples = count_of(len(log.samples), "sample")
+    if errored := sorted(log.samples.errored):
+        message = f"{len(errored):,} of {samples} ended in an error: {log.tables.name_rows(errored)}"
+        findings.warn("SAMPLES_ERRORED", ("samples",), message)
+    if hit := log.tables.limits_hit:
+        kinds = name_some(f"{count:,} the {quote(kind)} limit" for kind, count in hit.most_common())
+        findings.warn("SAMPLES_HIT_LIMIT", ("samples",), f"{hit.total():,} of {samples} hit a limit: {kinds}")

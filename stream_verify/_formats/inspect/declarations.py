@@ -1,8 +1,9 @@
-"""What each row of results is over, and what each of its entries is. Labels and names alone prove nothing."""
+"""Find what each result is over, and which metric each figure is of. A name alone does not prove that."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -10,11 +11,15 @@ from typing import NamedTuple
 
 from stream_verify._core.findings import refuse_past
 from stream_verify._formats.inspect import limits, releases
-from stream_verify._formats.inspect.fields import STRING
-from stream_verify._formats.inspect.formulas import Formula, NotCheckable
-from stream_verify._formats.inspect.header import Entry, Header, Row
+from stream_verify._formats.inspect.formulas import MEANS, PERPLEXITY_TERMS, Formula, is_spread
+from stream_verify._formats.inspect.header import Figure, Header, Result
+from stream_verify._formats.inspect.items import NotCheckable
+from stream_verify._scan.record import Record
 
 _PREFIX = "inspect_ai/"
+_ONE_VALUE = (*MEANS, "var", "std", "stderr", "aggregate", *PERPLEXITY_TERMS)
+
+Call = tuple[str, str]  # a metric's name, and its arguments as JSON
 
 
 class Declared(NamedTuple):
@@ -28,118 +33,143 @@ class Declared(NamedTuple):
     def is_built_in(self) -> bool:
         return self.name.startswith(_PREFIX)
 
-
-class _Declaration(NamedTuple):
-    """The metrics of a scorer, or of the task."""
-
-    metrics: list[Declared]
-    is_list: bool
-
-
-_NONE = _Declaration([], True)
+    @property
+    def call(self) -> Call:
+        return unqualified(self.name), self.options
 
 
 class Claim(NamedTuple):
-    """An entry, and what it was found to be."""
+    """A figure, and the metric that it was found to be of."""
 
-    entry: Entry
-    name: str  # for results
-    call: tuple[str, str]  # the metric's name and arguments. Entries with the same are computed together.
+    figure: Figure
+    name: str  # in stream-verify's results
+    call: Call  # Figures with the same call are computed together.
     formula: Formula | None
     reason: str  # why there is no formula
     is_declared: bool
     position: int | None  # of the first declaration that fits it
 
+    @property
+    def is_quality(self) -> bool:
+        return not is_spread(self.call[0], self.figure.params)
 
-class Series(NamedTuple):
-    """A row, and what it was found to be."""
 
-    row: Row
+class ResultClaims(NamedTuple):
+    """A result, and what it was found to be over."""
+
+    result: Result
     key: str | None  # of the scores' values; or None, for the whole value
     claims: list[Claim]
+
+
+class _MetricList:
+    """The declared metrics of one scorer, or of the task."""
+
+    def __init__(self, metrics: object) -> None:
+        self.is_list = metrics is None or type(metrics) is list
+        self.metrics = list(_flatten(metrics))
+        self._by_keys: dict[str | None, list[Declared]] = {}
+        for metric in self.metrics:
+            self._by_keys.setdefault(metric.keys, []).append(metric)
+        self._globs = [keys for keys in self._by_keys if keys is not None and is_glob(keys)]
+
+    def of(self, key: str | None) -> list[Declared]:
+        globs = (
+            [] if key is None else [glob for glob in self._globs if glob != key and fnmatchcase(key, glob)]
+        )
+        return [metric for keys in (key, *globs) for metric in self._by_keys.get(keys, ())]
 
 
 def unqualified(name: str) -> str:
     return name.partition("/")[2] or name
 
 
+def is_glob(keys: str) -> bool:
+    return bool(re.search(r"[*?[]", keys))
+
+
+def metric_name(scorer: str, key: str | None, reducer: str | None, *names: str | None) -> str:
+    parts = scorer, key, None if reducer == "mean" else reducer, *names
+    return "/".join(part for part in parts if part is not None)
+
+
 class Declarations:
     def __init__(self, header: Header) -> None:
-        self._may_lack_groups = header.release < releases.RECORDS_GROUP
-        self._of_task = _declaration(header.eval.members.get("metrics"))
-        self._of_scorer: dict[str, _Declaration] = {}
+        self.may_lack_groups = header.first_release < releases.RECORDS_GROUP
+        self.scorers: dict[str, Record] = {}  # by the name that their scores have
         uses: Counter[str] = Counter()
-        for scorer in header.eval.objects("scorers"):
-            name = unqualified(scorer.required("name", STRING))
-            score_name = scorer.optional("score_name", STRING, f"{name}{uses[name] or ''}")
+        for scorer in header.eval["scorers"]:
+            name = unqualified(scorer["name"])
+            self.scorers[scorer["score_name"] or f"{name}{uses[name] or ''}"] = scorer
             uses[name] += 1
-            self._of_scorer[score_name] = _declaration(scorer.members.get("metrics"))
+        refuse_past(limits.RESULTS, len(self.scorers), "scorers")
+        self._of_task, self._none = _MetricList(header.eval["metrics"]), _MetricList(None)
+        self._of_scorer = {name: _MetricList(scorer["metrics"]) for name, scorer in self.scorers.items()}
         count = sum(len(each.metrics) for each in (self._of_task, *self._of_scorer.values()))
         refuse_past(limits.DECLARED_METRICS, count, "declared metrics")
 
     def in_force(self, scorer: str) -> list[Declared]:
-        return self._of_scorer.get(scorer, _NONE).metrics or self._of_task.metrics
+        return self._of_scorer.get(scorer, self._none).metrics or self._of_task.metrics
 
-    def identify(self, rows: list[Row]) -> Iterator[Series]:
-        """I17: a key can have its scorer's name. A list of declarations gives the whole value's row first."""
+    def identify(self, results: list[Result]) -> Iterator[ResultClaims]:
+        """I17: a result is over one key if its name is not its scorer's, or is a key that has metrics."""
         seen = set()
-        for row in rows:
-            own = self._of_scorer.get(row.scorer, _NONE)
-            declared = own.metrics + self._of_task.metrics
-            of_key = [metric for metric in declared if metric.keys and fnmatchcase(row.name, metric.keys)]
-            labels = row.scorer, row.name, row.reducer
-            may_be_whole = labels not in seen and (self._of_task if self._of_task.metrics else own).is_list
+        for result in results:
+            own, task = self._of_scorer.get(result.scorer, self._none), self._of_task
+            labels = result.scorer, result.name, result.reducer
+            # A list of declarations gives the whole value's result first, even if that has no figure.
+            may_be_whole = labels not in seen and (task if task.metrics else own).is_list
             seen.add(labels)
-            key = row.name if row.name != row.scorer or (of_key and not may_be_whole) else None
-            fitting = of_key if key is not None else [metric for metric in declared if metric.keys is None]
-            yield Series(row, key, list(self._claims(row, key, fitting if declared else None)))
+            has_metrics = own.of(result.name) or task.of(result.name)
+            key = result.name if result.name != result.scorer or (has_metrics and not may_be_whole) else None
+            yield ResultClaims(result, key, list(self._claims(result, key, own.of(key) + task.of(key))))
 
-    def _claims(self, row: Row, key: str | None, declared: list[Declared] | None) -> Iterator[Claim]:
-        """I19: an entry is built in when a built-in declaration fits it, and no custom one fits as well."""
-        built_in = {(unqualified(each.name), each.options) for each in declared or () if each.is_built_in}
-        custom = {(each.name, each.options) for each in declared or () if not each.is_built_in}
-        custom_groups = {(unqualified(name), options) for name, options in custom}
-        positions: dict[tuple[str, str], int] = {}
-        for each in declared or ():
-            positions.setdefault((unqualified(each.name), each.options), len(positions))
-        calls = list(map(_call_of, row.entries))
-        # Without `group`, a value that a custom metric calls `mean` looks like a second built-in one.
-        custom_options = {options for _, options in custom} if self._may_lack_groups else set()
-        uses = Counter(call for call, entry in zip(calls, row.entries, strict=True) if entry.name == call[0])
-        scope = [row.scorer, key, None if row.reducer == "mean" else row.reducer]
+    def _claims(self, result: Result, key: str | None, declared: list[Declared]) -> Iterator[Claim]:
+        """I19: a figure is of a built-in metric if a built-in declaration fits it, and no custom one does.
+        One that no declaration fits goes by its name, or else stands for a declared metric with no figure."""
+        built_in = dict.fromkeys(each.call for each in declared if each.is_built_in)
+        custom = {each.call for each in declared if not each.is_built_in}
+        custom_names = {(each.name, each.options) for each in declared if not each.is_built_in}
+        positions = {call: place for place, call in enumerate(dict.fromkeys(each.call for each in declared))}
+        calls = list(map(_call_of, result.figures))
+        # Without `group`, a custom metric can return values under any names, such as `mean`.
+        custom_options = {options for _, options in custom} if self.may_lack_groups else set()
+        uses = Counter(call for call, each in zip(calls, result.figures, strict=True) if each.name == call[0])
+        without_figure = (call for call in built_in if call[0] in _ONE_VALUE and call not in uses)
 
-        for call, entry in zip(calls, row.entries, strict=True):
-            formula, reason = None, "it is a custom metric"
-            fits_custom = call in (custom_groups if entry.group else custom)
-            may_be_custom = fits_custom or (uses[call] > 1 and call[1] in custom_options)
-            if declared is None or (call in built_in and not may_be_custom):
-                try:
-                    formula, reason = Formula(call[0], entry.params), ""
-                except NotCheckable as error:
-                    reason = str(error)
-            name = "/".join(part for part in (*scope, entry.group, entry.name) if part is not None)
-            yield Claim(entry, name, call, formula, reason, declared is not None, positions.get(call))
+        for call, figure in zip(calls, result.figures, strict=True):
+            if call in built_in:
+                is_custom = call in (custom if figure.group else custom_names)
+                is_custom |= uses[call] > 1 and call[1] in custom_options
+            else:
+                is_custom = (unqualified(call[0]), call[1]) in custom or call[1] in custom_options
+            formula, reason = (None, "it is a custom metric") if is_custom else _formula(call)
+            is_declared = is_custom or call in built_in
+            if not (formula or is_declared) and (renamed := next(without_figure, None)):
+                call, (formula, reason) = renamed, _formula(renamed)
+            name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)
+            yield Claim(figure, name, call, formula, reason, is_declared, positions.get(call))
 
 
-def _declaration(metrics: object) -> _Declaration:
-    return _Declaration(list(_flatten(metrics)), type(metrics) is list)
+def _formula(call: Call) -> tuple[Formula | None, str]:
+    """The formula, or why there is none."""
+    try:
+        return Formula(call[0], json.loads(call[1])), ""
+    except NotCheckable as error:
+        return None, str(error)
 
 
 def _flatten(metrics: object, keys: str | None = None) -> Iterator[Declared]:
     """Declarations come in a list, in an object from globs to lists, or in a list that mixes both."""
     for item in metrics if type(metrics) is list else [metrics]:
         if type(item) is dict and type(item.get("name")) is str:
-            yield Declared(item["name"], _as_text(item.get("options") or {}), keys)
+            yield Declared(item["name"], json.dumps(item.get("options") or {}, sort_keys=True), keys)
         elif type(item) is dict and keys is None:
             for glob, of_key in item.items():
                 yield from _flatten(of_key, glob)
 
 
-def _as_text(arguments: object) -> str:
-    return json.dumps(arguments, sort_keys=True)
-
-
-def _call_of(entry: Entry) -> tuple[str, str]:
-    # Before `group` was recorded, only its argument marked a value of `grouped`.
-    metric = entry.group or ("grouped" if {"metric", "group_key"} <= entry.params.keys() else entry.name)
-    return metric, _as_text(entry.params)
+def _call_of(figure: Figure) -> Call:
+    # Before `group` was recorded, only its arguments marked a value of `grouped`.
+    metric = figure.group or ("grouped" if {"metric", "group_key"} <= figure.params.keys() else figure.name)
+    return metric, json.dumps(figure.params, sort_keys=True)

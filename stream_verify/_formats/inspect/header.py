@@ -1,4 +1,4 @@
-"""What a log claims, with its types checked."""
+"""What a log claims about its run."""
 
 from __future__ import annotations
 
@@ -6,87 +6,76 @@ from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, refuse_past
 from stream_verify._core.text import Pointer, brief_json
-from stream_verify._core.types import ARRAY, BOOLEAN, OBJECT, Type
-from stream_verify._formats.inspect import limits
-from stream_verify._formats.inspect.fields import COUNT, STRING, Fields
-from stream_verify._formats.inspect.releases import release_of
+from stream_verify._formats.inspect import limits, records, releases
+from stream_verify._scan.record import Record
 
 _VERSIONS = (1, 2)
-_LIMIT = Type(
-    "a count, or a pair of counts",
-    lambda value: (
-        COUNT.holds(value) or (ARRAY.holds(value) and len(value) == 2 and all(map(COUNT.holds, value)))
-    ),
-)
 
 
-class Entry(NamedTuple):
+class Figure(NamedTuple):
     """One recorded value of a metric."""
 
     path: Pointer
-    label: str  # its key in the row
+    label: str  # its key in the result
     name: str
     group: str | None  # the metric's name, if that has several values
     params: dict[str, Any]
     value: Any
 
 
-class Row(NamedTuple):
-    """The metrics of one scorer and reducer, over the whole value or over one key of it."""
+class Result(NamedTuple):
+    """The figures of one scorer and reducer, over the whole of each score or over one key of it."""
 
-    path: Pointer
     scorer: str
     name: str
     reducer: str | None
-    scored_count: int | None
-    unscored_count: int | None
-    entries: tuple[Entry, ...]
+    figures: list[Figure]
+    members: Record
 
 
 class Header:
-    def __init__(self, head: dict[str, Any]) -> None:
+    """`head` has the members of a `.json` log. `start` is `_journal/start.json` of a finished `.eval` log."""
+
+    def __init__(self, head: dict[str, Any], start: Any = None) -> None:
         version = head.get("version")
         if version is not None and (type(version) is not int or version not in _VERSIONS):
             message = f"has the log version {brief_json(version)}, and only 1 and 2 are known"
             raise EvidenceError("SCHEMA_UNKNOWN", "", message, ("version",))
-        self.fields = log = Fields(head)
-        self.status: Any = head.get("status")
-        self.is_invalidated: bool = log.optional("invalidated", BOOLEAN, False)
+        self.members: Record = records.whole_log().read(head)
+        self.eval: Record = self.members["eval"]
+        self.config: Record = self.eval["config"]
+        self.totals: Record = self.members["results"]
+        self.start: Record | None = None if start is None else records.START.read(start)["eval"]
+        self.is_success: bool = self.members["status"] == "success"
+        self.epochs: int = self.config["epochs"] or 1
 
-        self.eval = Fields(log.required("eval", OBJECT), ("eval",))
-        self.task: str = self.eval.required("task", STRING)
-        self.model: str = self.eval.required("model", STRING)
-        self.created: str | None = self.eval.optional("created", STRING)
-        self.release = release_of(self.eval.object("packages").members.get("inspect_ai"))
+        self.results = list(map(_result, self.totals["scores"]))
+        self.reductions: list[Record] = self.members["reductions"] + self.totals["sample_reductions"]
+        refuse_past(limits.RESULTS, len(self.results), "results")
+        refuse_past(limits.RESULTS, len(self.reductions), "reductions")
 
-        dataset, config = self.eval.object("dataset"), self.eval.object("config")
-        self.dataset_name: str | None = dataset.optional("name", STRING)
-        self.dataset_size: int | None = dataset.optional("samples", COUNT)
-        self.lists_ids = dataset.optional("sample_ids", ARRAY) is not None
-        self.epochs: int = config.optional("epochs", COUNT) or 1
-        self.limit: int | list[int] | None = config.optional("limit", _LIMIT)
-        self.chooses_ids = config.members.get("sample_id") is not None
-        self.logs_samples: bool = config.optional("log_samples", BOOLEAN, True)
-        self.has_reducers = config.members.get("epochs_reducer") != []
+        # The release that first wrote the log, and the earliest that can have computed its results
+        self.first_release = max(
+            releases.release_of(part["packages"]["inspect_ai"]) for part in (self.eval, self.start) if part
+        )
+        self.scoring_release = max(self.first_release, self._release_shown_by_members())
 
-        self.results = log.object("results")
-        self.rows = list(map(_row, self.results.objects("scores")))
-        refuse_past(limits.ROWS, len(self.rows), "rows of results")
-
-
-def _row(row: Fields) -> Row:
-    name, metrics = row.required("name", STRING), row.object("metrics")
-    return Row(
-        row.path,
-        row.optional("scorer", STRING, name),
-        name,
-        row.optional("reducer", STRING),
-        row.optional("scored_samples", COUNT),
-        row.optional("unscored_samples", COUNT),
-        tuple(_entry(metrics.object(label), label) for label in metrics.members),
-    )
+    def _release_shown_by_members(self) -> int:
+        """Only a release that runs scorers writes these members. One that saves a log again does not."""
+        if any(figure.group for result in self.results for figure in result.figures):
+            return releases.RECORDS_GROUP
+        counts = (
+            each.members[name] for each in self.results for name in ("scored_samples", "unscored_samples")
+        )
+        if any(count is not None for count in counts):
+            return releases.METRICS_SKIP_NAN
+        return releases.VAR_DIVIDES_BY_ONE_LESS if self.eval["scorers"] else 0
 
 
-def _entry(entry: Fields, label: str) -> Entry:
-    name, group = entry.required("name", STRING), entry.optional("group", STRING)
-    return Entry(entry.path, label, name, group, entry.object("params").members, entry.members.get("value"))
+def _result(result: Record) -> Result:
+    figures = [
+        Figure(each.path, label, each["name"], each["group"], each["params"], each["value"])
+        for label, each in result["metrics"].items()
+    ]
+    scorer = result["name"] if result["scorer"] is None else result["scorer"]
+    return Result(scorer, result["name"], result["reducer"], figures, result)

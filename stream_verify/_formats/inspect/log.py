@@ -1,87 +1,88 @@
-"""One log, as the rules see it."""
+"""One log, as the rules see it: its header, its samples, and how those compare with its plan."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable
-from itertools import pairwise
-from operator import attrgetter
-from typing import Any, NamedTuple
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any
 
-from stream_verify._core.findings import EvidenceError, refuse_past
-from stream_verify._core.text import Pointer
-from stream_verify._formats.inspect import limits
-from stream_verify._formats.inspect.fields import STRING, Fields
+from stream_verify._core.findings import EvidenceError
 from stream_verify._formats.inspect.header import Header
-from stream_verify._formats.inspect.samples import Epochs, Sample, Tables, name_samples
-
-
-class Record(NamedTuple):
-    """The reductions of one scorer and reducer: for each case, one value for all its epochs."""
-
-    path: Pointer
-    scorer: str
-    reducer: str | None
-    ids: list[str]
-    values: list[Any]
+from stream_verify._formats.inspect.samples import SampleList, Tables
+from stream_verify._scan.table import Column, Dictionary, repeated_rows
+from stream_verify._scan.values import decode_column
 
 
 class Log:
-    """`head` has the members of a `.json` log. Only a finished `.eval` log has the other two arguments."""
-
-    def __init__(
-        self, head: dict[str, Any], tables: Tables, start: Any = None, *, needs_summaries: bool = False
-    ) -> None:
-        self.header = header = Header(head)
+    def __init__(self, header: Header, tables: Tables) -> None:
         if tables.fault:
             raise tables.fault
-        self.tables = tables
-        self.start = None if start is None else Fields(start).object("eval")
-        self.needs_summaries = needs_summaries
-        self.has_samples = header.logs_samples or bool(tables.cases)
-        header.fields.objects("samples")  # It was streamed if it is an array, and is refused here if not.
+        self.header, self.tables, self.samples = header, tables, tables.samples
+        self._metadata: dict[str, list[Any]] = {}
+        self._cluster_codes: dict[str, Sequence[int] | None] = {}
+        self._keys = Dictionary()  # The code of a sample's case and epoch is its row.
+        for row, _ in repeated_rows(self.rows_of(self.samples)):
+            raise EvidenceError(
+                "DUPLICATE_VALUE", "", f"has the sample {tables.name_rows([row])} twice", ("samples",)
+            )
+        stops = dict(zip(self.rows_of(tables.early_stops), range(len(tables.early_stops)), strict=True))
+        # The indexes, among the early stops, of the samples that did not run
+        self.stopped = [index for row, index in stops.items() if row >= len(self.samples)]
 
-        records = header.fields.objects("reductions") + header.results.objects("sample_reductions")
-        refuse_past(limits.ROWS, len(records), "reductions records")
-        self.records = [self._record(record) for record in records]
-
-        # The IDs of the cases that went alike
-        self.cases: defaultdict[Epochs, list[str]] = defaultdict(list)
-        for case_id, samples in tables.cases.items():
-            samples.sort(key=attrgetter("epoch"))
-            self.cases[tuple(samples)].append(case_id)
-        self._refuse_repeats()
-
-    def _refuse_repeats(self) -> None:
-        for epochs, ids in self.cases.items():
-            for before, sample in pairwise(epochs):
-                if before.epoch == sample.epoch:
-                    message = f"has the sample {name_samples([(ids[0], sample.epoch)])} twice"
-                    raise EvidenceError("DUPLICATE_VALUE", "", message, ("samples",))
-
-    def _record(self, record: Fields) -> Record:
-        record.objects("samples")
-        scorer, reducer = record.required("scorer", STRING), record.optional("reducer", STRING)
-        return Record(record.path, scorer, reducer, *self.tables.reductions[record.path])
-
-    def scorers(self) -> list[str]:
-        """The names of the samples' scores."""
-        return list(
-            dict.fromkeys(name for epochs in self.cases for sample in epochs for name in sample.scores)
+        present = self.samples.cases.counts().nonzero_rows()
+        listed = tables.planned_cases
+        self.lists_ids = header.eval["dataset"]["sample_ids"] is not None and not self._lists_positions(
+            present
         )
+        self.planned_cases = listed if self.lists_ids else present
+        self.planned_case_count = max(len(listed), len(self.planned_cases))
+        self.planned_count = self.planned_case_count * header.epochs
+        self.unplanned = self._unplanned_in(self.samples)
+        unplanned_stops = set(self._unplanned_in(tables.early_stops))
+        accounted_for = len(self.samples) - len(self.unplanned) + len(set(self.stopped) - unplanned_stops)
+        self.missing_count = self.planned_count - accounted_for
+        unplanned_cases = set(self.samples.cases.take(Column(self.unplanned)))
+        added_cases = len(unplanned_cases.difference(self.planned_cases))
+        self.missing_case_count = self.planned_case_count - (len(present) - added_cases)
 
-    def present_samples(self) -> set[tuple[str, int]]:
-        return {
-            (case_id, sample.epoch) for case_id, samples in self.tables.cases.items() for sample in samples
-        }
+    def rows_of(self, samples: SampleList) -> Column:
+        """The row of each of these samples. One that the log lacks gets a number past the last row."""
+        return self._keys.add_rows(samples.cases, samples.epochs)
 
-    def count_samples(self, holds: Callable[[Sample], object]) -> int:
-        return sum(len(ids) for epochs, ids in self.cases.items() for sample in epochs if holds(sample))
+    def metadata(self, key: str) -> tuple[list[Any], Column]:
+        """The distinct values of a metadata key, among them MISSING, and the index of one for each row."""
+        texts, codes = self.tables.metadata[key]
+        if key not in self._metadata:
+            self._metadata[key] = decode_column(b"\n".join(texts))
+        return self._metadata[key], codes
 
-    def name_samples(self, holds: Callable[[Sample], object]) -> str:
-        return name_samples(
-            (case_id, sample.epoch)
-            for epochs, ids in self.cases.items()
-            for sample in filter(holds, epochs)
-            for case_id in ids
-        )
+    def cluster_codes(self, key: str) -> Sequence[int] | None:
+        """For each row, a code of its value for a metadata key. None if the log has lost those values."""
+        values, codes = self.metadata(key)
+        if key not in self._cluster_codes:
+            self._cluster_codes[key] = None if None in values else array("I", codes)
+        return self._cluster_codes[key]
+
+    def missing(self) -> Iterator[tuple[int, int]]:
+        """The case and epoch of each planned sample that is neither present nor stopped early."""
+        lists = self.samples, self.tables.early_stops
+        known = {pair for each in lists for pair in zip(each.cases, each.epochs, strict=True)}
+        for case in dict.fromkeys(self.planned_cases):
+            yield from (
+                (case, epoch) for epoch in range(1, self.header.epochs + 1) if (case, epoch) not in known
+            )
+
+    def _lists_positions(self, present: Column) -> bool:
+        """Whether the list is 1, 2, ... and no sample has such an ID. The R package vitals writes that."""
+        listed = self.tables.planned_cases
+        is_numbering = all(self.tables.case_id(case) == str(number) for number, case in enumerate(listed, 1))
+        return bool(listed and present) and is_numbering and set(listed).isdisjoint(present)
+
+    def _unplanned_in(self, samples: SampleList) -> list[int]:
+        is_planned = bytearray(len(self.tables.builder.ids))
+        for case in self.planned_cases:
+            is_planned[case] = True
+        pairs, epochs = zip(samples.cases, samples.epochs, strict=True), self.header.epochs
+        is_unplanned = (not (is_planned[case] and 1 <= epoch <= epochs) for case, epoch in pairs)
+        return list(compress(range(len(samples)), is_unplanned))

@@ -2,30 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import partial
 from itertools import takewhile
 
 from stream_verify._core.findings import EvidenceError
-from stream_verify._formats.inspect.container import HEADER, START, SUMMARIES, Directory
+from stream_verify._formats.inspect.container import HEADER, START, SUMMARIES, Container
 from stream_verify._formats.inspect.limits import JSON_LIMITS
-from stream_verify._formats.inspect.shapes import only, selection
+from stream_verify._formats.inspect.records import SHARDS, selection
 from stream_verify._io.interface import File, Source, Stream
 from stream_verify._io.random_access import random_access
 from stream_verify._io.reader import CHUNK_BYTES
 from stream_verify._scan.json_file import Rows, scan_json
-from stream_verify._scan.shape import DROP, KEEP, clip, entries, table
-from stream_verify._scan.values import decode, decode_column
+from stream_verify._scan.record import ANY, clipped, column, record, shaped, table_of
+from stream_verify._scan.shape import clip, entries
+from stream_verify._scan.values import decode, decode_column, decode_head
 
-_LOG_KEYS = selection(only(status=clip(2), eval=only(task=clip(2), model=clip(2))))
+_LOG_KEYS = selection(record(status=clipped(2), eval=record(task=clipped(2), model=clipped(2))).shape)
+_MERGED = record(eval=record(shards=SHARDS))
 # Tables, because their rows come at once, where the head would come only at the end of a long file.
 _OUTLINE = selection(
-    only(
-        eval=only(packages=entries(clip(256))),
-        results=only(scores=table({"metrics": KEEP}, {}, others=DROP)),
-        samples=table({}, {}, others=DROP),
-    ),
+    record(
+        eval=record(packages=shaped(entries(clip(256)))),
+        results=record(scores=table_of(record(metrics=column(ANY)))),
+        samples=table_of(record()),
+    ).shape,
     JSON_LIMITS._replace(batch_bytes=1),
 )
 
@@ -38,8 +40,16 @@ def has_log_keys(source: Source, file: File) -> bool:
 
 def has_log_members(source: Source, file: File) -> bool:
     with random_access(source, file) as span:
-        directory = Directory(span, file.path)
-    return bool(directory.find(START) or (directory.find(HEADER) and directory.find(SUMMARIES)))
+        found = Container(span, file.path).others
+    return START in found or (HEADER in found and SUMMARIES in found)
+
+
+def merged_shards(source: Source, file: File) -> dict[str, int | None]:
+    """For an `.eval` log that was merged from shards, the size of each part by its `folder/name`."""
+    with random_access(source, file) as span:
+        head = scan_json(Container(span, file.path).header_content(), file, selection(_MERGED.shape))
+    shards = _MERGED.read(decode_head(head, file.path), file.path)["eval"]["shards"]
+    return {f"{part['shard']}/{part['log']}": part["size"] for part in shards["ledger"]} if shards else {}
 
 
 class Outline:
@@ -54,31 +64,28 @@ class Outline:
         with closing(source.open(file)) as stream:
             self._scan(_chunks(stream), file)
 
-    def read_zip(self, directory: Directory, file: File) -> None:
-        if header := directory.find(HEADER) or directory.find(START):
-            self._scan(directory.content(header), file)
+    def read_zip(self, container: Container, file: File) -> None:
+        with suppress(EvidenceError):  # The real pass will meet the same fault.
+            self._scan(container.header_content(), file)
 
     def _scan(self, chunks: Iterator[bytes], file: File) -> None:
         wanted = takewhile(lambda _: not {"results", "samples"} <= self._tables_seen, chunks)
-        with suppress(
-            EvidenceError
-        ):  # Either it was stopped here, or the real pass will meet the same fault.
+        with suppress(EvidenceError):  # It was stopped here, or the real pass will meet the same fault.
             scan_json(wanted, file, _OUTLINE, self._take)
 
     def _take(self, rows: Rows) -> None:
         part = rows.table[0]
         if part == "eval":
-            self.producer = dict(zip(*map(decode_column, rows.columns), strict=True)).get(
-                "inspect_ai", self.producer
-            )
+            packages = dict(zip(*map(decode_column, rows.columns), strict=True))
+            self.producer = packages.get("inspect_ai", self.producer)
         elif part == "results":
             self.metadata_keys.update(metadata_keys_in(decode_column(rows.columns[0])))
         if part != "samples" or "results" in self._tables_seen:
             self._tables_seen.add(part)
 
 
-def metadata_keys_in(metrics: list[object]) -> Iterator[str]:
-    """At any depth, because one metric can hold another."""
+def metadata_keys_in(metrics: Iterable[object]) -> Iterator[str]:
+    """The keys that these group or cluster by, at any depth, because one metric can hold another."""
     values = list(metrics)
     while values:
         if isinstance(value := values.pop(), dict):

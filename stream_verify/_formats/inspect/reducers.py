@@ -1,4 +1,4 @@
-"""I15: reduce the epochs of a case to one value."""
+"""Reduce the epochs of a case to one value."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from stream_verify._formats.inspect import releases
-from stream_verify._formats.inspect.values import is_nan, mean, to_float
+from stream_verify._formats.inspect.values import is_nan, to_float
+from stream_verify._runs.statistics import mean
 
 BREAK_TIES_BY_ORDER = ("mode", "max", "min")
 
 
-class _Epochs(NamedTuple):
+class _Scored(NamedTuple):
     """The scored epochs of a case, or of one key of its value. There is at least one."""
 
     values: list[Any]
@@ -27,12 +28,12 @@ class _Epochs(NamedTuple):
         return sum(number >= 1 for number in self.numbers)
 
 
-def _median(epochs: _Epochs) -> float:
+def _median(epochs: _Scored) -> float:
     numbers, middle = sorted(epochs.numbers), (len(epochs.numbers) - 1) // 2
     return mean(numbers[middle : len(numbers) - middle])
 
 
-def _majority(epochs: _Epochs) -> Any:
+def _majority(epochs: _Scored) -> Any:
     value, count = Counter(epochs.values).most_common(1)[0]
     return value if 2 * count > epochs.count_with_unscored else math.nan
 
@@ -42,7 +43,7 @@ def _all_drawn_from(some: int, count: int, k: int) -> float:
     return math.prod((some - drawn) / (count - drawn) for drawn in range(k)) if k <= some else 0.0
 
 
-def _pass_at(epochs: _Epochs, k: int) -> float:
+def _pass_at(epochs: _Scored, k: int) -> float:
     count = len(epochs.numbers)
     if count < k:
         return 1.0 if epochs.release < releases.GUARDS_EDGE_CASES else math.nan
@@ -50,11 +51,11 @@ def _pass_at(epochs: _Epochs, k: int) -> float:
     return 1 - _all_drawn_from(count - passed, count, k)
 
 
-def _pass_k(epochs: _Epochs, k: int) -> float:
+def _pass_k(epochs: _Scored, k: int) -> float:
     return math.nan if len(epochs.numbers) < k else _all_drawn_from(epochs.passed, len(epochs.numbers), k)
 
 
-_PLAIN: dict[str, Callable[[_Epochs], Any]] = {
+_PLAIN: dict[str, Callable[[_Scored], Any]] = {
     "mean": lambda epochs: mean(epochs.numbers),
     "median": _median,
     "max": lambda epochs: epochs.values[epochs.numbers.index(max(epochs.numbers))],
@@ -63,7 +64,7 @@ _PLAIN: dict[str, Callable[[_Epochs], Any]] = {
     "majority": _majority,
     "collect": lambda epochs: epochs.values,
 }
-_WITH_K: dict[str, Callable[[_Epochs, int], Any]] = {
+_WITH_K: dict[str, Callable[[_Scored, int], Any]] = {
     "at_least": lambda epochs, k: int(epochs.passed >= k),
     "pass_at": _pass_at,
     "pass_k": _pass_k,
@@ -71,10 +72,10 @@ _WITH_K: dict[str, Callable[[_Epochs, int], Any]] = {
 
 
 class Reducer(NamedTuple):
-    of_scalars: Callable[[_Epochs], Any]
+    of_scalars: Callable[[_Scored], Any]
 
     def __call__(self, values: Sequence[Any], release: int) -> Any:
-        """Objects are reduced key by key, and lists by position."""
+        """I15: reduce the scored epochs. Objects are reduced key by key, and lists by position."""
         scored = [value for value in values if not is_nan(value)]
         kinds = set(map(type, scored))
         if kinds == {dict}:
@@ -86,16 +87,12 @@ class Reducer(NamedTuple):
         return self._reduce(scalars, len(values), release)
 
     def _reduce(self, values: Sequence[Any], epoch_count: int, release: int) -> Any:
-        skips = release >= releases.REDUCERS_SKIP_NAN
-        scored = [value for value in values if not (skips and is_unscored(value, release))]
+        keeps_nan, keeps_null = release < releases.REDUCERS_SKIP_NAN, release < releases.SKIPS_NULL
+        scored = [each for each in values if (keeps_nan or each == each) and (keeps_null or each is not None)]
         if not scored:
-            return None if list(values) == [None] * epoch_count else math.nan
+            return None if values and list(values) == [None] * epoch_count else math.nan
         numbers = [to_float(value, release) for value in scored]
-        return self.of_scalars(_Epochs(scored, numbers, epoch_count, release))
-
-
-def is_unscored(value: object, release: int) -> bool:
-    return is_nan(value) or (value is None and release >= releases.SKIPS_NULL)
+        return self.of_scalars(_Scored(scored, numbers, epoch_count, release))
 
 
 MEAN = Reducer(_PLAIN["mean"])

@@ -45,13 +45,14 @@ def is_newer_than_tested(version: object) -> bool:
 
 
 def release_of(version: object) -> int:
-    """0 where it is not known. A development build comes before the release that it is named for."""
-    if is_newer_than_tested(version):
-        return NEWEST_TESTED
+    """A development build comes before the release that it is named for. Every release records its
+    version, so a log without one counts as the newest, and cannot claim an older way of computing."""
     numbers = _numbers(version)
+    if not numbers or is_newer_than_tested(version):
+        return NEWEST_TESTED
     return numbers[2] - (".dev" in str(version)) if numbers[:2] == (0, 3) else 0
 
 
-def releases_since(first_writer: int) -> list[int]:
+def releases_since(earliest: int) -> list[int]:
     """One for each way of computing, newest first. Any later release may have scored the log again."""
-    return [NEWEST_TESTED, *(change - 1 for change in _CHANGES_IN_METRICS if change > first_writer)]
+    return [NEWEST_TESTED, *(change - 1 for change in _CHANGES_IN_METRICS if change > earliest)]

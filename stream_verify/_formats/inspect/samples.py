@@ -1,188 +1,194 @@
-"""What is kept of the samples, and of a log's other long lists, as their rows come from the scanner.
+"""What is kept of the samples and of a log's other long lists, as their batches come from the scanner.
 
-A *case* is a sample ID, and has one sample for each epoch. Samples that differ in nothing but their ID
-share one object, so a rule can judge each distinct one once.
+A *case* is a sample ID, and has one sample for each epoch. A sample's *row* is its number in file order.
 """
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from stream_verify._core.findings import EvidenceError, past_limit, refuse_past
 from stream_verify._core.limits import describe_bytes
-from stream_verify._core.text import Pointer, quote, shorten
-from stream_verify._core.types import INT, Type
-from stream_verify._formats.inspect import limits
-from stream_verify._formats.inspect.fields import Fields, checked
-from stream_verify._formats.inspect.values import VALUE
+from stream_verify._core.text import Pointer, name_some, quote
+from stream_verify._formats.inspect import limits, questions, records
+from stream_verify._formats.inspect.columns import PackedValues, Scores, add_scores
+from stream_verify._formats.inspect.events import ScoreEvents
+from stream_verify._formats.interface import Handoff
+from stream_verify._runs.builder import RunBuilder, text_digest
 from stream_verify._scan.json_file import Rows
-from stream_verify._scan.table import Cells
+from stream_verify._scan.record import Record, Table
+from stream_verify._scan.table import Cells, Column, Dictionary
 from stream_verify._scan.values import decode_column
 
-_ID = Type("an integer or a string", lambda value: type(value) in (int, str))
-_SAMPLES_NAMED = 5
-_NUMBERS = (int, float)
 _MOST_USAGE = 2**63  # so that every sum fits a float
-_NOTHING: Mapping[str, Any] = {}
-
-_Parsed = TypeVar("_Parsed")
-
-
-class Edit(NamedTuple):
-    value: Any
-    author: Any
-    reason: Any
-
-
-class Score(NamedTuple):
-    value: Any
-    is_excluded: bool
-    history: tuple[Edit, ...]
-    metadata: Mapping[str, Any]
-
-
-@dataclass(eq=False, slots=True)
-class Sample:
-    epoch: int
-    scores: Mapping[str, Score]
-    error: str | None
-    is_invalidated: bool
-    metadata: Mapping[str, Any]
-
 
 Usage = dict[str, dict[str, float]]  # by the name of a model or role, and a field such as `input_tokens`
-Epochs = tuple[Sample, ...]  # the samples of one case
+CheckNames = Callable[[list[Any], list[int]], None]  # is given the IDs and epochs of a batch of samples
+
+
+class SampleList:
+    """The samples, or another list that names samples: the summaries or the early stops."""
+
+    def __init__(self) -> None:
+        self.cases, self.epochs = Column(), Column()  # A case is given by the code of its ID.
+        self.scores: dict[str, Scores] = {}
+        self.errored: set[int] = set()
+
+    def __len__(self) -> int:
+        return len(self.cases)
 
 
 class Tables:
     """The long lists of one log, in either container."""
 
-    def __init__(self, see_sample: Callable[[str, int], None] = lambda case_id, epoch: None) -> None:
-        self._see_sample = see_sample
-        self.cases: defaultdict[str, list[Sample]] = defaultdict(list)
-        self.sample_count = 0
-        self.has_only_integer_ids = True
+    def __init__(self, handoff: Handoff, metadata_keys: Iterable[str]) -> None:
+        self._with_texts = handoff.texts is not None
+        self._with_answers = self._with_texts or handoff.with_responses
+        self.builder = RunBuilder(handoff.texts)
+        self.samples, self.summaries, self.early_stops = SampleList(), SampleList(), SampleList()
+        self.samples.cases = self.builder.case_codes
+        self.events = ScoreEvents()
+        self.invalidated: list[int] = []
+        self.limits_hit: Counter[str] = Counter()
+        self.has_retries = False
+        self.needs_summaries = False  # Only a finished `.eval` log has them.
+        # For each key, its distinct values as JSON, and the code of one for each row
+        self.metadata = {key: (Dictionary(), Column()) for key in metadata_keys}
         self.usage: dict[str, Usage] = {"model_usage": {}, "role_usage": {}}
-        self.planned_ids: list[str] = []
-        self.early_stops: set[tuple[str, int]] = set()
-        self.summaries: tuple[list[str], list[Sample]] = [], []
-        # IDs and values, by the place of their record
-        self.reductions: defaultdict[Pointer, tuple[list[str], list[Any]]] = defaultdict(lambda: ([], []))
-        # It waits until the header is read, because an unknown version would explain it.
-        self.fault: EvidenceError | None = None
-        self._ids: dict[str, str] = {}  # so that all lists share one string for each ID
-        self._selected_bytes = 0
+        self.planned_cases = Column()
+        # The cases and values of each reduction, by its place in the log
+        self.reduced: dict[Pointer, tuple[Column, PackedValues]] = defaultdict(
+            lambda: (Column(), PackedValues())
+        )
 
-    def take(self, rows: Rows) -> None:
+        self.sample_table = records.sample_table(self.metadata, with_answers=self._with_answers)
+        # The first error in a row. It is raised after the header is checked, so that an unsupported
+        # version is reported first.
+        self.fault: EvidenceError | None = None
+        self._kept_bytes = 0
+
+    def case_id(self, case: int) -> str:
+        return self.builder.ids[case].decode()
+
+    def name_samples(self, samples: Iterable[tuple[int, int]]) -> str:
+        """The first few of some cases with their epochs, for a message."""
+        return name_some(f"{quote(self.case_id(case))} epoch {epoch}" for case, epoch in samples)
+
+    def name_rows(self, rows: Iterable[int], among: SampleList | None = None) -> str:
+        samples = self.samples if among is None else among
+        return self.name_samples((samples.cases[row], samples.epochs[row]) for row in rows)
+
+    def take(self, rows: Rows, check_names: CheckNames = lambda ids, epochs: None) -> None:
         """`rows.table` is the place that the list has in a `.json` log."""
-        self._selected_bytes += sum(map(len, rows.columns))
-        if self._selected_bytes > limits.SELECTED_BYTES:
-            raise past_limit(f"{describe_bytes(limits.SELECTED_BYTES)} of scores, IDs and token counts")
         refuse_past(limits.SAMPLES, rows.start + rows.columns[0].count(b"\n") + 1, "samples")
         try:
-            if not self.fault:
-                self._take(rows)
+            if not self.fault and rows.table == ("samples",):
+                self._take_samples(rows, check_names)
+            elif not self.fault:
+                self._take_other(rows)
         except EvidenceError as fault:
+            if fault.finding.code == "LIMIT_EXCEEDED":
+                raise
             self.fault = fault.with_traceback(None)
 
-    def _take(self, rows: Rows) -> None:
-        if rows.table == ("samples",):
-            self._take_samples(rows)
-        elif rows.table == ("summaries",):
-            self.summaries[0].extend(self._take_ids(rows, "id"))
-            self.summaries[1].extend(_parse_rests(rows, _sample))
-        elif rows.table[-1] == "sample_ids":
-            self.planned_ids += self._take_ids(rows)
+    def _take_other(self, rows: Rows) -> None:
+        self._count_kept(rows.columns)
+        if rows.table == ("summaries",):
+            rests = self._take_names(records.SUMMARIES, rows, self.summaries)
+            errors = rests.codes.pick([rest["error"] for rest in rests.values])
+            self.summaries.errored.update(
+                row for row, error in enumerate(errors, rows.start) if error is not None
+            )
+            add_scores(
+                self.summaries.scores, rows.table, rows.start, records.SUMMARIES.values(rows, "scores")
+            )
         elif rows.table[-1] == "early_stops":
-            epochs = _parse_rests(rows, lambda stop: stop.required("epoch", INT))
-            self.early_stops.update(zip(self._take_ids(rows, "id"), epochs, strict=True))
+            self._take_names(records.EARLY_STOPS, rows, self.early_stops)
+        elif rows.table[-1] == "sample_ids":
+            self.planned_cases.extend(self.builder.id_codes(records.PLANNED_IDS.values(rows)))
         else:
-            ids, values = self.reductions[rows.table[:-1]]
-            ids += self._take_ids(rows, "sample_id")
-            values += _parse_rests(rows, lambda reduced: reduced.optional("value", VALUE))
+            records.REDUCED_VALUES.rests(rows)
+            cases, values = self.reduced[rows.table[:-1]]
+            cases.extend(self.builder.id_codes(records.REDUCED_VALUES.values(rows, "sample_id")))
+            values.extend(records.REDUCED_VALUES.values(rows, "value"))
 
-    def _take_samples(self, rows: Rows) -> None:
-        ids, model_usage, role_usage, _ = rows.columns
-        samples = _parse_rests(rows, _sample)
-        for case_id, sample in zip(self._take_ids(rows, "id"), samples, strict=True):
-            self._see_sample(case_id, sample.epoch)
-            self.cases[case_id].append(sample)
-        self.sample_count += len(samples)
-        self.has_only_integer_ids &= b'"' not in ids
-        self._add_usage("model_usage", model_usage)
-        self._add_usage("role_usage", role_usage)
+    def _take_names(self, table: Table, rows: Rows, samples: SampleList) -> Cells:
+        rests = table.rests(rows)
+        samples.cases.extend(self.builder.id_codes(table.values(rows, "id")))
+        samples.epochs.extend(Column(table.values(rows, "epoch")))
+        return rests
 
-    def _take_ids(self, rows: Rows, *member: str) -> list[str]:
-        ids = decode_column(rows.columns[0])
-        if not set(map(type, ids)) <= {int, str}:
-            for row, value in enumerate(ids, rows.start):
-                checked(value, _ID, (*rows.table, row, *member))
-        texts = list(map(str, ids))
-        return list(map(self._ids.setdefault, texts, texts))
+    def _take_samples(self, rows: Rows, check_names: CheckNames) -> None:
+        table = self.sample_table
+        self._count_kept(
+            [table.text(rows, "scores"), *(table.text(rows, "metadata", key) for key in self.metadata)]
+        )
+        rests, ids, epochs = table.rests(rows), table.values(rows, "id"), table.values(rows, "epoch")
+        check_names(ids, epochs)
+        scores, targets = table.values(rows, "scores"), decode_column(table.text(rows, "target"))
+        self.builder.add_attempts(ids, epochs, **self._take_texts(rows, scores, targets))
+        self.samples.epochs.extend(Column(epochs))
+        add_scores(self.samples.scores, rows.table, rows.start, scores)
 
-    def _add_usage(self, kind: str, column: bytes) -> None:
-        cells = Cells(column)
-        add_usage(self.usage[kind], zip(cells.values, cells.codes.counts(), strict=True))
-        count = len(self.usage[kind]) + sum(map(len, self.usage[kind].values()))
-        refuse_past(limits.USAGE_FIELDS, count, "models or roles, and fields of their usage")
+        events, early = table.values(rows, "events"), table.cells(rows, "transcript", "events")
+        for index, found in enumerate(events):
+            self.events.compare(rows.start + index, scores[index], found or early[index], targets[index])
+        for index in Column(map(_is_unusual, rests.values)).take(rests.codes).nonzero_rows():
+            self._take_rest(rows.start + index, rests[index])
+        for key, (texts, codes) in self.metadata.items():
+            codes.extend(texts.add_lines(table.text(rows, "metadata", key)))
+        for kind, sums in self.usage.items():
+            cells = Cells(table.text(rows, kind))
+            add_usage(sums, zip(cells.values, cells.codes.counts(), strict=True))
+            count = len(sums) + sum(map(len, sums.values()))
+            refuse_past(limits.USAGE_FIELDS, count, "models or roles, and fields of their usage")
+
+    def _take_texts(self, rows: Rows, scores: list[Any], targets: list[Any]) -> dict[str, bytes]:
+        """Returns the digests that the builder takes."""
+        table = self.sample_table
+        inputs, choices = (decode_column(table.text(rows, name)) for name in ("input", "choices"))
+        attachments = table.text(rows, "attachments").split(b"\n")
+        digests = {
+            "questions": b"".join(map(questions.digest_question, inputs, choices, targets, attachments))
+        }
+        if self._with_answers:
+            responses = list(map(questions.response_of, decode_column(table.text(rows, "output"))))
+            digests["responses"] = b"".join(map(text_digest, map(str.encode, responses)))
+            digests["answers"] = b"".join(map(questions.digest_answer, scores, responses))
+            if self._with_texts:
+                self.builder.add_texts(map(questions.shown_texts, inputs, choices, targets, responses))
+        return digests
+
+    def _take_rest(self, row: int, rest: Record) -> None:
+        if (error := rest["error"]) is not None:
+            self.samples.errored.add(row)
+            self.builder.add_error(row, str(error.get("message") if type(error) is dict else error))
+        if rest["invalidation"] is not None:
+            self.invalidated.append(row)
+        if rest["limit"]:
+            self.limits_hit[rest["limit"]["type"] or "unnamed"] += 1
+        self.has_retries |= bool(rest["error_retries"])
+
+    def _count_kept(self, columns: Iterable[bytes]) -> None:
+        self._kept_bytes += sum(map(len, columns))
+        if self._kept_bytes > limits.KEPT_BYTES:
+            raise past_limit(f"{describe_bytes(limits.KEPT_BYTES)} of scores, IDs and metadata")
+
+
+def _is_unusual(rest: Record) -> bool:
+    return bool(rest["error_retries"]) or any(
+        rest[name] is not None for name in ("error", "limit", "invalidation")
+    )
 
 
 def add_usage(sums: Usage, usages: Iterable[tuple[object, int]]) -> Usage:
-    """Each of `usages` comes with how often it occurs."""
+    """Add to `sums` each of `usages`, which comes with how often it occurs."""
     for usage, count in usages:
         for name, fields in usage.items() if type(usage) is dict else ():
             totals = sums.setdefault(name, {})
             for field, amount in fields.items() if type(fields) is dict else ():
-                if type(amount) in _NUMBERS and -_MOST_USAGE < amount < _MOST_USAGE:
+                if type(amount) in (int, float) and -_MOST_USAGE < amount < _MOST_USAGE:
                     totals[field] = totals.get(field, 0) + amount * count
     return sums
-
-
-def _parse_rests(rows: Rows, parse: Callable[[Fields], _Parsed]) -> list[_Parsed]:
-    """For each row. `parse` is called once for each distinct one."""
-    rests = Cells(rows.columns[-1])
-    distinct = zip(rests.values, rests.codes.first_rows(), strict=True)
-    parsed = [parse(Fields(rest, (*rows.table, rows.start + row))) for rest, row in distinct]
-    return rests.codes.pick(parsed)
-
-
-def _sample(sample: Fields) -> Sample:
-    scores, error = sample.object("scores"), sample.members.get("error")
-    return Sample(
-        sample.required("epoch", INT),
-        {name: _score(Fields(score, (*scores.path, name))) for name, score in scores.members.items()},
-        None if error is None else str(error.get("message") if type(error) is dict else shorten(str(error))),
-        sample.members.get("invalidation") is not None,
-        sample.object("metadata").members or _NOTHING,
-    )
-
-
-def _score(score: Fields) -> Score:
-    value = _value(score)
-    is_excluded = score.members.get("reason") == "excluded" and value != value
-    history = tuple(map(_edit, score.objects("history")))
-    return Score(value, is_excluded, history, score.object("metadata").members or _NOTHING)
-
-
-def _edit(edit: Fields) -> Edit:
-    provenance = edit.object("provenance").members
-    return Edit(_value(edit), provenance.get("author"), provenance.get("reason"))
-
-
-def _value(score: Fields) -> Any:
-    return score.optional("value", VALUE, math.nan)
-
-
-def name_samples(samples: Iterable[tuple[str, int]]) -> str:
-    """The first few, for a message."""
-    return name_some(f"{quote(case_id)} epoch {epoch}" for case_id, epoch in samples)
-
-
-def name_some(names: Iterable[str]) -> str:
-    first = list(islice(names, _SAMPLES_NAMED + 1))
-    return ", ".join(first[:_SAMPLES_NAMED]) + (", ..." if len(first) > _SAMPLES_NAMED else "")

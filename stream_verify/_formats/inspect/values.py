@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 from stream_verify._core.types import Type
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.metrics import agrees
 
+CONTAINERS = frozenset((list, dict))
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 
 
-def parts_of(value: Any) -> Sequence[Any]:
-    """What a list or an object holds. Nothing, for any other value."""
-    return list(value.values()) if type(value) is dict else value if type(value) is list else ()
+def parts_of(value: Any) -> Collection[Any]:
+    """The items of a list or the values of an object. Any other value has none."""
+    return value.values() if type(value) is dict else value if type(value) is list else ()
 
 
 VALUE = Type(
     "a string, a number, a Boolean, or a flat array or object",
-    lambda value: not any(type(part) in (list, dict) for part in parts_of(value)),
+    lambda value: type(value) not in CONTAINERS or CONTAINERS.isdisjoint(map(type, parts_of(value))),
 )
 
 
@@ -31,28 +32,46 @@ def is_nan(value: object) -> bool:
 
 
 def to_float(value: Any, release: int) -> float:
-    """I14: what a value counts as."""
-    if isinstance(value, str):
-        grade = _GRADES.get(value, _WORDS.get(value.lower()))
-        return _read_number(value, release) if grade is None else grade
+    """I14: the number that a value counts as. One that Inspect does not understand counts as 0."""
+    if type(value) is str:
+        return _read_text(value, release) or 0.0
     try:
         return float(value) if isinstance(value, int | float) else 0.0
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 
 
-def _read_number(text: str, release: int) -> float:
+def to_floats(values: list[Any], release: int) -> list[float]:
+    """`to_float` of a whole column, with one call for each distinct string and none for a float."""
+    of_text = {text: to_float(text, release) for text in {each for each in values if type(each) is str}}
+    return [
+        each if type(each) is float else of_text[each] if type(each) is str else to_float(each, release)
+        for each in values
+    ]
+
+
+def not_understood(values: list[Any], release: int) -> list[Any]:
+    """The values that count as 0 only because they are no grade or number."""
+    unknown = {
+        text for text in {each for each in values if type(each) is str} if _read_text(text, release) is None
+    }
+    return [each for each in values if type(each) in CONTAINERS or each in unknown]
+
+
+def _read_text(text: str, release: int) -> float | None:
+    if (grade := _GRADES.get(text, _WORDS.get(text.lower()))) is not None:
+        return grade
     if release < releases.READS_ANY_NUMBER and not re.fullmatch(r"[\d.]+", text):
-        return 0.0
+        return None
     try:
         number = float(text)
     except ValueError:
-        return 0.0
-    return number if math.isfinite(number) or release < releases.GUARDS_EDGE_CASES else 0.0
+        return None
+    return number if math.isfinite(number) or release < releases.GUARDS_EDGE_CASES else None
 
 
 def is_same(recorded: Any, ours: Any) -> bool:
-    """I21: numbers agree within rounding, and null stands for any number that is not finite."""
+    """Whether two values agree. Numbers do within rounding, and null stands for one that is not finite."""
     if recorded == ours:
         return True
     if type(ours) is dict:
@@ -64,14 +83,3 @@ def is_same(recorded: Any, ours: Any) -> bool:
         other = ours if recorded is None else recorded
         return type(other) is float and not math.isfinite(other)
     return type(ours) in (int, float) and agrees(recorded, ours)
-
-
-def total(numbers: Sequence[float]) -> float:
-    try:
-        return math.fsum(numbers)
-    except (OverflowError, ValueError):  # The sum is infinite or NaN.
-        return sum(numbers)
-
-
-def mean(numbers: Sequence[float]) -> float:
-    return total(numbers) / len(numbers) if numbers else math.nan

@@ -1,6 +1,8 @@
-"""Verify one log: its header must follow from its samples."""
+"""Verify one log: its header must follow from its samples, and its scores from their events."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import Findings
@@ -8,37 +10,77 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import KIND, releases
 from stream_verify._formats.inspect.copies import check_copies
-from stream_verify._formats.inspect.counts import check_counts, what_is_lacking
+from stream_verify._formats.inspect.counts import check_counts, expected_case_count, what_is_lacking
+from stream_verify._formats.inspect.declarations import Declarations
+from stream_verify._formats.inspect.identity import LogIdentity, identity_of
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.look_ahead import Outline
 from stream_verify._formats.inspect.reading import read_log
 from stream_verify._formats.inspect.results import check_results
-from stream_verify._formats.inspect.run import run_of
+from stream_verify._formats.inspect.settings import settings_of
 from stream_verify._formats.interface import Handoff
 from stream_verify._formats.metrics import MetricVerdicts, require_recomputed_metrics
 
 
+class VerifiedLog(NamedTuple):
+    run: RunFacts | None  # None after any error but NOTHING_CHECKED
+    identity: LogIdentity | None  # None if the header could not be read
+
+
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
-    findings, outline, run = findings.about(handoff.report), Outline(), None
-    with findings.catching():
-        run = _check(read_log(handoff.reader, handoff.report, outline, findings), handoff, findings)
-    if findings.error_count and releases.is_newer_than_tested(outline.producer):
-        tested = f"0.3.{releases.NEWEST_TESTED}"
-        message = (
-            f"was written by Inspect {quote(str(outline.producer))}; the newest that was tested is {tested}"
-        )
-        findings.note("PRODUCER_NEWER", handoff.report, message)
+    run = verify_log(handoff, findings).run
     return None if run is None else Facts(KIND.name, (run,), case_noun="sample")
 
 
-def _check(log: Log, handoff: Handoff, findings: Findings) -> RunFacts | None:
-    verdicts = MetricVerdicts(findings)
-    check_counts(log, findings)
-    headline = check_results(log, verdicts, findings)
-    check_copies(log, findings)
+def verify_log(handoff: Handoff, findings: Findings) -> VerifiedLog:
+    findings, outline, run, identity = findings.about(handoff.report), Outline(), None, None
+    with findings.catching():
+        header, tables = read_log(handoff, outline, findings)
+        identity = identity_of(header)
+        log = Log(header, tables)
+        is_whole = not (log.samples and log.missing_count) and not header.members["invalidated"]
+        identity = identity._replace(is_complete=header.is_success and is_whole)
+        run = _check(log, findings)
+    if findings.error_count and releases.is_newer_than_tested(outline.producer):
+        tested = f"the newest that was tested is 0.3.{releases.NEWEST_TESTED}"
+        findings.note(
+            "PRODUCER_NEWER",
+            handoff.report,
+            f"was written by Inspect {quote(str(outline.producer))}; {tested}",
+        )
+    return VerifiedLog(run, identity)
 
+
+def _check(log: Log, findings: Findings) -> RunFacts | None:
+    header, builder, spec = log.header, log.tables.builder, log.header.eval
+    builder.planned_attempts = header.epochs
+    builder.missing_cases = log.missing_case_count + max(
+        0, (expected_case_count(header) or 0) - log.planned_case_count
+    )
+    declarations, verdicts = Declarations(header), MetricVerdicts(findings)
+    results = list(declarations.identify(header.results))
+
+    check_counts(log, findings)
+    score_metric = check_results(log, declarations, results, verdicts, findings)
+    check_copies(log, declarations, findings)
     if findings.error_count:
         return None
-    run = run_of(log, headline, verdicts.metrics)
+
+    score_count = sum(len(scores.rows) for scores in log.samples.scores.values())
+    run = builder.finish(
+        verdicts.metrics,
+        name=spec["task"],
+        task=spec["task"],
+        created_at=spec["created"],
+        candidate=spec["model"],
+        grader=", ".join(dict.fromkeys(result.scorer for result in header.results) or log.samples.scores)
+        or None,
+        dataset=spec["dataset"]["name"],
+        valid=header.is_success,
+        score_metric=score_metric,
+        scores_checked=log.tables.events.followed_count,
+        scores_unchecked=score_count - log.tables.events.followed_count,
+        settings=settings_of(header, declarations, results),
+    )
     require_recomputed_metrics([run], findings, what_is_lacking(log) or "the run has none")
     return run

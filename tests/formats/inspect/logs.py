@@ -42,7 +42,8 @@ def make_log(cases, entries, *, reduced=None, reducer=None, version="0.3.298"):
         {
             "id": number,
             "epoch": epoch,
-            "messages": [{"role": "user", "content": f"Question {number}?"}],
+            "input": f"Question {number}?",
+            "target": "yes",
             "scores": {"grade": {"value": value}},
             "metadata": {"topic": "art" if number <= 2 else "law", "document": (number + 1) // 2},
             "model_usage": {"mock": {"input_tokens": 10}},
@@ -85,8 +86,24 @@ def plain_log(**options):
     return make_log([["C"], ["I"], ["C"], ["C"]], entries, reduced=[1, 0, 1, 1], **options)
 
 
+def score_event(scorer, value, **more):
+    return {"event": "score", "score": {"value": value}, "scorer": scorer} | more
+
+
+def with_events(log):
+    """Give each sample that has no transcript the events that fit its scores."""
+
+    def events_of(scores):
+        pairs = scores.items() if type(scores) is dict else ()
+        return [score_event(name, (score.get("history") or [score])[0].get("value")) for name, score in pairs]
+
+    samples = [{"events": events_of(sample.get("scores"))} | sample for sample in log.get("samples", ())]
+    return log | {"samples": samples} if samples else log
+
+
 def members_of(log):
     """The `.eval` form, as documents by name. No two share a value."""
+    log = with_events(log)
     header = {key: value for key, value in log.items() if key not in ("samples", "reductions")}
     members = {"_journal/start.json": {"version": 2, "eval": log["eval"]}}
     members |= {f"samples/{sample['id']}_epoch_{sample['epoch']}.json": sample for sample in log["samples"]}
@@ -116,7 +133,7 @@ def as_eval(log):
 
 
 def as_json(log):
-    return json.dumps(log, indent=2).encode()
+    return json.dumps(with_events(log), indent=2).encode()
 
 
 def header_of(path):

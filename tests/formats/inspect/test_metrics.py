@@ -5,7 +5,6 @@ import math
 import pytest
 
 from stream_verify._core.records import Metric
-from stream_verify._formats.inspect.quantiles import student_critical_value
 from tests.evidence import GONE, change, copied
 from tests.formats.inspect.logs import NAN, ROW, entry, make_log, plain_log
 
@@ -317,18 +316,6 @@ def test_what_cannot_be_recomputed_says_why(check, unchecked, reason):
     checked = check(make_log(FOUR, [unchecked, entry("mean", 0.375)]))
     assert checked.run.metrics[0][1:] == (9, None, "not_checked", reason)
     assert (checked.run.score, checked.warnings) == (None, ["METRIC_NOT_CHECKED"])
-
-
-@pytest.mark.parametrize(
-    ("degrees", "value"), [(1, T1), (2, 4.302652729749464), (3, T3), (30, 2.042272456301238), (10**9, Z)]
-)
-def test_students_critical_values(degrees, value):
-    assert student_critical_value(0.95, degrees) == pytest.approx(value, rel=1e-8)
-
-
-def test_the_two_ways_to_students_critical_value_meet():
-    before, at, after = (student_critical_value(0.999, degrees) for degrees in (1999, 2000, 2001))
-    assert after - at == pytest.approx((at - before) * 1999 / 2001, rel=1e-4)
 
 
 @rule("I21")

@@ -1,0 +1,76 @@
+"""Follow each score back to the score event in its sample's transcript."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from typing import Any
+
+from stream_verify._formats.inspect.questions import listed
+from stream_verify._formats.inspect.values import CONTAINERS, is_nan, is_same
+
+
+class ScoreEvents:
+    """What comparing the samples with their events has shown. Each array holds rows of samples."""
+
+    def __init__(self) -> None:
+        self.followed_count = 0  # of scores that have their event's value
+        self.contradicted, self.other_target, self.unmatched = array("I"), array("I"), array("I")
+        self.first_contradiction: tuple[str, Any, Any] = "", None, None  # scorer, score, event
+        self.without_event = array("I")  # once for each score
+        self.without_score: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))  # by scorer
+
+    def compare(self, row: int, scores: dict[str, Any], events: list[dict[str, Any]], target: Any) -> None:
+        named, unnamed, has_target = {}, [], True
+        for event in events:
+            if not event.get("intermediate"):
+                score, scorer, given = event.get("score"), event.get("scorer"), event.get("target")
+                value = score.get("value") if type(score) is dict else None
+                if type(scorer) is str:
+                    named[scorer] = value
+                else:
+                    unnamed.append(value)
+                has_target &= given == target or given is None or listed(given) == listed(target)
+        if not has_target:
+            self.other_target.append(row)
+
+        left = []
+        for scorer, score in scores.items():
+            history = score.get("history")
+            value = history[0]["value"] if history else score["value"]
+            if scorer not in named:
+                left.append((value, bool(history)))
+            elif (given := named.pop(scorer)) == value or is_same(given, value):
+                self.followed_count += not history
+            else:
+                if not self.contradicted:
+                    self.first_contradiction = scorer, value, given
+                self.contradicted.append(row)
+        for scorer in named:
+            self.without_score[scorer].append(row)
+        if left:
+            self._match_unnamed(row, left, unnamed)
+
+    def _match_unnamed(self, row: int, scores: list[tuple[Any, bool]], events: list[Any]) -> None:
+        """Older events do not name their scorer. Keys can be saved in any order, so values are matched."""
+        available, lacking = Counter(map(_hashable, events)), 0
+        for value, is_edited in scores:
+            if available[key := _hashable(value)]:
+                available[key] -= 1
+                self.followed_count += not is_edited
+            else:
+                lacking += not is_edited  # An edit can create a score.
+        if lacking and available.total():
+            self.unmatched.append(row)
+        else:
+            self.without_event.extend([row] * lacking)
+
+
+def _hashable(value: Any, *, is_part: bool = False) -> Hashable:
+    if type(value) not in CONTAINERS:
+        return None if is_nan(value) else value
+    if is_part:  # No valid score is nested, so this matches none.
+        return ()
+    pairs = value.items() if type(value) is dict else enumerate(value)
+    return frozenset((key, _hashable(part, is_part=True)) for key, part in pairs)
