@@ -49,8 +49,8 @@ class ArchiveLimits(NamedTuple):
     unpacked_bytes: int  # all that comes out of a stream, and so the temporary file too
 
 
-ARCHIVE = ArchiveLimits(members=100_000, directory_bytes=6 * MIB, unpacked_bytes=2 * GIB)
-BATCH_ARCHIVE = ArchiveLimits(members=1_000_000, directory_bytes=128 * MIB, unpacked_bytes=16 * GIB)
+# They leave room for the largest handoff of any format: a Harbor job of 100,000 trials and 64 GiB.
+ARCHIVE = ArchiveLimits(members=2_500_000, directory_bytes=384 * MIB, unpacked_bytes=80 * GIB)
 WINDOW_BYTES = 128 * MIB  # a zstd window or xz dictionary: what `zstd --long` and `--ultra -22` need
 COMPRESSION_LAYERS = 3  # the sender's, a store's and a web server's
 SPARE_BYTES = 256 * MIB  # kept from a streamed tar, of members that do not look like evidence

@@ -6,7 +6,7 @@ from itertools import islice
 
 from stream_verify._core.findings import EvidenceError, Findings, past_limit, read_failure, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES, describe_bytes
-from stream_verify._io.interface import Entry, EntryType, File, has, join
+from stream_verify._io.interface import Entry, EntryType, File, Unlisted, has, join
 from stream_verify._io.names import is_litter
 from stream_verify._io.reader import HashingReader
 
@@ -36,6 +36,8 @@ class HandoffFiles:
             entry = self.source.entry(path)
             if entry is not None and entry.type is wanted:
                 return entry
+            if entry is None and not is_optional and isinstance(self.source, Unlisted):
+                self.source.names("")  # It raises, and says why the file could not be looked for.
             refusal = self._refusal(path, entry, wanted).finding
             if not (is_optional and refusal.code == "FILE_MISSING"):
                 findings.error(refusal.code, (), refusal.message, file=path)

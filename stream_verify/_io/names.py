@@ -6,6 +6,7 @@ import re
 from stream_verify._core.findings import UsageError
 
 MAC_FOLDER = "__MACOSX"
+CHECKPOINTS_FOLDER = ".ipynb_checkpoints"  # Jupyter keeps a copy here of each file that it opens.
 _ARCHIVE = r"\.(zip|tar|tgz|tzst|txz|tbz2?)"
 _COMPRESSED = r"\.(gz|zstd?|xz|bz2)"
 _UNSUPPORTED = (

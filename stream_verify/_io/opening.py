@@ -60,18 +60,17 @@ def open_path(
     path: str,
     resources: ExitStack,
     recogniser: Recogniser,
-    archive_limits: ArchiveLimits = limits.ARCHIVE,
     *,
     follow_links: bool = False,
 ) -> Place:
     if is_stream(path):
         is_stdin = path in (STDIN, "/dev/stdin")
         stream = standard_input() if is_stdin else resources.enter_context(io.FileIO(path))
-        return open_stream(stream, resources, recogniser, archive_limits)
+        return open_stream(stream, resources, recogniser)
     outer, inner = split_archive_path(path)
     if inner is None:
-        return unpacked(locate(path, follow_links), resources, recogniser, archive_limits)
-    source, name, _ = open_path(outer, resources, recogniser, limits.BATCH_ARCHIVE, follow_links=follow_links)
+        return unpacked(locate(path, follow_links), resources, recogniser)
+    source, name, _ = open_path(outer, resources, recogniser, follow_links=follow_links)
     if name:
         raise EvidenceError("ARCHIVE_DAMAGED", outer, "is not a zip, a tar or a compressed file")
     if has(source, inner, EntryType.FOLDER):
@@ -79,7 +78,7 @@ def open_path(
     if source.entry(inner) is None:
         raise EvidenceError("FILE_MISSING", path, "does not exist")
     folder, _, name = inner.rpartition("/")
-    return unpacked(Place(source.below(folder), name), resources, recogniser, archive_limits)
+    return unpacked(Place(source.below(folder), name), resources, recogniser)
 
 
 def unpacked(
@@ -114,13 +113,10 @@ def open_stream(
     stream: IO[bytes],
     resources: ExitStack,
     recogniser: Recogniser,
-    archive_limits: ArchiveLimits = limits.ARCHIVE,
 ) -> Place:
     from stream_verify._io.archives.unpack import Unpacker
 
-    return Place(
-        resources.enter_context(closing(Unpacker(recogniser, archive_limits))).open_stream(stream, STDIN)
-    )
+    return Place(resources.enter_context(closing(Unpacker(recogniser))).open_stream(stream, STDIN))
 
 
 def standard_input() -> IO[bytes]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol, Union
 
 from stream_verify._core import limits
-from stream_verify._core.findings import EvidenceError, Finding, make_finding
+from stream_verify._core.findings import EvidenceError, Finding, make_finding, past_limit
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import shorten
 from stream_verify._io.interface import Entry, EntryType, File, Stream, join
@@ -73,12 +73,6 @@ class Listing(NamedTuple):
     notes: tuple[Finding, ...] = ()
 
 
-class TooManyMembers(EvidenceError):
-    def __init__(self, archive: str, what: str) -> None:
-        advice = "for an archive of many handoffs, use `stream-verify batch`"
-        super().__init__("LIMIT_EXCEEDED", archive, f"is past the limit of {what}; {advice}")
-
-
 def split_name(name: str) -> list[str]:
     """The steps of a member's name, whichever system wrote it. Like tar and unzip, drop a leading /."""
     path = name.replace("\\", "/")
@@ -134,7 +128,7 @@ class TreeBuilder:
     def _spend(self, count: int) -> None:
         self._room -= count
         if self._room < 0:
-            raise TooManyMembers(self._archive, f"{self._most:,} members and folders")
+            raise past_limit(f"{self._most:,} members and folders", self._archive)
 
 
 def _both_file_and_folder(name: str) -> EvidenceError:

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from stream_verify._core.findings import read_failure
+from stream_verify._core.findings import past_limit, read_failure
 from stream_verify._core.limits import ArchiveLimits, describe_bytes
 from stream_verify._io.archives.storage import Span
 from stream_verify._io.archives.tree import (
     Listing,
     Member,
     Refused,
-    TooManyMembers,
     TreeBuilder,
     link_or_device,
 )
@@ -55,11 +54,9 @@ class _PieceStream:
 def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Listing:
     """The members must fill the file, or it could hold content that its directory does not list."""
 
-    def check_size(size: int) -> None:
+    def check_size(size: int, _count: int) -> None:
         if size > limits.directory_bytes:
-            raise TooManyMembers(
-                name, f"{describe_bytes(limits.directory_bytes)} for a zip's list of members"
-            )
+            raise past_limit(f"{describe_bytes(limits.directory_bytes)} for a zip's list of members", name)
 
     try:
         directory = ZipDirectory(span, name, _path_of, check_size)

@@ -12,8 +12,8 @@ from stream_verify._core.findings import EvidenceError
 from stream_verify._io.archives.storage import Span
 
 # The records of a zip, without the fields that are not read. Each starts with its signature.
-_END = struct.Struct("<4s8xIIH")  # the directory's size and offset; the comment's length
-_ZIP64_END = struct.Struct("<4s36xQQ4s16x")  # the same two; and the locator that follows the record
+_END = struct.Struct("<4s6xHIIH")  # the directory's entries, size and offset; the comment's length
+_ZIP64_END = struct.Struct("<4s28xQQQ4s16x")  # the same three; and the locator that follows the record
 _ENTRY = struct.Struct("<4s4xHH4xIIIHHH6xHI")  # flags, method, CRC, two sizes, three lengths, mode, offset
 _EXTRA_FIELD = struct.Struct("<HH")  # kind, length
 
@@ -41,14 +41,17 @@ class ZipMember(NamedTuple):
 class ZipDirectory:
     """Keeps the directory as bytes, and parses an entry when it is needed.
 
-    `check_size` is given the directory's size before that is read, and raises if it is too large.
+    `check_size` is given the directory's size and declared number of entries before it is read.
+    It raises if they are too large.
     """
 
-    def __init__(self, span: Span, file: str, path_of: PathOf, check_size: Callable[[int], None]) -> None:
+    def __init__(
+        self, span: Span, file: str, path_of: PathOf, check_size: Callable[[int, int], None]
+    ) -> None:
         self.span, self.file, self.path_of = span, file, path_of
         # `trailing_bytes` follow the end record and its comment. bsdtar pads with them, in a pipe.
-        self.offset, self._size, self.trailing_bytes = _locate(span, file)
-        check_size(self._size)
+        self.offset, self._size, count, self.trailing_bytes = _locate(span, file)
+        check_size(self._size, count)
         self.tail = self.read_at(self.offset, span.size - self.offset)  # to the end of the file
 
     def read_at(self, offset: int, size: int) -> bytes:
@@ -169,8 +172,8 @@ def _read_extra(extra: bytes, name: bytes, numbers: list[int]) -> tuple[list[int
     return numbers, has_other_name
 
 
-def _locate(span: Span, file: str) -> tuple[int, int, int]:
-    """The directory's offset and size, and the number of trailing bytes.
+def _locate(span: Span, file: str) -> tuple[int, int, int, int]:
+    """The directory's offset, size and declared number of entries, and the number of trailing bytes.
 
     It must end where the end records start, so that every reader finds the same one.
     """
@@ -179,14 +182,14 @@ def _locate(span: Span, file: str) -> tuple[int, int, int]:
     end = tail.rfind(b"PK\5\6")
     if not 0 <= end <= len(tail) - _END.size:
         raise damaged(file, "it has no list of members at its end")
-    _, size, offset, comment_length = _END.unpack_from(tail, end)
+    _, count, size, offset, comment_length = _END.unpack_from(tail, end)
     trailing_bytes = len(tail) - (end + _END.size + comment_length)
     if trailing_bytes < 0:
         raise damaged(file, "it ends inside its comment")
     if end >= _ZIP64_END.size:
-        signature, wide_size, wide_offset, locator = _ZIP64_END.unpack_from(tail, end - _ZIP64_END.size)
+        signature, *wide, locator = _ZIP64_END.unpack_from(tail, end - _ZIP64_END.size)
         if (signature, locator) == (b"PK\6\6", b"PK\6\7"):
-            size, offset, end = wide_size, wide_offset, end - _ZIP64_END.size
+            (count, size, offset), end = wide, end - _ZIP64_END.size
     if offset + size != tail_offset + end:
         raise does_not_match(file, offset)
-    return offset, size, trailing_bytes
+    return offset, size, count, trailing_bytes
