@@ -9,26 +9,21 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from itertools import chain
 from typing import IO
-
-from blake3 import blake3
 
 from stream_verify._cli import flags
 from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import ProgressBar, is_terminal, say, show_result, wants_colour
 from stream_verify._core.findings import UsageError, crash_finding
-from stream_verify._core.result import json_of, result_from_json, with_path
-from stream_verify._core.urls import is_url
-from stream_verify._engine.batch.audit import Audit
-from stream_verify._engine.batch.dispatch import Dispatcher
+from stream_verify._core.result import Result, result_from_json, with_path
+from stream_verify._engine.batch.api import outcomes_of
+from stream_verify._engine.batch.audit import DIGESTS_KEY, Audit
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.opening import is_stream
 from stream_verify._io.output import writing
 from stream_verify._io.threads import usable_cpus
 from stream_verify._reports import csv, github, junit, text
@@ -71,14 +66,10 @@ def run(options: Namespace) -> int:
         return 2
     if not options.json:
         say(text.batch_lines(batch.totals, wants_colour(sys.stdout)), sys.stdout)
-    elif note := batch.totals.passed_over_note():  # No line of the JSON says this.
-        batch.tell(note)
+    else:
+        for note in batch.totals.notes_on_the_search():  # No line of the JSON says these.
+            batch.tell(note)
     return batch.totals.exit_code
-
-
-def _identity_of(root: str) -> str:
-    """Two URLs that differ only in a query value have one label, but may be two files."""
-    return root.rstrip("/") if is_url(root) else key_of(label_of(root))
 
 
 class _Batch:
@@ -94,10 +85,11 @@ class _Batch:
         self._audit = Audit(options.against) if options.against else None
         self.totals.is_audit = self._audit is not None
         self._csv_rows: IO[bytes] | None = None
-        self._search = Search(options.exclude, options.follow_links)
+        self._search = Search(
+            options.exclude, options.follow_links, self._audit.had_folder if self._audit else lambda _: False
+        )
+        self._annotations = github.Annotations()
         self._journal: Journal | None = None
-        self._seen: set[str] = set()
-        self._failures_seen: set[bytes] = set()
         self._task_count = 0
         self._bar = ProgressBar("handoffs")
 
@@ -110,19 +102,17 @@ class _Batch:
             with writing(options.csv):
                 self._csv_rows = resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         resources.callback(self._bar.clear)
-        roots = list({_identity_of(root): root for root in options.roots}.values())
-        expected = self._count_ahead(roots)
-        outcomes = Dispatcher(self._search, self._request, workers, self._prepare).run(roots)
+        expected = self._search.count(options.roots) if is_terminal(sys.stderr) else 0
+        outcomes = outcomes_of(options.roots, self._search, self._request, workers, prepare=self._prepare)
         for done, outcome in enumerate(resources.enter_context(closing(outcomes)), 1):
-            if not self._is_repeated(outcome):
-                location = "" if outcome.result is None else outcome.result.location
-                self._record(self._line_of(outcome), location or outcome.label)
+            self._take(outcome)
             self._bar.show(done, max(expected, self._task_count))
-        for line in self._audit.missing() if self._audit else ():
-            self._record(self._with_stamp(line, None), line["path"])
-        self.totals.passed_over = self._search.passed_over
+        for result in self._audit.missing(set(map(key_of, self._search.skipped))) if self._audit else ():
+            self._record(result, self._line_of(result))
+        self._annotate(self._annotations.finish())
+        self.totals.passed_over, self.totals.skipped = self._search.passed_over, self._search.skipped
         if self._journal:
-            self._journal.finish(map(label_of, roots))
+            self._journal.finish(map(label_of, options.roots))
 
     def csv_file(self) -> dict[str, Iterable[bytes]]:
         if self._csv_rows is None:
@@ -143,46 +133,37 @@ class _Batch:
         self._bar.clear()
         say([f"stream-verify: {news}"], sys.stderr)
 
-    def _count_ahead(self, roots: list[str]) -> int:
-        """For the progress bar. Only local folders are cheap enough to search twice."""
-        local = [root for root in roots if not is_stream(root) and not is_url(root)]
-        search = Search(self._options.exclude, self._options.follow_links)  # Its counts are not kept.
-        return sum(1 for _ in search.roots(local)) if is_terminal(sys.stderr) else 0
-
-    def _prepare(self, task: Task) -> Task | None:
-        if len(self._options.roots) > 1:  # They may overlap.
-            if (key := key_of(task.label)) in self._seen:
-                return None
-            self._seen.add(key)
+    def _prepare(self, task: Task) -> Task:
         self._task_count += 1
-        return task._replace(earlier_stamp=self._journal.earlier_stamp(task.label)) if self._journal else task
+        return task._replace(
+            earlier_stamp=self._journal.earlier_stamp(task.label) if self._journal else None,
+            wants_digests=bool(self._journal or self._audit or self._options.json),
+        )
 
-    def _is_repeated(self, outcome: Outcome) -> bool:
-        """A failure of the search is no task, so roots that overlap each report it."""
-        if len(self._options.roots) == 1 or outcome.result is None or outcome.result.verified:
-            return False
-        digest = blake3(json_of(outcome.result).encode()).digest(16)
-        is_repeated = digest in self._failures_seen
-        self._failures_seen.add(digest)
-        return is_repeated
-
-    def _line_of(self, outcome: Outcome) -> Line:
-        if outcome.result is None:
+    def _take(self, outcome: Outcome) -> None:
+        result, stamp, digests = outcome.result, outcome.stamp, outcome.digests
+        if result is None:
             assert self._journal is not None
-            return self._journal.reuse(outcome.label)
-        line = outcome.result.to_dict()
+            line = self._journal.reuse(outcome.label)
+            self._record(result_from_json(line), line)
+            return
         if self._audit:  # What an audit says depends on the earlier results too, so it is never reused.
-            return self._with_stamp(self._audit.compare(line), None)
-        return self._with_stamp(line, outcome.stamp)
+            result, stamp = self._audit.compare(result, digests), None
+        self._record(result, self._line_of(result, stamp, digests))
 
-    def _with_stamp(self, line: Line, stamp: str | None) -> Line:
-        if self._journal is None:
-            return line
-        return line | {"reused": False, "stamp": stamp, "location": self._journal.location_of(line["path"])}
+    def _line_of(
+        self, result: Result, stamp: str | None = None, digests: dict[str, str] | None = None
+    ) -> Line:
+        """Empty where no line is written."""
+        if not (self._journal or self._options.json):
+            return {}
+        line = result.to_dict() | ({} if digests is None else {DIGESTS_KEY: digests})
+        if self._journal:
+            line |= {"reused": False, "stamp": stamp, "location": self._journal.location_of(result.path)}
+        return line
 
-    def _record(self, line: Line, location: str) -> None:
+    def _record(self, result: Result, line: Line) -> None:
         options = self._options
-        result = replace(result_from_json(line), location=location)
         self.totals.add(result, is_reused=line.get("reused", False))
         if options.junit:
             self.cases.append(junit.batch_case(result))
@@ -195,4 +176,7 @@ class _Batch:
             self._bar.clear()
             say([json.dumps(line)], sys.stdout)
         if options.github:
-            say(github.batch_annotations(result), sys.stderr if options.json else sys.stdout)
+            self._annotate(self._annotations.of_batch_result(result))
+
+    def _annotate(self, lines: Iterable[str]) -> None:
+        say(lines, sys.stderr if self._options.json else sys.stdout)

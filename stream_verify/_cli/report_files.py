@@ -6,7 +6,6 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import EvidenceError, UsageError, make_finding
@@ -14,7 +13,7 @@ from stream_verify._core.result import Result
 from stream_verify._engine.handoff import result_of_error
 from stream_verify._engine.outputs import refuse_unsafe_outputs
 from stream_verify._io.output import is_same_file, write_files
-from stream_verify._reports import junit, markdown
+from stream_verify._reports import csv, github, junit, markdown
 from stream_verify._reports.totals import Totals
 
 if TYPE_CHECKING:
@@ -57,8 +56,11 @@ class ReportFiles:
 def _write(contents: dict[str, Iterable[bytes]]) -> None:
     summaries = [path for path in contents if _is_step_summary(path)]
     for path in summaries:
-        if os.path.isfile(path) and os.path.getsize(path):  # A blank line ends whatever block is open.
-            contents[path] = chain([b"\n\n"], contents[path])
+        used = os.path.getsize(path) if os.path.isfile(path) else 0
+        gap = b"\n\n" if used else b""  # A blank line ends whatever block is open.
+        if lines := list(github.within_summary(contents[path], used + len(gap))):
+            lines.insert(0, gap)
+        contents[path] = lines
     write_files(contents, appended=summaries)
 
 
@@ -81,13 +83,15 @@ def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFile
 
 def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
     """Turn a report of ours that shows a pass into "did not finish". The arguments may be wrong in
-    any way, so no other file is touched.
+    any way, so no other file is touched. A batch's CSV has no one verdict, and is always withdrawn.
 
     A pass in a step summary may be another command's. It stays, and only a failure is added after it.
     """
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--markdown", dest="markdown_path", nargs="?")
     parser.add_argument("--junit", dest="junit_path", nargs="?")
+    if arguments[0] == "batch":
+        parser.add_argument("--csv", dest="csv_path", nargs="?")
     options, others = parser.parse_known_args(arguments)
     unfinished = result_of_error("", make_finding("UNFINISHED", "", "the run did not finish"))
     for name, path in vars(options).items():
@@ -95,7 +99,11 @@ def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
             with suppress(OSError, EvidenceError, UsageError):
                 if (has_failed or not _is_step_summary(path)) and _shows_pass(path):
                     refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] != "batch")
-                    ReportFiles(**{name: path}).write_result(unfinished)
+                    if name == "csv_path":
+                        rows = (csv.BATCH_HEADER, *csv.batch_lines(unfinished))
+                        write_files({path: (f"{row}\n".encode() for row in rows)})
+                    else:
+                        ReportFiles(**{name: path}).write_result(unfinished)
 
 
 def _shows_pass(path: str) -> bool:
@@ -105,4 +113,4 @@ def _shows_pass(path: str) -> bool:
             start = headings[-1] if headings else ""
         else:
             start = file.read(_HEADING_CHARACTERS)
-    return markdown.shows_pass(start) or junit.shows_pass(start)
+    return markdown.shows_pass(start) or junit.shows_pass(start) or csv.is_of_a_batch(start)

@@ -9,9 +9,15 @@ from typing import NamedTuple
 from stream_verify import _formats
 from stream_verify._core.findings import Finding, read_failure
 from stream_verify._engine.recognise import is_packed_name
-from stream_verify._formats.interface import Listing
+from stream_verify._formats.interface import Detected, Format, Listing
 from stream_verify._io.interface import EntryType, Source, join
-from stream_verify._io.names import MAC_FOLDER, has_unsupported_suffix, is_litter, without_compression
+from stream_verify._io.names import (
+    CHECKPOINTS_FOLDER,
+    MAC_FOLDER,
+    has_unsupported_suffix,
+    is_litter,
+    without_compression,
+)
 from stream_verify._io.opening import Place
 from stream_verify._io.placeholders import DVC_SUFFIX, link_refusal, not_pulled
 
@@ -24,6 +30,8 @@ class Found(NamedTuple):
     is_archive: bool = False
     may_be_unrelated: bool = False  # such as a compressed log, or a candidate's sources beside a report
     failure: Finding | None = None
+    handoff: tuple[Format, Detected] | None = None  # as its format detected it
+    skipped: str | None = None  # why it is not to be verified
 
 
 class _Folder(NamedTuple):
@@ -32,39 +40,58 @@ class _Folder(NamedTuple):
     is_inside_handoff: bool
 
 
+class _Hooks(NamedTuple):
+    is_excluded: Callable[[str], bool]
+    pass_over: Callable[[str], None]
+    had_folder: Callable[[str], bool]
+
+
 def discover(
     root: Source,
     is_excluded: Callable[[str], bool] = lambda path: False,
     pass_over: Callable[[str], None] = lambda name: None,
+    had_folder: Callable[[str], bool] = lambda path: False,
 ) -> Iterator[Found]:
-    """Each handoff and each archive. `pass_over` is called for each other file that no handoff owns."""
-    walks = [_walk(_Folder(root, "", False), is_excluded, pass_over)]
+    """Each handoff and each archive. `pass_over` is called for each other file that no handoff owns.
+
+    `had_folder` says whether an earlier audit found evidence below a path.
+    """
+    merged: set[str] = set()
+    hooks = _Hooks(lambda path: path in merged or is_excluded(path), pass_over, had_folder)
+    walks = [_walk(_Folder(root, "", False), hooks)]
     while walks:  # a stack, because folders may nest deeper than Python can recurse
         step = next(walks[-1], None)
         if step is None:
             walks.pop()
-        elif isinstance(step, Found):
-            yield step
+        elif isinstance(step, _Folder):
+            walks.append(_walk(step, hooks))
+        elif CHECKPOINTS_FOLDER in step.path.split("/"):
+            yield Found(step.path, step.place, skipped="is a copy that Jupyter keeps")
         else:
-            walks.append(_walk(step, is_excluded, pass_over))
+            if step.skipped:
+                merged.add(step.path)
+            yield step
 
 
-def _walk(
-    folder: _Folder, is_excluded: Callable[[str], bool], pass_over: Callable[[str], None]
-) -> Iterator[Found | _Folder]:
+def _walk(folder: _Folder, hooks: _Hooks) -> Iterator[Found | _Folder]:
     source, path, is_inside_handoff = folder
-    listing = Listing(source, in_batch=True)
+    listing, pass_over = Listing(source, in_batch=True), hooks.pass_over
+    listing.had_folder = lambda name: hooks.had_folder(join(path, name))
     try:
-        listing.taken.update(name for name in listing.names if is_excluded(join(path, name)))
-        handoffs = [detected for _, detected in _formats.detect(listing)]
+        listing.taken.update(name for name in listing.names if hooks.is_excluded(join(path, name)))
+        handoffs = list(_formats.detect(listing))
     except OSError as error:
         yield Found(path, Place(source), failure=read_failure(source.location, error).finding)
         return
-    for handoff in handoffs:
+    for format, handoff in handoffs:
         name = "" if handoff.is_whole_folder else handoff.report
         failure = handoff.refusal.finding if handoff.refusal else None
-        yield Found(join(path, name), Place(source, name), failure=failure)
-    is_inside_handoff = is_inside_handoff or any(handoff.is_whole_folder for handoff in handoffs)
+        detected = format, handoff._replace(refusal=None)  # An exception cannot be sent to a worker.
+        yield Found(join(path, name), Place(source, name), failure=failure, handoff=detected)
+        for part in handoff.merged:
+            yield Found(join(path, part), Place(source), skipped="is a shard that a merged log lists")
+        # What lies beside a set of handoffs is searched with as much care as what lies beside one of them.
+        is_inside_handoff |= handoff.is_whole_folder and not format.part_format
 
     for name in listing.candidates:
         inner = join(path, name)

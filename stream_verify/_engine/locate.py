@@ -10,15 +10,16 @@ from typing import NamedTuple
 from stream_verify import _formats
 from stream_verify._core.findings import EvidenceError, Findings
 from stream_verify._core.limits import PREVIEW_BYTES
-from stream_verify._engine.recognise import format_by_name
+from stream_verify._engine.recognise import format_by_name, what_is_read
 from stream_verify._formats.interface import Detected, Format, Listing
 from stream_verify._io.interface import EntryType, Source, has, join
-from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter
+from stream_verify._io.names import CHECKPOINTS_FOLDER, MAC_FOLDER, has_archive_suffix, is_litter
 from stream_verify._io.opening import Place
 from stream_verify._scan.damage import refuse_as_archive
 
 _NAMES_SEARCHED_FOR_A_HINT = 500
 _NAMES_SHOWN = 5
+_FOR_PEOPLE = (".html", ".md", ".txt")
 
 
 class Located(NamedTuple):
@@ -44,7 +45,11 @@ def misnamed(failed: Located) -> Located | None:
 
 def wrapped_folder(source: Source) -> str | None:
     """The folder that is all there is in `source`, unless it can only be a part of a handoff."""
-    content = (name for name in source.names("") if name != MAC_FOLDER and not is_litter(name))
+    content = (
+        name
+        for name in source.names("")
+        if name not in (MAC_FOLDER, CHECKPOINTS_FOLDER) and not is_litter(name)
+    )
     names = list(islice(content, 2))
     if len(names) != 1 or any(re.fullmatch(format.inner_folders, names[0]) for format in _formats.FORMATS):
         return None
@@ -60,17 +65,21 @@ def _locate_file(source: Source, name: str) -> Located:
         # A download may unpack a report and keep its name, and the keys that tell its format may come late.
         if start and not (len(start) == PREVIEW_BYTES and start.startswith(b"{")):
             refuse_as_archive(name, start)
-    return Located(format or _formats.FORMATS[0], source, name)
+    if format is None:
+        from stream_verify._engine.unknown import format_by_late_mark
+
+        format = format_by_late_mark(source, name)
+    return Located(format, source, name)
 
 
 def _locate_in(source: Source, findings: Findings) -> Located:
     if has(source, MAC_FOLDER, EntryType.FOLDER):
         findings.note("LITTER_IGNORED", MAC_FOLDER, "ignored what a desktop left here")
-    handoffs = _handoffs_in(source)
+    handoffs = _handoffs_in(source, findings)
     if not handoffs and (name := wrapped_folder(source)):
         findings.note("STEPPED_IN", name, "verified the only folder inside the path that was given")
         source = source.below(name)
-        handoffs = _handoffs_in(source)
+        handoffs = _handoffs_in(source, findings)
     if not handoffs:
         raise _no_report(source)
     if len(handoffs) > 1:
@@ -82,12 +91,21 @@ def _locate_in(source: Source, findings: Findings) -> Located:
     return Located(format, source.below(folder) if folder else source, report, detected.refusal)
 
 
-def _handoffs_in(source: Source) -> list[tuple[Format, Detected]]:
-    handoffs = []
-    for format, detected in _formats.detect(Listing(source)):
-        if detected.is_whole_folder:
-            return [(format, detected)]
-        handoffs.append((format, detected))
+def _handoffs_in(source: Source, findings: Findings) -> list[tuple[Format, Detected]]:
+    """Only the first that the folder itself stands for, if there is one. The others are then named."""
+    listing = Listing(source)
+    detections = _formats.detect(listing)
+    handoffs: list[tuple[Format, Detected]] = []
+    for handoff in detections:
+        if handoff[1].is_whole_folder:
+            # To ask the other formats costs start-up time, which a page for people is not worth.
+            if not all(name.lower().endswith(_FOR_PEOPLE) for name in listing.candidates):
+                handoffs += detections
+            for format, other in handoffs:
+                message = f"looks like evidence too ({format.name}), and was not checked"
+                findings.note("OTHER_EVIDENCE", other.report, message)
+            return [handoff]
+        handoffs.append(handoff)
     return handoffs
 
 
@@ -102,7 +120,7 @@ def _no_report(source: Source) -> EvidenceError:
 
     allowed = iter(range(_NAMES_SEARCHED_FOR_A_HINT))
     found = list(discover(source, lambda _: next(allowed, None) is None))
-    below = [join(source.location, item.path) for item in found if not item.failure]
+    below = [join(source.location, item.path) for item in found if not (item.failure or item.skipped)]
     if below:
         what = "several handoffs" if len(below) > 1 else "a handoff further down"
         advice = f"pass one, such as {below[0]}, or use `stream-verify batch`"
@@ -110,5 +128,4 @@ def _no_report(source: Source) -> EvidenceError:
     for item in found:
         if item.failure and item.failure.code in ("CONTENT_NOT_FETCHED", "SYMLINK"):
             return EvidenceError(item.failure.code, item.path, item.failure.message)
-    known = "; ".join(format.looks_like for format in _formats.FORMATS)
-    return EvidenceError("NO_REPORT", ".", f"holds none of {known}")
+    return EvidenceError("NO_REPORT", ".", f"holds no evidence of a known format. {what_is_read()}")

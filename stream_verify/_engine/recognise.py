@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from stream_verify import _formats
+from stream_verify._core.limits import MIB
 from stream_verify._formats.interface import Format, Preview
 from stream_verify._io.names import has_archive_suffix, without_compression
 
 if TYPE_CHECKING:
     from stream_verify._io.interface import Source
+
+UNKNOWN_FILE_BYTES = 64 * MIB  # of a file whose name and first bytes do not show its format
 
 
 def format_by_name(name: str) -> Format | None:
@@ -18,6 +21,10 @@ def format_by_name(name: str) -> Format | None:
         if name in format.reserved_names and any(kind.report == name for kind in format.kinds):
             return format
     return None
+
+
+def what_is_read() -> str:
+    return "stream-verify reads: " + "; ".join(format.looks_like for format in _formats.FORMATS)
 
 
 def is_packed_name(name: str) -> bool:
@@ -33,11 +40,11 @@ def _bytes_read_of(file: Preview) -> int:
 class Formats(NamedTuple):
     """The formats, as the `Recogniser` that unpacking needs."""
 
-    # Whether a stream that no format claims is taken for the first format's, which will say what is wrong.
+    # Whether a stream that no format claims is an error. Otherwise it is a file like any other.
     is_evidence_expected: bool = True
 
     def bytes_to_keep(self, name: str, first_bytes: bytes, *, is_alone: bool = False) -> int:
-        expected = _formats.FORMATS[0].file_bytes if is_alone else 0
+        expected = UNKNOWN_FILE_BYTES if is_alone else 0
         return max(expected, _bytes_read_of(Preview(name, first_bytes)))
 
     def claims(self, source: Source, name: str) -> bool:
@@ -47,6 +54,8 @@ class Formats(NamedTuple):
         found = _formats.detect_file(source, name)
         format = found[0] if found else format_by_name(name)
         if format is None and self.is_evidence_expected:
-            format = _formats.FORMATS[0]
+            from stream_verify._engine.unknown import format_by_late_mark
+
+            format = format_by_late_mark(source, name)
         # A format that finds its reports by name must be able to find this one.
         return format.kinds[0].report if format and format.reserved_names else name

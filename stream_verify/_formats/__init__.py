@@ -9,8 +9,7 @@ from stream_verify._formats import evalarc, harbor, inspect, lm_eval
 from stream_verify._formats.interface import Codes, Detected, Format, Kind, Listing
 from stream_verify._io.interface import Source
 
-# They are asked in this order. A file that none of them claims is read as the first, which says what is
-# wrong with it. Sealed-evaluation records are not handoffs, and have a command of their own.
+# They are asked in this order. Sealed-evaluation records are not handoffs, and have a command of their own.
 FORMATS = [
     evalarc.FORMAT,
     inspect.FORMAT,

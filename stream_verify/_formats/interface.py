@@ -19,15 +19,19 @@ A format is a folder of `_formats`, and one line in `FORMATS`. The folder holds:
     through `handoff.reader` are the result's `files`, and make up its fingerprint.
 `codes.py`
     `CODES`, its own finding codes, as `{heading: {code: (meaning, what to do)}}`.
+`parts.py`
+    Only for a format whose handoff has *parts*: files that are handoffs of its `part_format` too, as an
+    eval set has logs. `read_part(handoff, allows_unchecked) -> Part` verifies one of them, and
+    `superseded(parts) -> dict[str, Finding]` says which ones others have replaced.
 
-The last three are imported when they are first needed.
+All but the first are imported when they are first needed.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from importlib import import_module
@@ -38,8 +42,8 @@ from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._io.interface import EntryType, File, Source, read_fully
 
 if TYPE_CHECKING:
-    from stream_verify._core.facts import Facts
-    from stream_verify._core.findings import EvidenceError, Findings
+    from stream_verify._core.facts import Facts, FileHashes
+    from stream_verify._core.findings import EvidenceError, Finding, Findings
     from stream_verify._io.reader import HashingReader
     from stream_verify._runs.texts import TextFile
 
@@ -73,6 +77,8 @@ class Format(NamedTuple):
     inner_folders: str = ""  # a pattern for names of folders that are only ever part of a handoff
     depth: int = 1  # the most steps in the path of a file that it reads
 
+    part_format: Format | None = None  # that of its parts, if it has any
+
     def detect(self, listing: Listing) -> Iterable[Detected]:
         return cast("Iterable[Detected]", import_module(f"{self.package}.detect").detect(listing))
 
@@ -81,6 +87,12 @@ class Format(NamedTuple):
 
     def verify(self, handoff: Handoff, findings: Findings) -> Facts | None:
         return cast("Facts | None", import_module(f"{self.package}.verify").verify(handoff, findings))
+
+    def read_part(self, handoff: Handoff, allows_unchecked: bool) -> Part:
+        return cast("Part", import_module(f"{self.package}.parts").read_part(handoff, allows_unchecked))
+
+    def superseded(self, parts: Mapping[str, Part]) -> dict[str, Finding]:
+        return cast("dict[str, Finding]", import_module(f"{self.package}.parts").superseded(parts))
 
 
 class Preview(NamedTuple):
@@ -113,6 +125,8 @@ class Listing:
         self.chosen = chosen  # the one file that is asked about, if any
         self.in_batch = in_batch  # `batch` goes on to list every folder below that no handoff owns.
         self.taken: set[str] = set()  # owned by a handoff that is already found, or excluded
+        # Whether an earlier audit found evidence in the folder of this name, which may be gone now
+        self.had_folder: Callable[[str], bool] = lambda name: False
         self._previews: dict[str, Preview] = {}
 
     @cached_property
@@ -151,6 +165,25 @@ class Detected(NamedTuple):
     is_whole_folder: bool = False
     refusal: EvidenceError | None = None  # why it cannot be verified, if it is recognised only to say so
     may_own_more: bool = False  # `owns` may lack some, because the folder could not be listed.
+    parts: tuple[
+        str, ...
+    ] = ()  # those of `owns` that are handoffs too, and get a line of their own in a batch
+    merged: tuple[str, ...] = ()  # the paths of handoffs below that were merged into it, which a batch skips
+
+
+class Part(NamedTuple):
+    """What came of verifying one part of a handoff."""
+
+    facts: Facts | None
+    findings: tuple[Finding, ...]
+    identity: object = None  # what the format needs to know to place it in the whole
+    may_be_superseded: bool = False
+    hashes: FileHashes | None = None  # A batch adds them, since it gives each part a reader of its own.
+
+
+def is_fault(finding: Finding) -> bool:
+    """Whether it is an error that counts even in a part whose figures are not used."""
+    return finding.severity == "error" and finding.code != "NOTHING_CHECKED"
 
 
 class Handoff(NamedTuple):
@@ -165,3 +198,4 @@ class Handoff(NamedTuple):
     texts: TextFile | None = None  # for `RunBuilder`. None unless questions and answers are to be shown.
     with_responses: bool = False  # Whether `RunBuilder` is to be given digests of responses and answers.
     samples: Mapping[str, str] = {}  # the file that the receiver names as a task's samples, by task
+    parts: Mapping[str, Part] | None = None  # by name, where a batch has read them already

@@ -40,6 +40,11 @@ class Requirements(NamedTuple):
         tables = [section.values for section in self.sections or () if section.kind in kinds]
         return any(values.get("allow_unchecked") for values in (self.values, *tables))
 
+    def addresses(self, format: Format) -> bool:
+        """Whether the receiver names a kind of this format, in a policy's section or as expected."""
+        named = {self.values.get("expect_kind"), *(section.kind for section in self.sections or ())}
+        return any(kind.name in named for kind in format.kinds)
+
     def judge(self, facts: Facts, fingerprint: str, max_cases: int, findings: Findings) -> Judgement:
         """An unmet expectation is an error. The other conditions become gates."""
         sections = self._matching_sections(facts, findings)

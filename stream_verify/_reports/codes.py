@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from stream_verify._engine.codes import CODES as STORE_CODES
 from stream_verify._formats import all_codes
 
 
@@ -109,6 +110,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "STEPPED_IN": ("The path held one folder, and that was verified.", _NOTHING),
         "SEARCH_STOPPED": ("A file has so many faults that the rest were not counted.", _RESEND),
     },
+    **STORE_CODES,
     **all_codes(),
 }
 # fmt: on

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from stream_verify._core.records import Run
 from stream_verify._core.result import Result
+from stream_verify._core.runs import NOT_CHECKED
 from stream_verify._core.text import printable
 from stream_verify._reports.wording import causes
 
@@ -14,9 +16,10 @@ from stream_verify._reports.wording import causes
 _FORMULA_START = re.compile(r"""(?<![^;])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _RUN_COLUMNS = (
     *("name", "task", "created_at", "candidate", "grader", "dataset", "valid"),
-    *("score", "attempts", "cases", "cases_passed", "case_set"),
+    *("score", "attempts", "cases", "cases_passed", "case_set", "score_metric"),
 )
-BATCH_HEADER = ",".join(("path", "exit_code", "cause", "fingerprint", "kind", *_RUN_COLUMNS))
+_FIRST_COLUMNS = "path,exit_code,cause,fingerprint,kind"
+BATCH_HEADER = ",".join((_FIRST_COLUMNS, *_RUN_COLUMNS, "unchecked_score", "unchecked_metrics"))
 
 
 def line(cells: Iterable[object]) -> str:
@@ -31,6 +34,10 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value).lower()
 
 
+def is_of_a_batch(start: str) -> bool:
+    return start.startswith(f"{_FIRST_COLUMNS},")
+
+
 def batch_lines(result: Result) -> Iterator[str]:
     """One for each run; or one for the handoff, if it has none."""
     evidence = result.evidence
@@ -41,5 +48,16 @@ def batch_lines(result: Result) -> Iterator[str]:
         evidence and evidence.fingerprint,
         evidence and evidence.kind,
     )
-    for run in result.runs or [None]:
-        yield line((*start, *(getattr(run, name, None) for name in _RUN_COLUMNS)))
+    for run in result.runs or result.unchecked_runs or [None]:
+        yield line((*start, *(getattr(run, name, None) for name in _RUN_COLUMNS), *_unchecked_cells(run)))
+
+
+def _unchecked_cells(run: Run | None) -> tuple[float | None, tuple[str, ...]]:
+    """Figures that are only recorded have columns of their own, so that none is taken for a `score`."""
+    unchecked = {
+        metric.name: metric.recorded
+        for metric in (run.metrics if run else ())
+        if metric.status == NOT_CHECKED and type(metric.recorded) in (int, float)
+    }
+    score = unchecked.get(run.score_metric or "") if run else None
+    return score, tuple(f"{name}={value}" for name, value in unchecked.items())

@@ -1,19 +1,24 @@
-"""`verify_many`."""
+"""`verify_many`, and the same work for the commands that take several roots."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing, nullcontext
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from blake3 import blake3
+
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
-from stream_verify._core.result import Result
+from stream_verify._core.result import Result, json_of
 from stream_verify._core.runs import DEFAULT_MAX_CASES
+from stream_verify._core.urls import is_url
 from stream_verify._engine.api import Conditions, PathLike, request_from
-from stream_verify._engine.batch.dispatch import Dispatcher
-from stream_verify._engine.batch.search import Search
+from stream_verify._engine.batch.dispatch import Dispatcher, Prepare
+from stream_verify._engine.batch.journal import key_of
+from stream_verify._engine.batch.search import Search, label_of
+from stream_verify._engine.batch.task import Outcome, Summarise, Task
 from stream_verify._engine.batch.workers import Workers
 from stream_verify._engine.handoff import Request
 from stream_verify._io.names import path_text
@@ -68,3 +73,39 @@ def _results(
         for outcome in outcomes:
             assert outcome.result is not None
             yield outcome.result
+
+
+def outcomes_of(
+    roots: Sequence[str],
+    search: Search,
+    request: Request,
+    workers: Workers | None,
+    summarise: Summarise | None = None,
+    prepare: Prepare = lambda task: task,
+) -> Generator[Outcome, None, None]:
+    """One outcome for each handoff, even where the roots overlap. The caller closes this, and `workers`."""
+    roots = list({_identity_of(root): root for root in roots}.values())
+    may_overlap = len(roots) > 1
+    tasks_seen: set[str] = set()
+    failures_seen: set[bytes] = set()
+
+    def prepare_once(task: Task) -> Task | None:
+        if may_overlap:
+            if (key := key_of(task.label)) in tasks_seen:
+                return None
+            tasks_seen.add(key)
+        return prepare(task)
+
+    with closing(Dispatcher(search, request, workers, prepare_once, summarise).run(roots)) as outcomes:
+        for outcome in outcomes:
+            # A failure of the search is no task, so roots that overlap each report it.
+            if may_overlap and outcome.result is not None and not outcome.result.verified:
+                if (digest := blake3(json_of(outcome.result).encode()).digest(16)) in failures_seen:
+                    continue
+                failures_seen.add(digest)
+            yield outcome
+
+
+def _identity_of(root: str) -> str:
+    """Two URLs that differ only in a query value have one label, but may be two files."""
+    return root.rstrip("/") if is_url(root) else key_of(label_of(root))

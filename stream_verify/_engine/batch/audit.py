@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from io import TextIOWrapper
 from typing import NamedTuple
 
-from stream_verify._core.findings import UsageError, make_finding
-from stream_verify._core.result import with_path
-from stream_verify._core.urls import is_url
-from stream_verify._engine.batch.journal import Line, key_of, parse_line
-from stream_verify._engine.handoff import result_of_error
-from stream_verify._io.names import path_text
+from blake3 import blake3
 
+from stream_verify._core.findings import UsageError, make_finding
+from stream_verify._core.result import Result, with_path
+from stream_verify._core.urls import is_url
+from stream_verify._engine.batch.journal import Line, key_of, parse_line, places_above
+from stream_verify._engine.handoff import result_of_error
+from stream_verify._io.names import CHECKPOINTS_FOLDER, path_text
+
+DIGESTS_KEY = "unverified_files"  # in the line of a handoff that is not verified: each file's SHA-256
 _FILES_NAMED = 5
-_DIGITS_KEPT = 16  # of each file's hash. They only name what changed; the fingerprint decides that it did.
+_DIGITS_KEPT = 16  # of each file's hash. They only name what changed; `_Earlier.content` decides that it did.
 
 
 class _Earlier(NamedTuple):
     path: str
     fingerprint: str | None  # None if it was not verified
+    content: bytes | None  # one digest of all its files; None if the line has none of them
     files: str  # as JSON, which takes a fraction of the memory
 
 
@@ -29,6 +34,7 @@ class Audit:
     def __init__(self, path: str) -> None:
         self._unseen: dict[str, _Earlier] = {}
         self._keys_by_path: dict[str, str] = {}  # in case the file of results was moved, and not the store
+        self._folders: set[str] = set()  # those above the earlier handoffs
         folder = os.path.dirname(os.path.abspath(path))
         for line, has_location in _lines(path):
             if not any(finding.get("code") == "HANDOFF_MISSING" for finding in line["findings"]):
@@ -36,31 +42,57 @@ class Audit:
                 key = key_of(
                     os.path.join(folder, location) if has_location and not is_url(location) else location
                 )
-                self._unseen[key] = _Earlier(line["path"], line.get("fingerprint"), json.dumps(_hashes(line)))
+                self._unseen[key] = _remembered(line["path"], line.get("fingerprint"), _digests_in(line))
                 self._keys_by_path[key_of(line["path"])] = key
+                for spelling in (key, key_of(line["path"])):
+                    self._folders.update(places_above(spelling.rpartition("/")[0]))
         if not self._unseen:
             raise UsageError(f"{path} holds no results of `batch --output` or `batch --json`")
 
-    def compare(self, line: Line) -> Line:
-        """`line`, with a finding if that handoff is new or has changed."""
-        key = key_of(line["path"])
+    def had_folder(self, label: str) -> bool:
+        """Whether an earlier handoff was below this path."""
+        return key_of(label) in self._folders
+
+    def compare(self, result: Result, digests: Mapping[str, str] | None) -> Result:
+        """`result`, with a finding if that handoff is new or has changed. `digests` are of its files, if it
+        is not verified."""
+        key = key_of(result.path)
         earlier = self._unseen.pop(key, None) or self._unseen.pop(self._keys_by_path.get(key, ""), None)
         if earlier is None:
-            finding = make_finding("HANDOFF_NEW", "", "is not in the earlier results", severity="note")
-        elif earlier.fingerprint == line.get("fingerprint"):
-            return line
-        else:
-            finding = make_finding("HANDOFF_CHANGED", "", _describe_change(earlier, line))
-            if line["verified"]:
-                failed = with_path(result_of_error(line["path"], finding)).to_dict()
-                return failed | {"schema_version": line["schema_version"], "scope": line["scope"]}
-        return line | {"findings": [*line["findings"], finding.to_dict()]}
+            return _noting(result, "HANDOFF_NEW", "is not in the earlier results")
+        if evidence := result.evidence:
+            digests = {name: hashes.sha256 for name, hashes in evidence.files.items()}
+        now = _remembered(result.path, evidence and evidence.fingerprint, digests)
+        if earlier.fingerprint and now.fingerprint:
+            if earlier.fingerprint == now.fingerprint:
+                return result
+        elif earlier.content and earlier.content == now.content:
+            return result  # The bytes are the same, whatever the rules or the flags now make of them.
+        elif not (earlier.fingerprint or earlier.content or result.runs):
+            return _noting(result, "HANDOFF_NOT_COMPARED", "has no digests in the earlier results")
+        finding = make_finding("HANDOFF_CHANGED", "", _describe_change(earlier, now))
+        if result.verified:
+            failed = with_path(result_of_error(result.path, finding))
+            return replace(failed, schema_version=result.schema_version, scope=result.scope)
+        return replace(result, findings=(*result.findings, finding))
 
-    def missing(self) -> Iterator[Line]:
-        """Once every line has been compared."""
+    def missing(self, skipped: Container[str]) -> Iterator[Result]:
+        """Once every result has been compared. `skipped` has the keys of what was left out on purpose."""
         finding = make_finding("HANDOFF_MISSING", "", "is in the earlier results, but was not found now")
-        for earlier in self._unseen.values():
-            yield with_path(result_of_error(earlier.path, finding)).to_dict()
+        for key, earlier in self._unseen.items():
+            is_skipped = key in skipped or key_of(earlier.path) in skipped
+            if not is_skipped and CHECKPOINTS_FOLDER not in earlier.path.split("/"):
+                yield with_path(result_of_error(earlier.path, finding))
+
+
+def _noting(result: Result, code: str, message: str) -> Result:
+    return replace(result, findings=(*result.findings, make_finding(code, "", message, severity="note")))
+
+
+def _remembered(path: str, fingerprint: str | None, digests: Mapping[str, str] | None) -> _Earlier:
+    content = None if digests is None else blake3(json.dumps(digests, sort_keys=True).encode()).digest()
+    starts = {name: digest[:_DIGITS_KEPT] for name, digest in (digests or {}).items()}
+    return _Earlier(path, fingerprint, content, json.dumps(starts))
 
 
 def _lines(path: str) -> Iterator[tuple[Line, bool]]:
@@ -73,14 +105,17 @@ def _lines(path: str) -> Iterator[tuple[Line, bool]]:
             for number, text in enumerate(file, 1):
                 if text.strip():
                     line = parse_line(text.encode())
-                    if line is None or (line["verified"] and not _has_hashes(line)):
+                    if line is None or not _has_sound_digests(line):
                         raise UsageError(f"{path}: line {number} is not a result of `batch`")
                     yield line, "reused" in line
     except (OSError, UnicodeError) as error:
         raise UsageError(f"{path}: cannot be read: {getattr(error, 'strerror', error)}") from None
 
 
-def _has_hashes(line: Line) -> bool:
+def _has_sound_digests(line: Line) -> bool:
+    if not line["verified"]:
+        digests = line.get(DIGESTS_KEY, {})
+        return isinstance(digests, dict) and all(isinstance(digest, str) for digest in digests.values())
     files = line.get("files")
     return (
         isinstance(line.get("fingerprint"), str)
@@ -89,20 +124,20 @@ def _has_hashes(line: Line) -> bool:
     )
 
 
-def _hashes(line: Line) -> dict[str, str]:
-    return (
-        {name: file["sha256"][:_DIGITS_KEPT] for name, file in line["files"].items()}
-        if line["verified"]
-        else {}
-    )
+def _digests_in(line: Line) -> Mapping[str, str] | None:
+    if line["verified"]:
+        return {name: file["sha256"] for name, file in line["files"].items()}
+    return line.get(DIGESTS_KEY)
 
 
-def _describe_change(earlier: _Earlier, line: Line) -> str:
-    if earlier.fingerprint is None:
+def _describe_change(earlier: _Earlier, now: _Earlier) -> str:
+    if earlier.content is None:
         return "is verified now, and was not in the earlier results"
-    if not line["verified"]:
-        return "was verified in the earlier results, and is not now"
-    before, now = json.loads(earlier.files), _hashes(line)
-    names = sorted(name for name in before | now if before.get(name) != now.get(name))
+    if now.content is None:
+        return "could be read for the earlier results, and cannot now"
+    before, after = json.loads(earlier.files), json.loads(now.files)
+    names = sorted(name for name in before | after if before.get(name) != after.get(name))
+    if bool(earlier.fingerprint) != bool(now.fingerprint):  # Only one of the two lists the files never read.
+        names = [name for name in names if name in (before if earlier.fingerprint else after)] or names
     more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
     return f"has changed since the earlier results, in {', '.join(names[:_FILES_NAMED])}{more}"

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import crash_finding, make_finding
 from stream_verify._engine.batch.search import Search
-from stream_verify._engine.batch.task import Outcome, Task, failure, run_tasks
+from stream_verify._engine.batch.task import Outcome, Summarise, Task, failure, run_tasks
+from stream_verify._engine.batch.whole import Whole
 from stream_verify._engine.handoff import Request
 
 if TYPE_CHECKING:
@@ -33,7 +34,9 @@ class Dispatcher:
         request: Request,
         workers: Workers | None,
         prepare: Prepare = lambda task: task,
+        summarise: Summarise | None = None,
     ) -> None:
+        self._summarise = summarise
         self._search = search
         self._request = request
         self._workers = workers
@@ -42,6 +45,7 @@ class Dispatcher:
         self._in_flight: dict[_Reply, list[Task]] = {}
         self._chunk_size = 1
         self._archives: deque[Task] = deque()  # handed back, to be opened here
+        self._wholes: dict[str, Whole] = {}  # whose parts are being read, by label
 
     def run(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
         try:
@@ -70,13 +74,27 @@ class Dispatcher:
             yield from self._start(task)
 
     def _start(self, task: Task) -> Iterator[Outcome]:
-        if self._workers is None or task.stays_here:
-            for outcome in run_tasks([task], self._request)[0]:
-                yield from self._open(outcome) if isinstance(outcome, Task) else [outcome]
+        if task.parts:
+            yield from self._start_whole(task)
+        elif self._workers is None or task.stays_here:
+            (outcome,), _ = run_tasks([task], self._request, self._summarise)
+            yield from self._open(outcome) if isinstance(outcome, Task) else self._finished(task, outcome)
         else:
             self._waiting.append(task)
             if len(self._waiting) >= self._chunk_size:
                 yield from self._send()
+
+    def _start_whole(self, task: Task) -> Iterator[Outcome]:
+        while task.label in self._wholes:  # The same root was given twice.
+            yield from self._send()
+            yield from self._collect()
+        whole = Whole(task, self._request, self._prepare, self._summarise)
+        if reused := whole.reused():
+            yield from reused
+            return
+        self._wholes[task.label] = whole
+        for part in whole.tasks():
+            yield from self._start(part)
 
     def _open_archives(self) -> Iterator[Outcome]:
         while self._archives:
@@ -98,7 +116,7 @@ class Dispatcher:
 
     def _submit(self, tasks: list[Task]) -> _Reply:
         assert self._workers is not None
-        return self._workers.submit(run_tasks, tasks, self._request, os.urandom(8))
+        return self._workers.submit(run_tasks, tasks, self._request, self._summarise, os.urandom(8))
 
     def _wait_for_any(self, futures: Collection[_Reply]) -> set[_Reply]:
         assert self._workers is not None
@@ -118,28 +136,34 @@ class Dispatcher:
                 outcomes, seconds = future.result()
                 fitting = int(len(tasks) * _SECONDS_PER_CHUNK / max(seconds, 1e-6))
                 self._chunk_size = max(1, min(fitting, 2 * len(tasks), _MOST_TASKS_PER_CHUNK))
-                yield from self._finished(outcomes)
+                for task, outcome in zip(tasks, outcomes, strict=True):
+                    yield from self._finished(task, outcome)
         for task in to_retry:
             yield from self._retry(task)
 
     def _retry(self, task: Task) -> Iterator[Outcome]:
         (future,) = self._wait_for_any([self._submit([task])])
         error = _error_of(future)
+        outcome: Outcome | Task
         if isinstance(error, MemoryError):
-            yield failure(task.label, crash_finding(error))
+            outcome = failure(task.label, crash_finding(error))
         elif error:
             message = f"two workers in turn were lost on this handoff ({type(error).__name__}: {error})"
-            yield failure(task.label, make_finding("WORKER_DIED", task.label, message))
+            outcome = failure(task.label, make_finding("WORKER_DIED", task.label, message))
         else:
-            yield from self._finished(future.result()[0])
+            (outcome,), _ = future.result()
+        yield from self._finished(task, outcome)
 
-    def _finished(self, outcomes: list[Outcome | Task]) -> Iterator[Outcome]:
-        """An archive that came back undone is queued instead."""
-        for outcome in outcomes:
-            if isinstance(outcome, Task):
-                self._archives.append(outcome)
-            else:
-                yield outcome
+    def _finished(self, task: Task, outcome: Outcome | Task) -> Iterator[Outcome]:
+        """An archive that came back undone is queued instead, and a part goes to its whole."""
+        if isinstance(outcome, Task):
+            self._archives.append(outcome)
+        elif task.whole is None:
+            yield outcome
+        else:
+            yield from self._wholes[task.whole].add(task.place.name, outcome)
+            if self._wholes[task.whole].is_read:
+                yield from self._wholes.pop(task.whole).finish()
 
 
 def _error_of(future: _Reply) -> BaseException | None:

@@ -76,7 +76,7 @@ class Journal:
     def finish(self, roots: Iterable[str]) -> None:
         """What is no longer found below these roots leaves the file. The lines of other places stay."""
         searched = {key_of(root) for root in roots}
-        self._superseded.update(key for key in self._earlier if not searched.isdisjoint(_places_above(key)))
+        self._superseded.update(key for key in self._earlier if not searched.isdisjoint(places_above(key)))
         self._replace_by_draft(self._superseded)
 
     def close(self) -> None:
@@ -133,7 +133,7 @@ def key_of(label: str) -> str:
     return label if is_url(label) else os.path.abspath(label).replace(os.sep, "/")
 
 
-def _places_above(key: str) -> Iterator[str]:
+def places_above(key: str) -> Iterator[str]:
     while key:
         yield key
         if is_url(key):  # The second of two roots that are shown alike ends in "#2".

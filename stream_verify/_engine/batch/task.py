@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import time
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stream_verify._core import limits
+from stream_verify._core.facts import Facts
 from stream_verify._core.findings import EvidenceError, Finding, crash_finding
 from stream_verify._core.result import Result, with_path
+from stream_verify._engine.batch.contents import digests_of
 from stream_verify._engine.batch.stamp import is_repeatable, stamp_of
 from stream_verify._engine.discovery import discover
-from stream_verify._engine.handoff import Request, result_of_error, verify_handoff
+from stream_verify._engine.handoff import Examined, Request, examine_handoff, handoff_for, result_of_error
 from stream_verify._engine.locate import wrapped_folder
 from stream_verify._engine.recognise import Formats
+from stream_verify._formats.interface import Detected, Format, Part
 from stream_verify._io.interface import Source
 from stream_verify._io.opening import Place, unpacked
+from stream_verify._io.reader import HashingReader
 
 # Enough for one handoff, and little enough to keep a worker small.
-_ONE_HANDOFF = limits.ARCHIVE._replace(members=10_000, directory_bytes=limits.MIB)
+_ONE_HANDOFF = limits.ArchiveLimits(members=10_000, directory_bytes=limits.MIB, unpacked_bytes=2 * limits.GIB)
+
+# Says what a caller needs to know of a handoff's facts, which are too large to keep. `pickle` must take it.
+Summarise = Callable[[Facts], Any]
 
 
 class Task(NamedTuple):
@@ -29,6 +37,14 @@ class Task(NamedTuple):
     stays_here: bool = False  # Its bytes are in a stream or a temporary file of this process.
     archive_depth: int = 0
     earlier_stamp: str | None = None  # None when results are not kept, "" when this one is new
+    wants_digests: bool = False  # of its files, if it is not verified
+    handoff: tuple[Format, Detected] | None = None  # as the search found it, if it did
+    refusal: Finding | None = None  # why it cannot be verified, if the search found that too
+    parts: tuple[Task, ...] = ()
+
+    # For a part, whose `handoff` has the format of the whole
+    whole: str | None = None  # the label of that
+    allows_unchecked: bool = False
 
     @property
     def recogniser(self) -> Formats:
@@ -39,20 +55,31 @@ class Outcome(NamedTuple):
     label: str
     result: Result | None  # None when the earlier result still holds
     stamp: str | None = None
+    summary: Any = None  # from `Summarise`, of verified or unchecked evidence whose runs are to be counted
+    digests: dict[str, str] | None = None  # of its files, if they are wanted and it is not verified
+    part: Part | None = None  # From a worker, in place of the result of a part
 
 
 def failure(label: str, error: Finding) -> Outcome:
     return Outcome(label, with_path(result_of_error(label, error)))
 
 
-def run_tasks(tasks: list[Task], request: Request, _nonce: bytes = b"") -> tuple[list[Outcome | Task], float]:
+def outcome_of(examined: Examined, stamp: str | None, summarise: Summarise | None) -> Outcome:
+    result, facts = examined.result, examined.facts
+    summary = summarise(facts) if summarise and facts else None
+    return Outcome(result.path, with_path(result), stamp if is_repeatable(result) else None, summary)
+
+
+def run_tasks(
+    tasks: list[Task], request: Request, summarise: Summarise | None, _nonce: bytes = b""
+) -> tuple[list[Outcome | Task], float]:
     """What came of them, and the seconds taken. An archive of many handoffs, or of none, comes back undone.
 
     The nonce keeps a scheduler from answering with what an equal call gave before.
     """
     start = time.perf_counter()
     try:
-        outcomes = [run_task(task, request) for task in tasks]
+        outcomes = [run_task(task, request, summarise) for task in tasks]
     finally:
         for task in tasks:
             if task.place.shared_file:
@@ -60,8 +87,12 @@ def run_tasks(tasks: list[Task], request: Request, _nonce: bytes = b"") -> tuple
     return outcomes, time.perf_counter() - start
 
 
-def run_task(task: Task, request: Request) -> Outcome | Task:
+def run_task(task: Task, request: Request, summarise: Summarise | None) -> Outcome | Task:
     try:
+        if task.refusal:
+            return failure_of(task, task.refusal)
+        if task.whole is not None:
+            return _read_part(task, request)
         # Taken before the first read, so that a change during the work shows next time.
         stamp = None if task.earlier_stamp is None else stamp_of(task.place, request)
         if stamp and stamp == task.earlier_stamp:
@@ -72,10 +103,30 @@ def run_task(task: Task, request: Request) -> Outcome | Task:
                 return task
             if place is not task.place and (is_unrelated(task, place.source) or not is_single(place.source)):
                 return task
-            result = verify_handoff(task.label, lambda _: place, request).result
+            examined = examine_handoff(task.label, lambda _: place, request)
+            outcome = outcome_of(examined, stamp, summarise)
+            if examined.result.verified or not task.wants_digests:
+                return outcome
+            # An archive in which no handoff is found is known by its own bytes.
+            digests = digests_of(place, task.handoff, examined.hashes) or digests_of(task.place, None, {})
+            return outcome._replace(digests=digests)
     except Exception as error:
-        return failure(task.label, crash_finding(error))
-    return Outcome(task.label, with_path(result), stamp if is_repeatable(result) else None)
+        return failure_of(task, crash_finding(error))
+
+
+def failure_of(task: Task, error: Finding) -> Outcome:
+    digests = digests_of(task.place, task.handoff, {}) if task.wants_digests else None
+    return failure(task.label, error)._replace(digests=digests)
+
+
+def _read_part(task: Task, request: Request) -> Outcome:
+    assert task.handoff is not None
+    source, name, _ = task.place
+    with closing(HashingReader(source)) as reader:
+        part = task.handoff[0].read_part(handoff_for(reader, name, request), task.allows_unchecked)
+        hashes = reader.hashes
+    digests = digests_of(task.place, task.handoff, hashes) if task.wants_digests else None
+    return Outcome(task.label, None, digests=digests, part=part._replace(hashes=hashes.get(name)))
 
 
 def _open_if_small(task: Task, resources: ExitStack) -> Place | None:
@@ -95,10 +146,11 @@ def is_unrelated(task: Task, archive: Source) -> bool:
 
 
 def is_single(archive: Source) -> bool:
-    """Whether `verify` would give the verdict on all that is in it."""
+    """Whether `verify` would give the verdict on all that is in it, and one line says it all."""
     found = list(islice(discover(archive), 2))
     if len(found) != 1:
         return not found
-    path, place, is_archive, _, failure = found[0]
-    folder = path.rpartition("/")[0] if place.name else path
-    return not is_archive and not failure and folder in ("", wrapped_folder(archive))
+    (only,) = found
+    folder = only.path.rpartition("/")[0] if only.place.name else only.path
+    is_plain = only.handoff and not (only.failure or only.handoff[1].parts)
+    return bool(is_plain) and folder in ("", wrapped_folder(archive))

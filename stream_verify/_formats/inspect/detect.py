@@ -1,11 +1,13 @@
-"""Find Inspect logs by their first bytes. An eval set's index files look like none, and are passed over."""
+"""Find Inspect logs by their first bytes. One that has lost them is known by its name."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from stream_verify._core.findings import EvidenceError, read_failure
+from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._formats.interface import Detected, Listing, Preview
 from stream_verify._io.interface import EntryType, File, Source, has
 from stream_verify._io.names import is_litter
@@ -14,6 +16,8 @@ ZIP_SIGNATURE = b"PK\3\4"
 _FIRST_NAME_OFFSET = 30
 _OWN_MEMBER = rb"(?s)_journal/|samples/.*?_epoch_\d+(\.json|/)"
 _COMMON_MEMBER = rb"samples/|(header|summaries|reductions)\.json"  # Other zips can start with these too.
+# The time, the task and the task ID
+_JSON_LOG_NAME = r"(?is)\d{4}-\d\d-\d\dT\d\d[-:_]\d\d[-:_]\d\d.*_[a-z0-9]{22}\.json"
 _LOG_KEYS = {
     *("version", "status", "eval", "plan", "results", "stats", "error", "samples", "reductions"),
     *("invalidated", "total_samples", "tags", "metadata", "log_updates", "config_updates"),
@@ -25,21 +29,44 @@ def may_read(file: Preview) -> bool:
 
 
 def detect(listing: Listing) -> Iterator[Detected]:
-    for name in listing.candidates:
+    if not listing.chosen:
         # To open every file of a large tree would be slow. A batch asks about an archive when it opens that.
-        is_worth_a_look = not listing.in_batch or name.lower().endswith((".eval", ".json"))
-        if not listing.chosen and (is_litter(name) or not is_worth_a_look):
+        yield from logs_in(listing, listing.candidates, by_suffix=listing.in_batch)
+        return
+    with suppress(OSError, EvidenceError):  # Whoever reads it next meets the same failure.
+        if _holds_log(listing, listing.chosen):
+            yield Detected(listing.chosen)
+
+
+def logs_in(listing: Listing, names: Iterable[str], *, by_suffix: bool) -> Iterator[Detected]:
+    """Those of `names` that are logs. With `by_suffix`, only `.eval` and `.json` files are looked at."""
+    for name in names:
+        if is_litter(name) or (by_suffix and not name.lower().endswith((".eval", ".json"))):
             continue
         try:
             if _holds_log(listing, name):
-                yield Detected(name)
+                yield Detected(name, merged=_merged_shards(listing, name) if listing.in_batch else ())
         except (OSError, EvidenceError) as error:
-            if (
-                name.lower().endswith(".json") and not listing.chosen
-            ):  # It may be a log, so it must not be lost.
-                yield Detected(
-                    name, refusal=read_failure(name, error) if isinstance(error, OSError) else error
-                )
+            if name.lower().endswith(".json"):  # It may be a log, so it must not be lost.
+                refusal = read_failure(name, error) if isinstance(error, OSError) else error
+                yield Detected(name, refusal=refusal)
+
+
+def _merged_shards(listing: Listing, name: str) -> tuple[str, ...]:
+    """The shards that the log itself lists, unless they have changed in size since they were merged."""
+    source, folder = listing.source, f"{name.rpartition('.')[0]}.shards"
+    with suppress(OSError, EvidenceError):  # Then the log fails, and its shards are verified.
+        if (has(source, folder, EntryType.FOLDER) or listing.had_folder(folder)) and (
+            file := listing.file(name)
+        ):
+            from stream_verify._formats.inspect.look_ahead import merged_shards
+
+            sizes = {f"{folder}/{path}": size for path, size in merged_shards(source, file).items()}
+            paths = (path for path in sizes if re.fullmatch(r"(/(?!\.\.?(/|\Z))[^/\\\0]+){3}", f"/{path}"))
+            return tuple(
+                path for path in paths if (entry := source.entry(path)) is None or entry.size == sizes[path]
+            )
+    return ()
 
 
 def _has_own_suffix(name: str) -> bool:
@@ -50,6 +77,10 @@ def _holds_log(listing: Listing, name: str) -> bool:
     if _has_own_suffix(name):  # Whatever it holds, so that a damaged log fails and is not passed over.
         return not has(listing.source, name, EntryType.FOLDER)
     preview = listing.preview(name)
+    if re.fullmatch(_JSON_LOG_NAME, name) and (
+        len(preview.first_bytes) < PREVIEW_BYTES or not any(preview.json_keys())
+    ):  # An empty file, a pointer or an error page may stand in the place of a log.
+        return not has(listing.source, name, EntryType.FOLDER)
     if (answer := _is_log(preview)) is not None:
         return answer
     file = listing.file(name)
