@@ -42,14 +42,6 @@ def run(options: Namespace) -> int:
     return result.exit_code
 
 
-def verified_facts(options: Namespace) -> Checked:
-    """For a command whose output is something else. A failure, or a warning, goes to stderr."""
-    checked = verify_path(options)
-    result, colour = checked.result, wants_colour(sys.stderr)
-    say(finding_lines(result, colour) if checked.facts else result_lines(result, colour), sys.stderr)
-    return checked
-
-
 def verify_path(options: Namespace) -> Checked:
     request = flags.request_of(options, vars(options).get("against"), options.jobs)
     bar = ProgressBar("MiB")

@@ -1,16 +1,25 @@
-"""`cases`: verify a handoff, and list every case of every run."""
+"""`cases`: verify handoffs, and list every case of every run."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from itertools import chain, islice
 from typing import IO
 
-from stream_verify._core.facts import Facts
+from stream_verify._core.findings import EvidenceError, UsageError
 from stream_verify._core.records import NOTHING, Case, metrics_with_values, values_of_case
 from stream_verify._core.result import Result
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.urls import hide_secrets
 from stream_verify._engine.api import PathLike, request_from, verify_with
+from stream_verify._engine.discovery import discover
+from stream_verify._engine.handoff import Checked, Request
+from stream_verify._io.names import path_text
+from stream_verify._io.opening import is_stream, locate
+
+_CODES_OF_A_STORE = ("HANDOFFS_INSIDE", "SEVERAL_REPORTS")
 
 
 class NotVerified(Exception):
@@ -25,7 +34,7 @@ class NotVerified(Exception):
 
 
 def cases(
-    path: PathLike | IO[bytes],
+    path: PathLike | IO[bytes] | Sequence[PathLike],
     *,
     failed: bool = False,
     with_text: bool = False,
@@ -36,8 +45,9 @@ def cases(
     jobs: int | None = None,
     follow_links: bool = False,
 ) -> Iterator[Case]:
-    """Verify `path`, and then yield its cases; with `failed`, those that failed in some attempt.
+    """Verify every handoff in `path`, or in a list of paths, and then yield their cases.
 
+    With `failed`, only those that failed in some attempt.
     Raises `NotVerified` at once for bad evidence, because no cases would look like no failures.
     """
     values = {
@@ -46,18 +56,47 @@ def cases(
         "higher_is_better": higher_is_better,
     }
     request = request_from(values, jobs=jobs, follow_links=follow_links, with_text=with_text, samples=samples)
-    result, facts = verify_with(path, request)
-    if facts is None:
-        raise NotVerified(result)
-    return cases_of(facts, result.path, failed=failed, with_text=with_text)
+    paths = path if isinstance(path, list | tuple) else [path]
+    if not paths:
+        raise UsageError("cases needs at least one path")
+    runs = []
+    for result, facts in each_handoff(paths, request):  # type: ignore[arg-type]
+        if facts is None:
+            raise NotVerified(result)
+        runs += [(run, result.path) for run in facts.runs]
+    return chain.from_iterable(cases_of(*each, failed=failed, with_text=with_text) for each in runs)
 
 
-def cases_of(facts: Facts, path: str, *, failed: bool, with_text: bool) -> Iterator[Case]:
-    for run in facts.runs:
-        yield from _cases_of_run(run, path, failed, with_text)
+def each_handoff(paths: Sequence[PathLike | IO[bytes]], request: Request) -> Iterator[Checked]:
+    """A lone path is read as `verify` reads it, unless it holds more. The rest are searched as `batch` does."""
+    path = paths[0]
+    is_named = isinstance(path, str | os.PathLike) and not is_stream(path_text(path, "path"))
+    if len(paths) == 1 and not (is_named and _holds_several(path_text(path, "path"), request)):
+        checked = verify_with(path, request)
+        if not is_named or checked.facts or checked.result.findings[0].code not in _CODES_OF_A_STORE:
+            yield checked
+            return
+    from stream_verify._engine.batch.api import outcomes_of
+    from stream_verify._engine.batch.search import Search
+
+    roots, search = [path_text(each, "path") for each in paths], Search(follow_links=request.follow_links)
+    with closing(outcomes_of(roots, search, request, None, lambda facts: facts)) as outcomes:
+        for outcome in outcomes:
+            assert outcome.result is not None
+            if outcome.summary or not outcome.result.verified:  # Otherwise another line has its runs.
+                yield Checked(outcome.result, outcome.summary if outcome.result.verified else None)
 
 
-def _cases_of_run(run: RunFacts, path: str, failed: bool, with_text: bool) -> Iterator[Case]:
+def _holds_several(path: str, request: Request) -> bool:
+    """Whether this is a local folder with further evidence below the handoff that `verify` would take."""
+    with suppress(OSError, EvidenceError, ValueError):
+        if os.path.isdir(path):
+            found = (each for each in discover(locate(path, request.follow_links).source) if each.handoff)
+            return len(list(islice(found, 2))) == 2
+    return False
+
+
+def cases_of(run: RunFacts, path: str, *, failed: bool, with_text: bool) -> Iterator[Case]:
     metrics = metrics_with_values(run)
     for page in run.cases.pages():
         details = {

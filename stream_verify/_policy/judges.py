@@ -12,6 +12,9 @@ from stream_verify._core.result import Gate
 from stream_verify._core.runs import MetricFacts, RunFacts, finite
 from stream_verify._core.text import count_of, name_some, nearest_hint, quote
 
+# A policy pins a metric to its last digit, which the same values in another order can change.
+_ORDER_OF_A_SUM = 1e-13
+
 
 class Observed(NamedTuple):
     """What conditions are judged on."""
@@ -141,8 +144,9 @@ def metrics(*, at_least: bool) -> Judge:
                 names = {metric.name for run in runs for metric in run.metrics}
                 reason = "there is no such metric" + nearest_hint(wanted, names)
                 yield Gate(name, _sole_job(runs), {wanted: bound}, None, False, reason)
+            limit = bound + abs(bound) * (-_ORDER_OF_A_SUM if at_least else _ORDER_OF_A_SUM)
             for run, metric in known.get(wanted, ()):
-                gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, bound, at_least, handoff, run))
+                gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, limit, at_least, handoff, run))
                 # Failed cases explain only a figure that is too poor.
                 blames_cases = at_least and metric.is_quality and gate.observed is not None
                 yield gate.with_cases(_below_one(run, metric) if blames_cases else (), handoff.max_cases)

@@ -3,6 +3,7 @@
 import csv
 import io
 import pickle
+import shutil
 
 import pytest
 
@@ -10,7 +11,7 @@ from large_fixtures.documents import repetition_files
 from large_fixtures.extremes import bare
 from large_fixtures.suites import Job, suite_files
 from stream_verify import NotVerified, cases, verify
-from tests.evidence import KINDS, codes, evaluation, handoff
+from tests.evidence import KINDS, ROOT, codes, evaluation, handoff
 
 COLUMNS = ["run", "case_id", "seed", "attempts", "attempts_failed", "score", "failed_checks"]
 
@@ -21,16 +22,15 @@ def test_every_case_of_every_run_is_listed_in_each_form(save, command):
     assert [case.run for case in listed] == [
         name for name in ("reference", "lenient", "strict") for _ in range(4)
     ]
-    assert listed[4] == ("lenient", "close-resolved-ticket", 17, 2, 1, 0.5, ("protocol",))
-    as_json = [case._asdict() | {"failed_checks": [*case.failed_checks]} for case in listed]
+    assert listed[4][:7] == ("lenient", "close-resolved-ticket", 17, 2, 1, 0.5, ("protocol",))
+    names = [*COLUMNS, "path", "model", "task", "metrics"]
+    as_json = [dict(zip(names, case, strict=False)) | {"failed_checks": [*case.failed_checks]} for case in listed]
     assert command("cases", folder, "--json").lines == as_json
     header, *rows = csv.reader(io.StringIO(command("cases", folder, "--csv").out))
-    assert (header, rows[4]) == (
-        COLUMNS,
-        ["lenient", "close-resolved-ticket", "17", "2", "1", "0.5", "protocol"],
-    )
+    assert header == [*COLUMNS, "path", "model", "task"]
+    assert rows[4][:8] == ["lenient", "close-resolved-ticket", "17", "2", "1", "0.5", "protocol", str(folder)]
     table = [line.split() for line in command("cases", folder).out.splitlines()]
-    assert (table[0], table[5], len(table)) == (COLUMNS, rows[4], 13)
+    assert (table[0], table[5], len(table)) == (COLUMNS, rows[4][:7], 13)
 
 
 def test_only_the_failed_ones(save, command):
@@ -71,10 +71,59 @@ def test_no_cell_can_become_a_formula(save, command, text):
     document = bare.of_cases([(-5, text, {"a": False, text: False})])
     document["task"]["id"] = text
     (row,) = command("cases", save({"evaluation.json": document}), "--csv").out.splitlines()[1:]
-    run, case_id, seed, *_, checks = next(csv.reader([row]))
+    run, case_id, seed, *_, checks = next(csv.reader([row]))[:7]
     assert seed == "-5"
     for cell in (run, case_id, checks, *row.split(";")):
         assert not cell.lstrip(' "').startswith(tuple("=+-@\t\r\uff1d"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    for name in ("evaluation", "inspect", "lm-eval"):
+        shutil.copytree(ROOT / "examples" / name, tmp_path / "store" / name)
+    return tmp_path / "store"
+
+
+def test_a_store_gives_one_table_with_a_column_for_each_metric(store, command):
+    ran = command("cases", store, "--csv")
+    rows = list(csv.DictReader(io.StringIO(ran.out)))
+    assert (ran.exit_code, len(rows)) == (0, len(list(cases(store))))
+    assert None not in [cell for row in rows for cell in (*row, *row.values())]
+    for row in rows:
+        filled = {name: cell for name, cell in row.items() if name.startswith("metric:") and cell}
+        own = {"capitals": "metric:includes/accuracy", "support-routing": None}.get(row["task"], "metric:acc,none")
+        assert (filled.get(own), bool(row["model"])) == (own and row["score"], True)
+
+
+def test_several_paths_an_archive_and_a_handoff_above_others_list_the_same(store, command):
+    def listed(path):
+        return sorted((case.task, str(case.case_id)) for case in cases(path))
+
+    whole = listed(store)
+    assert listed([*store.iterdir(), store / "inspect"]) == whole
+    assert listed(shutil.make_archive(store.with_name("all"), "zip", store)) == whole
+    for log in (store / "inspect").iterdir():
+        log.rename(store / log.name)
+    assert listed(store) == whole
+    assert command("cases", store).out.count("In ") == 3
+    with pytest.raises(ValueError, match="at least one"):
+        cases([])
+
+
+def test_a_handoff_that_fails_is_named_and_the_others_are_listed(store, command):
+    (store / "evaluation/evaluation.json").write_text("{}")
+    ran = command("cases", store, "--json")
+    assert (ran.exit_code, f"In {store}/evaluation:\nFAIL" in ran.err) == (2, True)
+    assert {line["task"] for line in ran.lines} == {"capitals", "products", "sums"}
+    with pytest.raises(NotVerified):
+        cases(store)
+
+
+@pytest.mark.parametrize("arguments", ["cases", "cases --csv", "cases --json", "verify", "verify --json"])
+def test_questions_are_shown_only_on_request(command, arguments):
+    name, *more = arguments.split()
+    shown = [command(name, ROOT / "examples/inspect", *more, *flag).out for flag in ([], ["--with-text"])]
+    assert ["Canberra" in text for text in shown] == [False, True]
 
 
 @pytest.fixture
