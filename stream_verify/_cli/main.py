@@ -85,7 +85,7 @@ def _exit_code_after(error: BaseException) -> int:
 
 
 def _withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
-    if any(argument.startswith(("--markdown", "--junit")) for argument in arguments):
+    if any(argument.startswith(("--markdown", "--junit", "--csv", "--html")) for argument in arguments):
         from stream_verify._cli.report_files import withdraw_passes
 
         withdraw_passes(arguments, has_failed=has_failed)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 
 from stream_verify._cli import flags
-from stream_verify._cli.terminal import ProgressBar, say, show_result, wants_colour
+from stream_verify._cli.terminal import ProgressBar, show_result
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.limits import MIB
 from stream_verify._core.urls import without_secrets
 from stream_verify._engine.api import verify_with
 from stream_verify._engine.handoff import Checked, result_of_error
-from stream_verify._reports.text import finding_lines, result_lines
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -68,7 +68,7 @@ def cases(
 
 
 def each_handoff(paths: Sequence[PathLike | IO[bytes]], request: Request) -> Iterator[Checked]:
-    """A lone path is read as `verify` reads it, unless it holds more. The rest are searched as `batch` does."""
+    """A lone path is read as by `verify`, unless it holds more. Any others are searched as by `batch`."""
     path = paths[0]
     is_named = isinstance(path, str | os.PathLike) and not is_stream(path_text(path, "path"))
     if len(paths) == 1 and not (is_named and _holds_several(path_text(path, "path"), request)):

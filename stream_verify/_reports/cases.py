@@ -48,7 +48,9 @@ class CaseList:
         pass
 
     def _cells(self, case: Case) -> list[str]:
-        counts = ("" if count is None else str(count) for count in (case.seed, case.attempts, case.attempts_failed))
+        counts = (
+            "" if count is None else str(count) for count in (case.seed, case.attempts, case.attempts_failed)
+        )
         cells = [wording.name(case.run), wording.name(case.case_id), *counts]
         cells += wording.number(case.score), wording.names(case.failed_checks)
         if self._has_metrics:
@@ -64,7 +66,7 @@ class JsonCases(CaseList):
 
 
 class CsvCases(CaseList):
-    """The header names every metric of every run, so the rows wait in a temporary file until all are known."""
+    """The header names every metric of every run, so the rows wait in a temporary file until the end."""
 
     def __init__(self, *, with_text: bool) -> None:
         import tempfile
@@ -80,7 +82,9 @@ class CsvCases(CaseList):
         of_run = csv.line(getattr(page[0], name) for name in _OF_RUN)
         lines = [f"{csv.line(case[: len(_OWN)])},{of_run}" for case in page]
         if self._texts or self._metrics:
-            lines = [f"{line},{csv.line(self._last_cells(case))}" for line, case in zip(lines, page, strict=True)]
+            lines = [
+                f"{line},{csv.line(self._last_cells(case))}" for line, case in zip(lines, page, strict=True)
+            ]
         with writing("the temporary file"):
             marshal.dump((len(self._metrics), lines), self._pages)
         self._page_count += 1

@@ -24,7 +24,9 @@ def test_every_case_of_every_run_is_listed_in_each_form(save, command):
     ]
     assert listed[4][:7] == ("lenient", "close-resolved-ticket", 17, 2, 1, 0.5, ("protocol",))
     names = [*COLUMNS, "path", "model", "task", "metrics"]
-    as_json = [dict(zip(names, case, strict=False)) | {"failed_checks": [*case.failed_checks]} for case in listed]
+    as_json = [
+        dict(zip(names, case, strict=False)) | {"failed_checks": [*case.failed_checks]} for case in listed
+    ]
     assert command("cases", folder, "--json").lines == as_json
     header, *rows = csv.reader(io.StringIO(command("cases", folder, "--csv").out))
     assert header == [*COLUMNS, "path", "model", "task"]
@@ -91,7 +93,9 @@ def test_a_store_gives_one_table_with_a_column_for_each_metric(store, command):
     assert None not in [cell for row in rows for cell in (*row, *row.values())]
     for row in rows:
         filled = {name: cell for name, cell in row.items() if name.startswith("metric:") and cell}
-        own = {"capitals": "metric:includes/accuracy", "support-routing": None}.get(row["task"], "metric:acc,none")
+        own = {"capitals": "metric:includes/accuracy", "support-routing": None}.get(
+            row["task"], "metric:acc,none"
+        )
         assert (filled.get(own), bool(row["model"])) == (own and row["score"], True)
 
 
