@@ -115,11 +115,14 @@ def _check_events(log: Log, findings: Findings) -> None:
         )
         path = ("samples", rows[0], "scores", scorer, "value")
         findings.error("EVENT_MISMATCH", path, message, recorded=value, expected=given)
+    unmatched, unfollowed = events.unmatched, events.without_event
+    if log.is_from_vitals:  # That package writes "C" in every score event, whatever the score.
+        unmatched, unfollowed = unmatched[:0], unmatched + unfollowed
     # A scorer that has no score left was taken out as a whole, as scoring again can do.
     removed = {row for scorer in log.samples.scores for row in events.without_score.get(scorer, ())}
     for doubted, fault in (
         (
-            events.unmatched,
+            unmatched,
             "a score that none of its score events has; an old release's `inspect score` can cause that",
         ),
         (
@@ -131,7 +134,7 @@ def _check_events(log: Log, findings: Findings) -> None:
         if doubted:
             message = f"{count_of(len(doubted), 'sample')} with {fault}: {named(doubted)}"
             findings.unproven("EVENT_UNEXPLAINED", ("samples", doubted[0]), message)
-    if rows := events.without_event:
+    if rows := unfollowed:
         message = (
             f"{count_of(len(rows), 'score')} with no score event, and so taken as recorded: {named(rows)}"
         )

@@ -32,9 +32,8 @@ class Log:
 
         present = self.samples.cases.counts().nonzero_rows()
         listed = tables.planned_cases
-        self.lists_ids = header.eval["dataset"]["sample_ids"] is not None and not self._lists_positions(
-            present
-        )
+        self.is_from_vitals = self._lists_positions(present)
+        self.lists_ids = header.eval["dataset"]["sample_ids"] is not None and not self.is_from_vitals
         self.planned_cases = listed if self.lists_ids else present
         self.planned_case_count = max(len(listed), len(self.planned_cases))
         self.planned_count = self.planned_case_count * header.epochs

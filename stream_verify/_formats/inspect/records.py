@@ -113,7 +113,7 @@ SUMMARIES = table_of(
         id=column(_ID),
         epoch=column(_EPOCH),
         scores=column(optional(shaped(map_of(record(value=ANY)).shape, OBJECT), {})),
-        error=optional(clipped(1)),
+        error=optional(clipped(8)),
     )
 )
 PLANNED_IDS = table_of(_ID)

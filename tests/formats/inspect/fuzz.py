@@ -12,10 +12,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from stream_verify._runs.texts import TextFile
 from tests.evidence import GONE, change, copied, places
 from tests.formats.inspect.logs import (
     NAN,
-    as_json,
+    with_events,
     check_file,
     entry,
     make_log,
@@ -133,18 +134,18 @@ def rich_log():
 def fuzz_values(rng, path, count):
     originals, verdicts = [plain_log(), rich_log()], Counter()
     for _ in range(count):
-        log = copied(rng.choice(originals))
+        log = copied(with_events(rng.choice(originals)))
         log["status"] = rng.choice(["success", "cancelled"])
         reducer = rng.choice([None, "mean", "median", "mode", "max", "collect", "pass_at_2", "custom"])
         log["results"]["scores"][0]["reducer"] = log["reductions"][0]["reducer"] = reducer
         for _ in range(rng.randint(1, 3)):
             value = rng.choice(ODD_VALUES)
             change(log, rng.choice(list(places(log)))[0], value if value is GONE else copied(value))
-        path.write_bytes(as_json(log))
-        checked = check_file(path, allow_unchecked=True)
+        path.write_text(json.dumps(log))
+        checked = check_file(path, allow_unchecked=True, texts=rng.choice([None, TextFile()]))
         assert (
             checked.run is None
-            or sum(len(page.case_ids) for page in checked.run.case_pages()) == checked.run.case_count
+            or sum(len(page.case_ids) for page in checked.run.cases.pages()) == len(checked.run.cases)
         )
         verdicts[next(iter(checked.errors), "verified")] += 1
     return verdicts

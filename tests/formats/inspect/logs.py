@@ -66,7 +66,7 @@ def make_log(cases, entries, *, reduced=None, reducer=None, version="0.3.298"):
             "task": "demo",
             "model": "mock",
             "dataset": {"name": "questions", "samples": len(cases), "sample_ids": list(ids)},
-            "config": {"epochs": epochs},
+            "config": {"epochs": epochs} | ({"epochs_reducer": [reducer]} if reducer else {}),
             "packages": {"inspect_ai": version},
             "scorers": [{"name": "grade", "metrics": declared}],
         },
@@ -162,12 +162,17 @@ class Checked(NamedTuple):
         assert self.run, self.findings
         return {metric.name: metric.recomputed for metric in self.run.metrics}
 
+    def metric(self, name):
+        assert self.run, self.findings
+        return next(metric for metric in self.run.metrics if metric.name == name)
 
-def check_file(path, **options):
+
+def check_file(path, *, allow_unchecked=False, **options):
     """The format's own `verify`, which shows the run as well as the findings."""
     findings = Findings()
+    findings.allows_unchecked = allow_unchecked
     with closing(HashingReader(Folder(str(path.parent)))) as reader:
         facts = FORMAT.verify(Handoff(reader, path.name, **options), findings)
-        assert (facts is None) == bool(findings.error_count)
+        assert (facts is None) == any(error.code != "NOTHING_CHECKED" for error in findings.errors)
         assert facts is None or list(reader.hashes) == [path.name]
     return Checked(facts and facts.runs[0], findings.shown()[0])

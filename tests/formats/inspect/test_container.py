@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from stream_verify import verify
-from stream_verify._formats.inspect import container, limits
+from stream_verify._formats.inspect import limits, zip_log
 from stream_verify._formats.inspect.look_ahead import Outline
 from tests.evidence import GONE, change
 from tests.formats.inspect.logs import (
@@ -202,7 +202,7 @@ def test_an_id_is_any_string(check):
     log["eval"]["dataset"]["sample_ids"] = ids
     for sample, reduced, case_id in zip(log["samples"], log["reductions"][0]["samples"], ids, strict=True):
         sample["id"] = reduced["sample_id"] = case_id
-    assert next(check(log).run.case_pages()).case_ids == sorted(ids)
+    assert next(check(log).run.cases.pages()).case_ids == sorted(ids)
 
 
 @rule("I5")
@@ -258,7 +258,7 @@ def test_a_value_of_the_wrong_type_is_located(check, pointer, value, code):
 
 @pytest.mark.parametrize(
     ("name", "at_the_limit"),
-    [("SAMPLES", 4), ("ROWS", 1), ("DECLARED_METRICS", 1), ("METADATA_KEYS", 1), ("USAGE_FIELDS", 2)],
+    [("SAMPLES", 4), ("RESULTS", 1), ("DECLARED_METRICS", 1), ("METADATA_KEYS", 1), ("USAGE_FIELDS", 2)],
 )
 def test_limits_on_counts(check, monkeypatch, name, at_the_limit):
     log = make_log([[1]] * 4, [entry("stderr", 0, cluster="topic")])
@@ -268,7 +268,7 @@ def test_limits_on_counts(check, monkeypatch, name, at_the_limit):
     assert check(log).errors == ["LIMIT_EXCEEDED"]
 
 
-@pytest.mark.parametrize("name", ["LOG_BYTES", "SELECTED_BYTES"])
+@pytest.mark.parametrize("name", ["LOG_BYTES", "KEPT_BYTES"])
 def test_limits_on_bytes(check, monkeypatch, name):
     monkeypatch.setattr(limits, name, 100)
     assert check(plain_log()).errors == ["LIMIT_EXCEEDED"]
@@ -279,5 +279,5 @@ def test_limits_on_bytes(check, monkeypatch, name):
 )
 def test_a_zip_past_a_limit_is_refused_before_anything_is_unpacked(check_bytes, monkeypatch, name, limit):
     monkeypatch.setattr(limits, name, limit)
-    monkeypatch.delattr(container, "Decompressed")
+    monkeypatch.delattr(zip_log, "MemberReader")
     assert check_bytes(with_member(LAST, b" " * 9001)).errors == ["LIMIT_EXCEEDED"]
