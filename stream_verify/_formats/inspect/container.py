@@ -63,6 +63,7 @@ def _path_of(file: str, name: bytes) -> str:
     return f"{file}!/{shorten(name.decode(errors='replace'))}"
 
 
-def _check_size(size: int) -> None:
-    if size > limits.DIRECTORY_BYTES:
-        raise past_limit(f"{describe_bytes(limits.DIRECTORY_BYTES)} for a log's list of members")
+def _check_size(size: int, member_count: int) -> None:
+    most = min(limits.DIRECTORY_BYTES, limits.LONG_NAMES_BYTES + limits.ENTRY_BYTES * member_count)
+    if size > most:
+        raise past_limit(f"{describe_bytes(most)} for the list of a log's {member_count:,} members")

@@ -7,6 +7,8 @@ SAMPLES = 1_000_000  # Each epoch of a case is a sample.
 LOG_BYTES = FORMAT.file_bytes  # of the file, and of its members unpacked
 MEMBER_BYTES = 16 * GIB
 DIRECTORY_BYTES = 256 * MIB
+ENTRY_BYTES = 256  # of the directory, for each member
+LONG_NAMES_BYTES = 40 * MIB  # that the directory may have besides
 KEPT_BYTES = 2 * GIB  # of all scores, summaries, reductions and metadata that metrics use
 JSON_LIMITS = JSON._replace(row_bytes=32 * MIB, batch_bytes=128 * KIB)
 

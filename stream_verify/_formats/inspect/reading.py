@@ -27,7 +27,7 @@ def read_log(handoff: Handoff, outline: Outline, findings: Findings) -> tuple[He
         file = regular_file(reader.source, name)
         if file.entry.size > limits.LOG_BYTES:
             raise past_limit(describe_bytes(limits.LOG_BYTES), name)
-        reader.expected_bytes = file.entry.size
+        reader.expected_bytes = max(reader.expected_bytes, file.entry.size)
         is_zip = Listing(reader.source).preview(name).first_bytes.startswith(ZIP_SIGNATURE)
         header, tables = (
             _read_zip(handoff, file, outline, findings) if is_zip else _read_json(handoff, file, outline)

@@ -10,14 +10,14 @@ import pytest
 from stream_verify import verify, verify_many
 from tests.conftest import process
 from tests.evidence import ROOT, change, codes, handoff, verdict
-from tests.formats.inspect.logs import as_eval, as_json, members_of, packed, plain_log
+from tests.formats.inspect.logs import as_eval, as_json, members_of, packed, plain_log, with_events
 from tests.io.packing import PACKERS, Pipe, zipped
 from tests.io.packing import members_of as files_of
 
 
 def long_log():
     """Each part is longer than the first bytes, by which a file is recognised."""
-    log = plain_log()
+    log = with_events(plain_log())
     for part in (log["eval"], log["results"], log["samples"][0]):
         part["a_note"] = "x" * 5000
     return log
