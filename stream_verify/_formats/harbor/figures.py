@@ -149,6 +149,7 @@ class Figures:
 
 
 def _pass_at(k: int, rewards: Sequence[float]) -> float:
-    """With fewer than k attempts, whether any passed."""
-    k = min(k, len(rewards))
-    return 1 - math.comb(rewards.count(0), k) / math.comb(len(rewards), k)
+    """1 - C(n - c, k) / C(n, k), without its huge integers. With fewer than k attempts, whether any passed."""
+    count = len(rewards)
+    fewer, more = sorted((rewards.count(1), min(k, count)))
+    return 1 - math.prod(max(0.0, 1 - more / left) for left in range(count, count - fewer, -1))

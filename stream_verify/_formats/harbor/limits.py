@@ -7,9 +7,9 @@ TRIALS = 100_000
 FOLDER_ENTRIES = TRIALS + 1_000
 RUNS = 1_000
 SETUPS = 1_000  # different settings among a job's configs
-OVERRIDES = 64  # in one config
+OVERRIDES = 32  # in one config
 STEPS = 1_000  # of one trial
-METRIC_VALUES = 5_000_000  # A run has one for each trial and metric.
+METRIC_VALUES = 3_000_000  # A run has one for each trial and metric.
 
 NAME_BYTES = KIB
 REWARDS_BYTES = 64 * KIB  # of one trial or step
