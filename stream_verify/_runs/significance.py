@@ -42,6 +42,7 @@ class PairedTest(NamedTuple):
     is_binary: bool  # Each unit has the same weight, and moved by its whole span or not at all.
     is_tied: bool  # Half of the units or more moved by the same amount, which is usually 0.
     span: float
+    chance_of_fall: float  # No p-value is below the chance that every unit which moved would fall.
 
     def interval(self, level: float = LEVEL) -> Interval:
         """The two-sided confidence interval of the difference. It needs two units, unless they are binary."""
@@ -61,11 +62,11 @@ class PairedTest(NamedTuple):
         if self.is_binary:
             error = self.span * math.sqrt(self.falls + self.rises) / self.units
         drop = (student_quantile(alpha, degrees) + student_quantile(1 - POWER, degrees)) * error
+        if self.chance_of_fall**self.units > alpha:
+            return None
         if not (self.is_exact or self.is_tied):
             return drop
         needed = math.ceil(-math.log2(alpha))  # So many units must fall, even if none rises.
-        if needed > self.units:
-            return None
         share = _least_where(lambda share: binomial_tail(needed, self.units, share) >= POWER, 0, 1)
         return min(max(drop + self.span / self.units, share * self.span), self.span)
 
@@ -93,25 +94,14 @@ def paired_test(sample: Differences) -> PairedTest:
     is_exact = sample.changed is None and max(moves, default=0) - min(moves, default=0) <= slack
     is_binary = is_exact and totals is ordered and min(moves, default=span) >= span - slack
 
+    chance = _chance_of_fall(sample, is_stepped=is_exact or is_tied)
     if is_exact:
         p_lower, p_higher = sign_test(falls, rises), sign_test(rises, falls)
     else:
-        least = _least_p_value(sample, falls + rises, is_tied=is_tied)
+        least = chance ** (falls + rises if sample.changed is None else sample.changed)
         p_lower, p_higher = (max(each, least) for each in _student_test(totals))
-    return PairedTest(
-        difference,
-        error,
-        units,
-        max(degrees, 1),
-        p_lower,
-        p_higher,
-        is_exact,
-        falls,
-        rises,
-        is_binary,
-        is_tied,
-        span,
-    )
+    shape = falls, rises, is_binary, is_tied, span, chance
+    return PairedTest(difference, error, units, max(degrees, 1), p_lower, p_higher, is_exact, *shape)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -159,14 +149,12 @@ def _is_tied(ordered: Numbers, slack: float) -> bool:
     return equal >= max(len(ordered) / 2, 2)
 
 
-def _least_p_value(sample: Differences, moved: int, *, is_tied: bool) -> float:
+def _chance_of_fall(sample: Differences, *, is_stepped: bool) -> float:
     """Student's t takes values to be continuous. Where they are not, it claims too much of a few units."""
-    if sample.changed is not None:
-        return 0.5**sample.changed
-    if is_tied:
-        return 0.5**moved  # the chance that all of them fall
+    if is_stepped or sample.changed is not None:
+        return 0.5
     # Clusters often pass or fail as a whole. One of those falls by chance at most one time in four.
-    return 0.25**moved if sample.is_clustered else 0.0
+    return 0.25 if sample.is_clustered else 0.0
 
 
 def _weighted_mean_and_error(values: Numbers, weights: Numbers) -> tuple[float, float]:

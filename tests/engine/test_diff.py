@@ -74,9 +74,9 @@ def test_regressions_and_statistics_over_many_pages(compare):
     assert run.standard_error == pytest.approx(statistics.stdev(differences) / math.sqrt(9_000))
 
 
-@pytest.mark.parametrize(("failing", "words"), [(1, "includes zero"), (20, "does not include zero")])
+@pytest.mark.parametrize(("failing", "words"), [(0, "unchanged"), (1, "may be chance"), (20, "WORSE"), (-20, "better")])
 def test_the_interval_is_put_in_words(save, command, failing, words):
-    old, new = (of(**{f"{n}": f"{n >= count:d}" for n in range(40)}) for count in (0, failing))
+    old, new = (of(**{f"{n}": f"{n >= count:d}" for n in range(40)}) for count in (-failing, failing))
     assert words in command("diff", save({"evaluation.json": old}), save({"evaluation.json": new})).out
 
 
@@ -105,7 +105,9 @@ def test_two_lone_runs_are_paired_whatever_their_names_and_kinds(compare):
     [
         ({"x": "0", "y": "1"}, {}, 0),
         ({"x": "0", "y": "1"}, {"require_no_regressions": True}, 1),
-        ({"x": "1", "z": "0"}, {"require_no_regressions": True}, 0),
+        ({"x": "1", "z": "0"}, {"require_no_regressions": True}, 1),
+        ({"x": "1", "z": "0"}, {"require_no_regressions": True, "allow_change": ["cases"]}, 0),
+        ({"x": "1", "y": "1", "z": "0"}, {"max_drop": 0}, 0),
         ({"z": "1"}, {"require_no_regressions": True}, 1),  # Nothing was compared.
         ({"x": "0", "y": "0"}, {"require_same_cases": True}, 0),
         ({"x": "1"}, {"require_same_cases": True}, 1),
@@ -123,9 +125,29 @@ def test_a_drop_of_exactly_the_most_is_not_failed_by_rounding(compare):
     assert compare(old, new, max_drop=0.1).ok
 
 
-def test_a_run_without_a_score_does_not_meet_max_drop(compare):
-    (gate,) = compare(evaluation(), evaluation("environment_error"), max_drop=1).to_dict()["gates"]
-    assert (gate["met"], gate["reason"]) == (False, "the new run has no score")
+@pytest.mark.parametrize("order", [1, -1])
+def test_conditions_cannot_judge_a_run_that_is_not_valid(save, command, tmp_path, order):
+    sides = [save({"evaluation.json": each}) for each in (evaluation(), evaluation("environment_error"))][::order]
+    assert "NOT VALID" in command("diff", *sides).out and diff(*sides).ok
+    ran = command("diff", *sides, "--require-same-cases", "--github", "--junit", tmp_path / "out.xml")
+    assert (ran.exit_code, ran.out.count("::error")) == (2, 1)
+    assert ran.out.startswith("FAIL your conditions cannot judge")
+    assert ElementTree.parse(tmp_path / "out.xml").getroot().get("errors") == "1"
+
+
+def test_added_cases_do_not_shift_the_weight_of_the_shared_cases_checks(compare):
+    old = of(x="11", y="10")
+    (run,) = compare(old, of(x="11", y="10", more="1", again="1")).runs
+    assert (run.metrics[0].old, run.metrics[0].new) == (old["score"], old["score"])
+
+
+def test_a_case_that_loses_a_check_has_another_grader(compare):
+    (gate,) = compare(of(x="11", y="10"), of(x="11", y="1"), max_drop=0).gates
+    assert "other checks" in gate.reason and not gate.met
+
+
+def test_explain_knows_each_condition(command):
+    assert "beyond chance" in command("explain", "require-no-significant-drop").out
 
 
 @pytest.mark.parametrize("bad", ["old", "new"])
@@ -148,7 +170,7 @@ def test_any_input_that_verify_takes(save, tmp_path):
     assert diff(archive, io.BytesIO(json.dumps(evaluation()).encode())).runs[0].improved == 1
 
 
-@pytest.mark.parametrize("options", [{"max_drop": -1}, {"max_drop": math.nan}, {"require_same_cases": 1}, {}])
+@pytest.mark.parametrize("options", [{"max_drop": -1}, {"max_plausible_drop": math.nan}, {"require_same_cases": 1}, {"alpha": 0}, {"allow_change": ["model"]}, {"metric": [""]}, {"max_unscored": 2}, {"with_text": 1}, {}])
 def test_a_bad_argument_raises(options):
     with pytest.raises(ValueError, match=next(iter(options), "only once")):
         diff("-", "b" if options else "-", **options)
@@ -180,6 +202,8 @@ def test_each_report_shows_failure_exactly_when_the_exit_code_does(save, command
     registry = Registry().with_resources(
         (name, Resource.from_contents(each)) for name, each in schemas.items()
     )
+    for part in schemas["diff.schema.json"]["$defs"].values():
+        part["additionalProperties"] = False  # so that the schema covers every key
     jsonschema.Draft202012Validator(schemas["diff.schema.json"], registry=registry).validate(ran.json)
 
 

@@ -13,9 +13,9 @@ STEPS = ACTION["runs"]["steps"]
 
 def test_inputs_reach_the_script_only_through_the_environment():
     assert not any("${{" in step["run"] for step in STEPS)
-    assert sorted(STEPS[-1]["env"].values()) == sorted(
-        ["${{ steps.install.outputs.program }}", *(f"${{{{ inputs.{name} }}}}" for name in ACTION["inputs"])]
-    )
+    used = {value for step in STEPS[1:] for value in step["env"].values()}
+    assert used > {f"${{{{ inputs.{name} }}}}" for name in ACTION["inputs"] if name != "comment"}
+    assert "inputs.comment == 'true'" in STEPS[2]["if"] and "token" not in str(STEPS[1]["env"]).lower()
 
 
 @needs("bash")
@@ -30,7 +30,11 @@ def test_the_install_finds_the_scripts_folder_of_each_system(tmp_path, scripts):
     environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "RUNNER_TEMP": "a b", "GITHUB_OUTPUT": "out"}
     pip = subprocess.check_output(["bash", "-ec", STEPS[0]["run"]], env=environment, cwd=tmp_path, text=True)
     assert pip == f"a b/stream-verify/{scripts}/python\n"
-    assert (tmp_path / "out").read_text() == f"program=a b/stream-verify/{scripts}/stream-verify\n"
+    assert (tmp_path / "out").read_text().split("\n") == [
+        f"program=a b/stream-verify/{scripts}/stream-verify",
+        f"python=a b/stream-verify/{scripts}/python",
+        "",
+    ]
 
 
 @needs("bash")
@@ -40,33 +44,35 @@ def test_the_install_finds_the_scripts_folder_of_each_system(tmp_path, scripts):
 def test_the_script(save, tmp_path, arguments, exit_code):
     folder = save("suite").rename(tmp_path / "-a $(b) 'c'")
     (tmp_path / "my policy.toml").write_text("version = 1\n[suite]")
-    environment = dict.fromkeys(STEPS[-1]["env"], "") | {
+    environment = dict.fromkeys(STEPS[1]["env"], "") | {
         "PROGRAM": f"{sys.prefix}/bin/stream-verify",
         "GITHUB_STEP_SUMMARY": "summary.md",
+        "RUNNER_TEMP": ".",
         "EVIDENCE": folder.name,
         "COMMAND": "verify",
         "POLICY": "my policy.toml",
         "ARGUMENTS": arguments,
     }
-    done = subprocess.run(["bash", "-ec", STEPS[-1]["run"]], env=os.environ | environment, cwd=tmp_path)
+    done = subprocess.run(["bash", "-ec", STEPS[1]["run"]], env=os.environ | environment, cwd=tmp_path)
     assert done.returncode == exit_code
-    assert (tmp_path / "summary.md").exists() == (exit_code < 2)
+    assert (tmp_path / "summary.md").exists() == (tmp_path / "stream-verify.md").exists() == (exit_code < 2)
 
 
 @needs("bash")
 def test_the_script_runs_a_diff(save, tmp_path):
     folder = save("comparison")
-    environment = dict.fromkeys(STEPS[-1]["env"], "") | {
+    environment = dict.fromkeys(STEPS[1]["env"], "") | {
         "PROGRAM": f"{sys.prefix}/bin/stream-verify",
         "GITHUB_STEP_SUMMARY": "summary.md",
+        "RUNNER_TEMP": ".",
         "OLD": f"{folder}/baseline.json",
         "EVIDENCE": f"{folder}/current.json",
         "COMMAND": "diff",
         "ARGUMENTS": "--require-no-regressions",
     }
-    done = subprocess.run(["bash", "-ec", STEPS[-1]["run"]], env=os.environ | environment, cwd=tmp_path)
+    done = subprocess.run(["bash", "-ec", STEPS[1]["run"]], env=os.environ | environment, cwd=tmp_path)
     assert done.returncode == 1
-    assert "1 regressed, 1 improved" in (tmp_path / "summary.md").read_text()
+    assert "1 regressed, 1 improved" in (tmp_path / "stream-verify.md").read_text()
 
 
 @needs("actionlint", "git")
