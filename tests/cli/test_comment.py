@@ -106,7 +106,11 @@ def test_a_long_report_is_cut_between_lines(api, post):
 
 
 def test_a_failure_is_a_warning_without_the_token(api, post, tmp_path):
-    lines = [post("x", TOKEN="hunter2 expired"), post("x", TOKEN="hunter2\nx"), post("x", GITHUB_EVENT_PATH="")]
+    lines = [
+        post("x", TOKEN="hunter2 expired"),
+        post("x", TOKEN="hunter2\nx"),
+        post("x", GITHUB_EVENT_PATH=""),
+    ]
     api.garbled = b"<html>"
     lines.append(post("x"))
     assert all(line.startswith("::warning::") and "hunter2" not in line for line in lines)
@@ -132,5 +136,8 @@ def test_the_actions_steps_post_a_failed_diff(api, save, tmp_path):
         "ARGUMENTS": "--require-no-regressions",
     }
     variables = os.environ | environment | api.variables
-    assert [subprocess.run(["bash", "-ec", step["run"]], env=variables).returncode for step in STEPS[1:]] == [1, 0]
+    assert [subprocess.run(["bash", "-ec", step["run"]], env=variables).returncode for step in STEPS[1:]] == [
+        1,
+        0,
+    ]
     assert reports(api) == [(tmp_path / "summary.md").read_text().strip()]

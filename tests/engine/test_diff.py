@@ -74,7 +74,9 @@ def test_regressions_and_statistics_over_many_pages(compare):
     assert run.standard_error == pytest.approx(statistics.stdev(differences) / math.sqrt(9_000))
 
 
-@pytest.mark.parametrize(("failing", "words"), [(0, "unchanged"), (1, "may be chance"), (20, "WORSE"), (-20, "better")])
+@pytest.mark.parametrize(
+    ("failing", "words"), [(0, "unchanged"), (1, "may be chance"), (20, "WORSE"), (-20, "better")]
+)
 def test_the_interval_is_put_in_words(save, command, failing, words):
     old, new = (of(**{f"{n}": f"{n >= count:d}" for n in range(40)}) for count in (-failing, failing))
     assert words in command("diff", save({"evaluation.json": old}), save({"evaluation.json": new})).out
@@ -127,7 +129,9 @@ def test_a_drop_of_exactly_the_most_is_not_failed_by_rounding(compare):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_conditions_cannot_judge_a_run_that_is_not_valid(save, command, tmp_path, order):
-    sides = [save({"evaluation.json": each}) for each in (evaluation(), evaluation("environment_error"))][::order]
+    sides = [save({"evaluation.json": each}) for each in (evaluation(), evaluation("environment_error"))][
+        ::order
+    ]
     assert "NOT VALID" in command("diff", *sides).out and diff(*sides).ok
     ran = command("diff", *sides, "--require-same-cases", "--github", "--junit", tmp_path / "out.xml")
     assert (ran.exit_code, ran.out.count("::error")) == (2, 1)
@@ -170,7 +174,20 @@ def test_any_input_that_verify_takes(save, tmp_path):
     assert diff(archive, io.BytesIO(json.dumps(evaluation()).encode())).runs[0].improved == 1
 
 
-@pytest.mark.parametrize("options", [{"max_drop": -1}, {"max_plausible_drop": math.nan}, {"require_same_cases": 1}, {"alpha": 0}, {"allow_change": ["model"]}, {"metric": [""]}, {"max_unscored": 2}, {"with_text": 1}, {}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_drop": -1},
+        {"max_plausible_drop": math.nan},
+        {"require_same_cases": 1},
+        {"alpha": 0},
+        {"allow_change": ["model"]},
+        {"metric": [""]},
+        {"max_unscored": 2},
+        {"with_text": 1},
+        {},
+    ],
+)
 def test_a_bad_argument_raises(options):
     with pytest.raises(ValueError, match=next(iter(options), "only once")):
         diff("-", "b" if options else "-", **options)
