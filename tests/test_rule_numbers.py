@@ -16,7 +16,7 @@ import pytest
 from tests.evidence import ROOT
 
 PAGES = sorted((ROOT / "docs/formats").glob("*.md"))
-LETTERS = {"evalarc": "E", "harbor": "H", "inspect": "I", "lm-eval": "L", "sealed": "S"}
+LETTERS = {"eval-set": "V", "evalarc": "E", "harbor": "H", "inspect": "I", "lm-eval": "L", "sealed": "S"}
 PRINT_MARKS = """
 import sys, pytest
 

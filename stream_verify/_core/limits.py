@@ -40,7 +40,7 @@ XML_ATTRIBUTES = 5_000  # lxml takes quadratic time to list those of one element
 FOLDER_ENTRIES = 10_000  # in a folder that is part of a handoff
 POLICY_BYTES = 64 * MIB
 POLICY_MARKS = 2_000_000  # in place of TOML_MARKS: the receiver writes a policy, for up to 10,000 tasks
-RECEIPT_BYTES = 64 * MIB
+RECEIPT_BYTES = 256 * MIB  # The largest handoff has 600,000 files.
 
 
 class ArchiveLimits(NamedTuple):

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from importlib import import_module
 
-from stream_verify._formats import evalarc, harbor, inspect, lm_eval
+from stream_verify._formats import eval_set, evalarc, harbor, inspect, lm_eval
 from stream_verify._formats.interface import Codes, Detected, Format, Kind, Listing
 from stream_verify._io.interface import Source
 
 # They are asked in this order. Sealed-evaluation records are not handoffs, and have a command of their own.
 FORMATS = [
     evalarc.FORMAT,
+    eval_set.FORMAT,
     inspect.FORMAT,
     harbor.FORMAT,
     lm_eval.FORMAT,

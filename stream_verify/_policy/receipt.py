@@ -14,15 +14,19 @@ from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import EvidenceError, Findings, UsageError
 from stream_verify._core.types import DIGEST, INT, OBJECT
 from stream_verify._formats import FORMATS, all_kinds
-from stream_verify._io.interface import EntryType, File
-from stream_verify._io.reader import HashingReader
+from stream_verify._io.interface import Entry, EntryType, File
+from stream_verify._io.reader import CHUNK_BYTES, HashingReader
 from stream_verify._policy.receiver_files import read_receiver_file
-from stream_verify._scan.json_file import parse_json
+from stream_verify._scan.json_file import Rows, scan_json
 from stream_verify._scan.selection import Selection
-from stream_verify._scan.shape import DROP, KEEP, members
+from stream_verify._scan.shape import DROP, KEEP, entries, members
+from stream_verify._scan.values import decode_column, decode_head
 
+# A handoff can have 600,000 files, so they are streamed.
+_FILES = entries(members({"sha256": KEEP, "bytes": KEEP}, others=DROP))
 _SELECTION = Selection(
-    members(dict.fromkeys(("schema_version", "verified", "kind", "files"), KEEP), others=DROP)
+    members({"schema_version": KEEP, "verified": KEEP, "kind": KEEP, "files": _FILES}, others=DROP),
+    limits.JSON._replace(key_count=limits.ARCHIVE.members, key_bytes=limits.RECEIPT_BYTES),
 )
 
 
@@ -57,9 +61,18 @@ class Receipt(NamedTuple):
 
 
 def load_receipt(path: str | os.PathLike[str]) -> Receipt:
-    content = read_receiver_file(path, limits.RECEIPT_BYTES)
+    content, name = read_receiver_file(path, limits.RECEIPT_BYTES), os.fspath(path)
+    files: dict[str, Any] = {}
+
+    def take(rows: Rows) -> None:
+        files.update(zip(*map(decode_column, rows.columns), strict=True))
+
     try:
-        receipt = receipt_of(parse_json(content, os.fspath(path), _SELECTION), os.fspath(path))
+        chunks = (content[start : start + CHUNK_BYTES] for start in range(0, len(content), CHUNK_BYTES))
+        head = decode_head(
+            scan_json(chunks, File(name, Entry(EntryType.FILE, len(content))), _SELECTION, take), name
+        )
+        receipt = receipt_of(head | {"files": files} if files else head, name)
         return receipt._replace(sha256=hashlib.sha256(content).hexdigest())
     except EvidenceError as refusal:
         raise UsageError(f"the receipt {refusal}") from None

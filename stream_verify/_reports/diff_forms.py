@@ -112,8 +112,10 @@ def junit_cases(result: DiffResult) -> list[JunitCase]:
 def annotation_lines(result: DiffResult) -> Iterator[str]:
     from stream_verify._reports import github
 
-    for side in result.sides.values():
-        yield from github.result_annotations(side)
+    annotations = github.Annotations()
     if result.verified and result.exit_code == 2:
-        yield f"::error title=records_valid::{diff.headline(result)}"
-    yield from github.gate_annotations(result.gates)
+        yield from annotations.add("error", diff.headline(result), {"title": "records_valid"})
+    yield from annotations.of_gates(result.gates)
+    for side in result.sides.values():
+        yield from annotations.of_result(side)
+    yield from annotations.finish()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,23 +36,23 @@ class Annotations:
     def of_result(self, result: Result) -> Iterator[str]:
         for finding in result.findings:
             properties = {"title": finding.code, **_file_properties(finding, result)}
-            yield from self._add(
+            yield from self.add(
                 _LEVELS[finding.severity], one_line(finding) + wording.repeats(finding), properties
             )
         yield from self.of_gates(result.gates)
         if result.verified and result.exit_code == 2:
-            yield from self._add("error", wording.headline(result), {"title": "records_valid"})
+            yield from self.add("error", wording.headline(result), {"title": "records_valid"})
 
     def of_gates(self, gates: Iterable[Gate]) -> Iterator[str]:
         for gate in gates:
             if not gate.met:
-                yield from self._add("error", wording.gate_line(gate), {"title": wording.gate_name(gate)})
+                yield from self.add("error", wording.gate_line(gate), {"title": wording.gate_name(gate)})
 
     def of_batch_result(self, result: Result) -> Iterator[str]:
         for cause, detail in wording.causes(result).items():
             first = next((finding for finding in result.findings if finding.code == cause), None)
             properties = {"title": cause, **(_file_properties(first, result) if first else {})}
-            yield from self._add("error", f"{result.path}: {detail}", properties)
+            yield from self.add("error", f"{result.path}: {detail}", properties)
 
     def finish(self) -> Iterator[str]:
         for level, last in self._last.items():
@@ -65,7 +65,7 @@ class Annotations:
                 )
                 yield _command(level, message, {"title": "left out"})
 
-    def _add(self, level: str, message: str, properties: dict[str, str]) -> Iterator[str]:
+    def add(self, level: str, message: str, properties: dict[str, str]) -> Iterator[str]:
         self._counts[level] += 1
         if self._counts[level] < _SHOWN:
             yield _command(level, message, properties)
@@ -73,17 +73,10 @@ class Annotations:
             self._last[level] = _Annotation(level, message, properties)
 
 
-def result_annotations(*results: Result, gates: Iterable[Gate] = ()) -> Iterator[str]:
-    """All the annotations of a command. `gates` are those that belong to none of the results."""
+def result_annotations(result: Result) -> Iterator[str]:
     annotations = Annotations()
-    yield from annotations.of_gates(gates)
-    for result in results:
-        yield from annotations.of_result(result)
+    yield from annotations.of_result(result)
     yield from annotations.finish()
-
-
-def gate_annotations(gates: Sequence[Gate]) -> Iterator[str]:
-    return result_annotations(gates=gates)
 
 
 def within_summary(lines: Iterable[bytes], used: int) -> Iterator[bytes]:

@@ -33,9 +33,10 @@ def test_members_and_the_folders_that_their_names_imply(pack):
 
 
 def test_a_zips_list_of_members():
-    names = [(f"{number}{'x' * 4000}", b"") for number in range(1600)]
-    assert verify(io.BytesIO(zipped(MEMBERS + names[:1500]))).ok
-    assert_refused(verify(io.BytesIO(zipped(MEMBERS + names))), "6 MiB")
+    packed = zipped([("a" * 1000, b"")])
+    assert listed(io.BytesIO(packed), directory_bytes=1046) == 1
+    with pytest.raises(EvidenceError, match="limit of 1,045 bytes for a zip's list"):
+        listed(io.BytesIO(packed), directory_bytes=1045)
 
 
 @pytest.mark.parametrize(

@@ -160,7 +160,7 @@ def test_the_samples_beside_an_lm_eval_result_are_fetched(serve, tmp_path, task)
 def test_a_samples_file_that_is_not_served(serve, tmp_path, status, exit_code, code):
     replies = lm_eval_run(tmp_path, Run(a=choices(), b=choices(3)))
     server = serve(replies | {f"/out/{samples_name('b')}": Reply(status=status)})
-    result = verify(f"http://name:SECRET@{server.host}/out/{RESULTS}?sig=SECRET")
+    result = verify(f"http://name:SECRET@{server.host}/out/{RESULTS}?sig=SECRET", allow_unchecked=True)
     assert (result.exit_code, result.findings[0].code) == (exit_code, code)
     assert samples_name("b") in result.findings[0].file
     assert "SECRET" not in repr(result.to_dict())

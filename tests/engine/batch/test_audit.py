@@ -95,7 +95,10 @@ def test_from_another_working_directory(store, command, monkeypatch):
 
 def test_a_file_of_the_first_release(command, monkeypatch):
     monkeypatch.chdir(ROOT / "tests/golden")
-    assert audit(command, earlier="batch-v1.jsonl") == (2, {"pile/bad": ["FILE_CUT_OFF"]})
+    assert audit(command, earlier="batch-v1.jsonl") == (
+        2,
+        {"pile/bad": ["FILE_CUT_OFF", "HANDOFF_NOT_COMPARED"]},
+    )
 
 
 @pytest.mark.parametrize(

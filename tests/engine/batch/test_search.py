@@ -230,7 +230,7 @@ def test_damaged_packed_or_partial_evidence_is_never_skipped_in_silence(pile, co
     if name == "good/run.tar.lz4":  # Beside a report, it may be the candidate's sources.
         assert "1 file passed over as not being evidence: 1 .lz4" in ran.out
     else:
-        assert (ran.exit_code, ran.out.startswith("FAIL 1 of 2 handoffs verified")) == (2, True)
+        assert (ran.exit_code, ran.out.startswith("FAIL 1 of 2 handoffs failed: 1 not verified")) == (2, True)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

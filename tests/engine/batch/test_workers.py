@@ -51,12 +51,12 @@ import os, pathlib, sys
 from stream_verify._engine.batch import task
 from stream_verify._cli.main import run
 real = task.run_task
-def run_task(work, settings):
+def run_task(work, *others):
     mark = pathlib.Path("died")
     if work.label.endswith("09") or (work.label.endswith("05") and not mark.exists()):
         mark.touch()
         os.kill(os.getpid(), 9)
-    return real(work, settings)
+    return real(work, *others)
 task.run_task = run_task
 run()
 """
@@ -90,7 +90,7 @@ def test_people_see_totals_failures_by_code_and_shared_fingerprints(pile):
     assert ran.exit_code == 2
     headings = [line for line in ran.out.splitlines() if line[:1].strip()]
     assert headings[:4] == [
-        "FAIL 5 of 17 handoffs verified; 1 short of your conditions",
+        "FAIL 13 of 17 handoffs failed: 12 not verified, 1 short of your conditions",
         "Outcomes: 5 with not every case passed",
         "FILE_EMPTY: 12 handoffs",
         "min_score: 1 handoff",
