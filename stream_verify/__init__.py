@@ -15,9 +15,11 @@ __all__ = [
     "Result",
     "Run",
     "SealedResult",
+    "TableResult",
     "cases",
     "check_sealed",
     "diff",
+    "table",
     "verify",
     "verify_many",
 ]
@@ -30,6 +32,8 @@ if _TYPE_CHECKING:
     from stream_verify._engine.batch.api import verify_many
     from stream_verify._engine.cases import NotVerified, cases
     from stream_verify._engine.diff import DiffResult, diff
+    from stream_verify._engine.table.api import table
+    from stream_verify._engine.table.result import TableResult
     from stream_verify._formats.sealed.api import SealedResult, check_sealed
     from stream_verify._policy.policy import Policy
 else:
@@ -43,9 +47,11 @@ else:
         "Result": "_core.result",
         "Run": "_core.records",
         "SealedResult": "_formats.sealed.api",
+        "TableResult": "_engine.table.result",
         "cases": "_engine.cases",
         "check_sealed": "_formats.sealed.api",
         "diff": "_engine.diff",
+        "table": "_engine.table.api",
         "verify": "_engine.api",
         "verify_many": "_engine.batch.api",
     }

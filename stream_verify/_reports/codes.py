@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stream_verify._engine.codes import CODES as STORE_CODES
+from stream_verify._engine.table.codes import CODES as TABLE_CODES
 from stream_verify._formats import all_codes
 
 
@@ -112,6 +113,7 @@ _GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     **STORE_CODES,
     **all_codes(),
+    **TABLE_CODES,
 }
 # fmt: on
 

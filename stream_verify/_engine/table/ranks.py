@@ -1,0 +1,114 @@
+"""A model's rank is 1 plus the number of models that a paired test shows to be better."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
+from itertools import combinations
+from operator import mul
+from typing import NamedTuple, TypeVar
+
+from stream_verify._engine.table.scores import Scores
+from stream_verify._runs import differences
+from stream_verify._runs.distributions import student_tail
+from stream_verify._runs.significance import ROUNDING, holm, paired_test, sign_test
+from stream_verify._runs.statistics import total
+
+ALPHA = 0.05  # the chance, in each column, that any model is ranked below one that is no better
+_Name = TypeVar("_Name", bound=Hashable)
+_SignTest = Callable[[int, int], float]
+
+
+class Column(NamedTuple):
+    """A task, a group or the average."""
+
+    shares: Mapping[str, float]  # of each task in its figure
+    models: Sequence[str]  # those that can be compared in it
+
+
+class _Gain(NamedTuple):
+    """How the second of two models did against the first, on one task. A unit is a case or a cluster."""
+
+    difference: float
+    p: float  # one-sided, in the direction of the difference
+    units: int
+    falls: int
+    rises: int
+    squares: float  # the sum of the squares of what each unit adds to the difference
+    step: float  # what each unit that moved adds, if that is the same for all; or else NaN
+
+
+def rank(
+    columns: Mapping[_Name, Column], scores: Mapping[str, Mapping[str, Scores]]
+) -> dict[_Name, dict[str, int]]:
+    """`scores` is by model and task. Tests are two-sided, with Holm's correction within each column."""
+    exact_test = cache(sign_test)
+    models = list(scores)
+    ranked = [(name, column.shares, set(column.models)) for name, column in columns.items()]
+    # Only a pair with a small p-value can count, so the others are not kept.
+    candidates = {name: (array("d"), array("H")) for name in columns}  # p-values, and the worse model of each
+    for (first, ours), (second, theirs) in combinations(enumerate(scores.values()), 2):
+        gains = {task: _gain(ours[task], theirs[task], exact_test) for task in ours if task in theirs}
+        for name, shares, members in ranked:
+            if models[first] in members and models[second] in members:
+                difference, p = _test(gains, shares, exact_test)
+                if 2 * p <= ALPHA:
+                    candidates[name][0].append(2 * p)
+                    candidates[name][1].append(first if difference > 0 else second)
+    ranks = {name: dict.fromkeys(column.models, 1) for name, column in columns.items()}
+    for name, (p_values, losers) in candidates.items():
+        others = [1.0] * (math.comb(len(ranks[name]), 2) - len(p_values))
+        for adjusted, loser in zip(holm([*p_values, *others]), losers, strict=False):
+            ranks[name][models[loser]] += adjusted <= ALPHA
+    return ranks
+
+
+def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
+    cases = first.cases
+    if isinstance(first.values, int) and isinstance(second.values, int):
+        moved = first.values ^ second.values
+        falls, rises = (moved & first.values).bit_count(), (moved & second.values).bit_count()
+        p = _exact_p(falls, rises, exact_test)
+        return _Gain((rises - falls) / cases, p, cases, falls, rises, (falls + rises) / cases**2, 1 / cases)
+    sample = differences.of_means(first.numbers(), second.numbers(), first.clusters or second.clusters)
+    test = paired_test(sample)
+    totals = list(map(mul, sample.values, sample.weights)) if sample.weights else sample.values
+    step = max(map(abs, totals)) / cases if test.is_exact else math.nan
+    p = test.p_higher if test.difference > 0 else test.p_lower
+    return _Gain(
+        test.difference, p, test.units, test.falls, test.rises, (math.hypot(*totals) / cases) ** 2, step
+    )
+
+
+def _exact_p(falls: int, rises: int, exact_test: _SignTest) -> float:
+    return exact_test(falls, rises) if falls > rises else exact_test(rises, falls)
+
+
+def _test(
+    gains: Mapping[str, _Gain], shares: Mapping[str, float], exact_test: _SignTest
+) -> tuple[float, float]:
+    """The difference in a column, and its p-value.
+
+    With several tasks it is the test of `differences.pooled`, taken from each task's sums: going over every
+    case again for each pair of models would take longer than verifying them.
+    """
+    if len(shares) == 1:
+        (task,) = shares
+        return gains[task][:2]
+    parts = [(gains[task], share) for task, share in shares.items()]
+    difference = total([gain.difference * share for gain, share in parts])
+    falls, rises = sum(gain.falls for gain, _ in parts), sum(gain.rises for gain, _ in parts)
+    steps = [gain.step * share for gain, share in parts if gain.falls or gain.rises]
+    if all(math.isclose(step, steps[0], rel_tol=ROUNDING) for step in steps):
+        return difference, _exact_p(falls, rises, exact_test)
+    units = sum(gain.units for gain, _ in parts)
+    spread = total([gain.squares * share**2 for gain, share in parts]) - difference**2 / units
+    p = (
+        student_tail(abs(difference) / math.sqrt(spread * units / (units - 1)), units - 1)
+        if spread > 0
+        else 0.0
+    )
+    # Where few units moved, t can claim more than tossing a coin for each could.
+    return difference, max(p, 0.5 ** (falls + rises))

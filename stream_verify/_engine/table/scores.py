@@ -1,0 +1,50 @@
+"""A run's value for each case, in the form that the paired tests between models take."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from stream_verify._core.cases import CaseValues
+from stream_verify._runs.statistics import mean
+
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
+
+
+class Scores(NamedTuple):
+    """Higher is better in these. An unscored attempt is at its worst, so that it cannot earn a rank."""
+
+    cases: int
+    values: int | Sequence[float]  # If each is 0 or 1 and there are no clusters, they are an integer's bits.
+    clusters: Sequence[int] | None = None
+
+    def numbers(self) -> Sequence[float]:
+        if isinstance(self.values, int):
+            return array("d", map(float, f"{self.values:0{self.cases}b}"))
+        return self.values
+
+
+def scores_of(
+    values: CaseValues, numbers: Sequence[float], order: Sequence[int], is_higher_better: bool
+) -> Scores:
+    """`numbers` has one for each scored case, and `order` the places of all cases."""
+    worst = 0 if is_higher_better else 1
+    by_place = dict(zip(values.places, numbers, strict=True))
+    by_place.update((place, ends[worst]) for place, ends in values.partly_scored.items())
+    ordered = [by_place.get(place, worst) for place in order]
+    if not is_higher_better:
+        ordered = [1 - number for number in ordered]
+    if values.clusters:
+        return Scores(len(order), array("d", ordered), array("I", map(values.clusters.__getitem__, order)))
+    if {0, 1}.issuperset(ordered):
+        return Scores(len(order), int(bytes(map(int, ordered)).translate(_DIGITS), 2))
+    return Scores(len(order), array("d", ordered))
+
+
+def mean_of_runs(runs: Sequence[Scores]) -> Scores:
+    """Several runs of one model on the same cases count as several attempts at each."""
+    if all(run == runs[0] for run in runs):
+        return runs[0]
+    by_case = zip(*(run.numbers() for run in runs), strict=True)
+    return runs[0]._replace(values=array("d", map(mean, by_case)))
