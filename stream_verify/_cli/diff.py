@@ -48,7 +48,9 @@ def add_flags(parser: ArgumentParser) -> None:
     judging.add_argument(
         "--alpha", help=f"the chance of a false alarm, over all tests (default: {DEFAULT_ALPHA})", **_NUMBER
     )
-    flags.add_with_text(flags.add_output(parser, "print the result as one JSON object"))
+    output = flags.add_output(parser, "print the result as one JSON object")
+    flags.add_html(output)
+    flags.add_with_text(output)
     flags.add_reading(parser, flags.THREADS)
 
 

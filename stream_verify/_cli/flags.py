@@ -35,7 +35,7 @@ class Once(argparse.Action):
         setattr(namespace, self.dest, value)
 
 
-class _Pairs(argparse.Action):
+class Pairs(argparse.Action):
     """Collects each `NAME=VALUE` in a dict. `const` divides the text into the two."""
 
     def __call__(
@@ -85,7 +85,7 @@ def add_condition(group: Group, name: str) -> None:
     syntax = condition.syntax
     how: dict[str, Any] = {"action": "append" if syntax is NAMES else Once, "type": syntax.from_text}
     if syntax is BOUNDS:
-        how = {"action": _Pairs, "const": _name_and_number}
+        how = {"action": Pairs, "const": _name_and_number}
     how = {"action": "store_true"} if syntax is SWITCH else how | {"metavar": syntax.metavar}
     group.add_argument(condition.label, help=condition.help, **how)
 
@@ -117,6 +117,10 @@ def add_output(parser: argparse.ArgumentParser, json_help: str) -> Group:
     return output
 
 
+def add_html(output: Group) -> None:
+    output.add_argument("--html", metavar="FILE", action=Once, help="write one page to look at")
+
+
 def add_with_text(output: Group) -> None:
     output.add_argument(
         "--with-text", action="store_true", help="show the listed cases' questions and answers"
@@ -138,7 +142,7 @@ def add_samples(reading: Group) -> None:
     reading.add_argument(
         "--samples",
         metavar="TASK=FILE",
-        action=_Pairs,
+        action=Pairs,
         const=lambda text: text.split("=", 1),
         help="a task's renamed samples file, beside the results (repeatable)",
     )

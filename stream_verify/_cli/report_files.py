@@ -1,4 +1,4 @@
-"""The files of `--markdown` and `--junit`."""
+"""The files of `--markdown`, `--junit`, `--html` and `--csv`."""
 
 from __future__ import annotations
 
@@ -14,25 +14,48 @@ from stream_verify._engine.handoff import result_of_error
 from stream_verify._engine.outputs import refuse_unsafe_outputs
 from stream_verify._io.output import is_same_file, write_files
 from stream_verify._reports import csv, github, junit, markdown
+from stream_verify._reports.html import page
 from stream_verify._reports.totals import Totals
 
 if TYPE_CHECKING:
+    from stream_verify._core.runs import RunFacts
     from stream_verify._engine.diff import DiffResult
+    from stream_verify._engine.table.result import TableResult
 
 _HEADING_CHARACTERS = 200
+_SEARCHING_COMMANDS = ("batch", "table")  # Their roots hold handoffs, and may hold other files too.
 
 
 class ReportFiles:
-    def __init__(self, markdown_path: str | None = None, junit_path: str | None = None) -> None:
+    def __init__(
+        self, markdown_path: str | None = None, junit_path: str | None = None, html_path: str | None = None
+    ) -> None:
         self._paths = (markdown_path, junit_path)
+        self._html_path = html_path
 
-    def write_result(self, result: Result) -> None:
-        _write(self._result_contents(result))
+    def write_result(self, result: Result, runs: Sequence[RunFacts] = ()) -> None:
+        _write(self._result_contents(result, runs))
 
     def write_diff(self, diff: DiffResult) -> None:
         from stream_verify._reports.diff_forms import junit_cases, markdown_lines
 
-        _write(self._contents(markdown_lines(diff), junit.document_lines(junit_cases(diff))))
+        contents = self._contents(markdown_lines(diff), junit.document_lines(junit_cases(diff)))
+        if self._html_path:
+            from stream_verify._reports.html.diff import diff_page
+
+            contents[self._html_path] = map(str.encode, diff_page(diff))
+        _write(contents)
+
+    def write_table(self, result: TableResult, csv_path: str | None) -> None:
+        from stream_verify._reports.html.table import table_page
+        from stream_verify._reports.table import csv_lines, markdown_lines
+
+        contents = self._contents(markdown_lines(result), ())
+        if csv_path:
+            contents[csv_path] = _encoded(csv_lines(result))
+        if self._html_path:
+            contents[self._html_path] = map(str.encode, table_page(result))
+        _write(contents)
 
     def write_batch(
         self, totals: Totals, cases: Sequence[junit.JunitCase], others: dict[str, Iterable[bytes]]
@@ -45,12 +68,22 @@ class ReportFiles:
             with suppress(EvidenceError):
                 _write({path: content})
 
-    def _result_contents(self, result: Result) -> dict[str, Iterable[bytes]]:
-        return self._contents(markdown.result_lines(result), junit.document_lines(junit.result_cases(result)))
+    def _result_contents(self, result: Result, runs: Sequence[RunFacts] = ()) -> dict[str, Iterable[bytes]]:
+        contents = self._contents(
+            markdown.result_lines(result), junit.document_lines(junit.result_cases(result))
+        )
+        if self._html_path:
+            from stream_verify._reports.html.result import result_page
+
+            contents[self._html_path] = map(str.encode, result_page(result, runs))
+        return contents
 
     def _contents(self, *documents: Iterable[str]) -> dict[str, Iterable[bytes]]:
-        pairs = zip(self._paths, documents, strict=True)
-        return {path: (f"{line}\n".encode() for line in lines) for path, lines in pairs if path}
+        return {path: _encoded(lines) for path, lines in zip(self._paths, documents, strict=True) if path}
+
+
+def _encoded(lines: Iterable[str]) -> Iterable[bytes]:
+    return (f"{line}\n".encode() for line in lines)
 
 
 def _write(contents: dict[str, Iterable[bytes]]) -> None:
@@ -76,21 +109,27 @@ def checked_report_files(options: Namespace, roots: Sequence[str]) -> ReportFile
     def given(*names: str) -> list[str]:
         return [path for name in names if (path := getattr(options, name, None)) is not None]
 
-    outputs, inputs = given("output", "csv", "markdown", "junit"), given("policy", "against")
-    refuse_unsafe_outputs(outputs, roots, inputs, roots_are_handoffs=options.command != "batch")
-    return ReportFiles(options.markdown, options.junit)
+    outputs, inputs = (
+        given("output", "csv", "markdown", "junit", "html"),
+        given("policy", "against", "claims"),
+    )
+    refuse_unsafe_outputs(
+        outputs, roots, inputs, roots_are_handoffs=options.command not in _SEARCHING_COMMANDS
+    )
+    return ReportFiles(*map(vars(options).get, ("markdown", "junit", "html")))
 
 
 def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
     """Turn a report of ours that shows a pass into "did not finish". The arguments may be wrong in
-    any way, so no other file is touched. A batch's CSV has no one verdict, and is always withdrawn.
+    any way, so no other file is touched. A CSV has no one verdict, and is always withdrawn.
 
     A pass in a step summary may be another command's. It stays, and only a failure is added after it.
     """
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--markdown", dest="markdown_path", nargs="?")
     parser.add_argument("--junit", dest="junit_path", nargs="?")
-    if arguments[0] == "batch":
+    parser.add_argument("--html", dest="html_path", nargs="?")
+    if arguments[0] in _SEARCHING_COMMANDS:
         parser.add_argument("--csv", dest="csv_path", nargs="?")
     options, others = parser.parse_known_args(arguments)
     unfinished = result_of_error("", make_finding("UNFINISHED", "", "the run did not finish"))
@@ -98,10 +137,12 @@ def withdraw_passes(arguments: Sequence[str], *, has_failed: bool) -> None:
         if path and os.path.isfile(path):
             with suppress(OSError, EvidenceError, UsageError):
                 if (has_failed or not _is_step_summary(path)) and _shows_pass(path):
-                    refuse_unsafe_outputs([path], others[1:], [], roots_are_handoffs=arguments[0] != "batch")
+                    refuse_unsafe_outputs(
+                        [path], others[1:], [], roots_are_handoffs=arguments[0] not in _SEARCHING_COMMANDS
+                    )
                     if name == "csv_path":
                         rows = (csv.BATCH_HEADER, *csv.batch_lines(unfinished))
-                        write_files({path: (f"{row}\n".encode() for row in rows)})
+                        write_files({path: _encoded(rows if arguments[0] == "batch" else [csv.TABLE_HEADER])})
                     else:
                         ReportFiles(**{name: path}).write_result(unfinished)
 
@@ -113,4 +154,5 @@ def _shows_pass(path: str) -> bool:
             start = headings[-1] if headings else ""
         else:
             start = file.read(_HEADING_CHARACTERS)
-    return markdown.shows_pass(start) or junit.shows_pass(start) or csv.is_of_a_batch(start)
+    is_csv = csv.is_of_a_batch(start) or start.startswith(f"{csv.TABLE_HEADER}\n")
+    return is_csv or markdown.shows_pass(start) or junit.shows_pass(start) or page.shows_pass(start)

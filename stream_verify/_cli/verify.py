@@ -18,20 +18,22 @@ def add_flags(parser: ArgumentParser) -> None:
     flags.add_conditions(parser).add_argument(
         "--against", metavar="RECEIPT", action=flags.Once, help="the files of an earlier --json result"
     )
-    flags.add_with_text(flags.add_output(parser, "print the result as one JSON object"))
+    output = flags.add_output(parser, "print the result as one JSON object")
+    flags.add_html(output)
+    flags.add_with_text(output)
     flags.add_samples(flags.add_reading(parser, flags.THREADS))
 
 
 def run(options: Namespace) -> int:
     report_files = None
     try:
-        if (options.markdown, options.junit) != (None, None):
+        if (options.markdown, options.junit, options.html) != (None, None, None):
             from stream_verify._cli.report_files import checked_report_files
 
             report_files = checked_report_files(options, [options.path])
-        result = verify_path(options).result
+        result, facts = verify_path(options)
         if report_files:
-            report_files.write_result(result)
+            report_files.write_result(result, facts.runs if facts and result.verified else ())
     except Exception as error:
         result = result_of_error(without_secrets(options.path), crash_finding(error))
         if report_files:

@@ -20,6 +20,7 @@ _RUN_COLUMNS = (
 )
 _FIRST_COLUMNS = "path,exit_code,cause,fingerprint,kind"
 BATCH_HEADER = ",".join((_FIRST_COLUMNS, *_RUN_COLUMNS, "unchecked_score", "unchecked_metrics"))
+TABLE_HEADER = "model,task,metric,value,low,high,cases,rank,standard_error,unscored,worst,recorded,marks,path"
 
 
 def line(cells: Iterable[object]) -> str:

@@ -28,7 +28,7 @@ def code_span(text: str) -> str:
     return f"`{inert}`" if text.strip() else ""
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+def table_lines(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     if rows := list(rows):
         yield from ("", f"### {title}", "")
         for cells in (columns, ["---"] * len(columns), *rows):
@@ -59,7 +59,7 @@ def result_lines(result: Result) -> Iterator[str]:
         (code_span(wording.pin_or_gate_name(name, job)), code_span(value or ""))
         for name, job, value in result.expectations
     )
-    yield from _table("Pins that held", ("pin", "value"), pins)
+    yield from table_lines("Pins that held", ("pin", "value"), pins)
     yield from finding_lines("Findings", result)
     if result.verified:
         policy = f"the policy with SHA-256 `{result.policy_sha256}`" if result.policy_sha256 else "no policy"
@@ -75,7 +75,7 @@ def evidence_line(result: Result) -> str:
 
 
 def grid_lines(grid: Grid) -> Iterator[str]:
-    yield from _table(grid.title, grid.columns, (list(map(code_span, row)) for row in grid.rows))
+    yield from table_lines(grid.title, grid.columns, (list(map(code_span, row)) for row in grid.rows))
     if grid.rows and grid.footer:
         yield from ("", grid.footer)
 
@@ -89,11 +89,11 @@ def condition_lines(gates: Sequence[Gate]) -> Iterator[str]:
         )
         for gate in sorted(gates, key=lambda gate: gate.met)
     )
-    return _table("Your conditions", ("condition", "values", "met"), rows)
+    return table_lines("Your conditions", ("condition", "values", "met"), rows)
 
 
 def finding_lines(title: str, result: Result) -> Iterator[str]:
-    yield from _table(title, ("finding", "where", "what", "what to do"), map(_finding_cells, result.findings))
+    yield from table_lines(title, ("finding", "where", "what", "what to do"), map(_finding_cells, result.findings))
     if omitted := wording.omitted(result):
         yield from ("", omitted)
 
