@@ -82,6 +82,10 @@ class Cases:
     def outcomes(self, places: Sequence[int]) -> list[Outcome]:
         return []
 
+    def outcome_codes(self, places: Sequence[int]) -> Iterable[int]:
+        """A number for each case. Those that have the same one went alike."""
+        return places
+
     def error(self, place: int) -> str | None:
         """The first error that is recorded for a case. It is kept for at least the first `max_cases`."""
         return None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from itertools import repeat
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from operator import mul
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ def sign_test(falls: int, rises: int) -> float:
 def paired_test(sample: Differences) -> PairedTest:
     """The exact test if every unit that moved counts the same, as with 0/1 values. Otherwise Student's t."""
     values, weights, units, span = sample.values, sample.weights, len(sample.values), sample.span
-    slack, ordered = span * ROUNDING, sorted(values)
+    slack, ordered = span * ROUNDING, _ascending(values)
     falls, rises = bisect_left(ordered, -slack), units - bisect_right(ordered, slack)
     is_tied = _is_tied(ordered, slack)
 
@@ -88,9 +89,10 @@ def paired_test(sample: Differences) -> PairedTest:
         degrees = units - 1
     else:
         difference, error = _weighted_mean_and_error(values, weights)
-        totals = sorted(map(mul, values, map((1 / max(weights)).__mul__, weights)))
+        totals = _ascending(map(mul, values, map((1 / max(weights)).__mul__, weights)))
         degrees = round((total(weights) / math.hypot(*weights)) ** 2) - 1
-    moves = list(map(abs, totals[:falls] + totals[units - rises :]))
+    ends = [0, falls - 1] * (falls > 0) + [units - rises, units - 1] * (rises > 0)
+    moves = [abs(totals[end]) for end in ends]  # the smallest and largest, each way
     is_exact = sample.changed is None and max(moves, default=0) - min(moves, default=0) <= slack
     is_binary = is_exact and totals is ordered and min(moves, default=span) >= span - slack
 
@@ -99,7 +101,8 @@ def paired_test(sample: Differences) -> PairedTest:
         p_lower, p_higher = sign_test(falls, rises), sign_test(rises, falls)
     else:
         least = chance ** (falls + rises if sample.changed is None else sample.changed)
-        p_lower, p_higher = (max(each, least) for each in _student_test(totals))
+        summary = (difference, error) if totals is ordered else (mean(totals), standard_error(totals))
+        p_lower, p_higher = (max(each, least) for each in _student_test(*summary, units))
     shape = falls, rises, is_binary, is_tied, span, chance
     return PairedTest(difference, error, units, max(degrees, 1), p_lower, p_higher, is_exact, *shape)
 
@@ -134,12 +137,20 @@ def figure_interval(values: Numbers, clusters: Clusters = None, level: float = L
         return share_interval(int(sum(values)), len(values), level)
     if len(values) < 2:
         return None
-    sample = differences.of_means(list(repeat(0.0, len(values))), values, clusters)
+    sample = differences.of_means([0.0] * len(values), values, clusters)
     test = paired_test(sample._replace(span=differences.span_of(values)))._replace(is_binary=False)
     if test.units < 2 or not math.isfinite(test.standard_error):
         return None
     low, high = test.interval(level)
     return (max(low, 0.0), min(high, 1.0)) if min(values) >= 0 and max(values) <= 1 else (low, high)
+
+
+def _ascending(values: Iterable[float]) -> Numbers:
+    """Without an object for each of many equal values."""
+    counts, ordered = Counter(values), array("d")
+    for value in sorted(counts):
+        ordered += array("d", [value]) * counts[value]
+    return ordered
 
 
 def _is_tied(ordered: Numbers, slack: float) -> bool:
@@ -167,12 +178,11 @@ def _weighted_mean_and_error(values: Numbers, weights: Numbers) -> tuple[float, 
     return centre, math.hypot(*shifts) * math.sqrt((units - 1) / units)
 
 
-def _student_test(totals: Numbers) -> tuple[float, float]:
+def _student_test(centre: float, error: float, units: int) -> tuple[float, float]:
     """Both one-sided p-values."""
-    centre, error = mean(totals), standard_error(totals)
     if not error > 0:
         return float(centre >= 0), float(centre <= 0)
-    far = student_tail(abs(centre / error), len(totals) - 1)
+    far = student_tail(abs(centre / error), units - 1)
     return (far, 1 - far) if centre < 0 else (1 - far, far)
 
 

@@ -6,6 +6,8 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
+_AT_A_TIME = 4096  # `math.dist` makes an object of each number.
+
 
 def total(numbers: Sequence[float]) -> float:
     try:
@@ -26,7 +28,8 @@ def standard_error(numbers: Sequence[float], clusters: Sequence[Hashable] | None
     """
     centre = mean(numbers)
     if clusters is None:
-        count, distance = len(numbers), math.dist(numbers, [centre] * len(numbers))
+        parts = (numbers[start : start + _AT_A_TIME] for start in range(0, len(numbers), _AT_A_TIME))
+        count, distance = len(numbers), math.hypot(*(math.dist(part, [centre] * len(part)) for part in parts))
     else:
         deviations: defaultdict[Hashable, float] = defaultdict(float)
         for cluster, number in zip(clusters, numbers, strict=True):

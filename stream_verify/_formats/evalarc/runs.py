@@ -70,6 +70,10 @@ class _Cases(Cases):
     def outcomes(self, places: Sequence[int]) -> list[Outcome]:
         return self._outcomes_of(self._cases_at(places))
 
+    def outcome_codes(self, places: Sequence[int]) -> Column:
+        cases = self._cases_at(places)
+        return Groups(self._table.name_sets.take(cases), self._table.counts.take(cases)).codes
+
     def error(self, place: int) -> str | None:
         return self._errors.get(self.keys([place])[0]) if self._errors else None  # type: ignore[arg-type]
 
@@ -126,11 +130,13 @@ def _score_as_metric(
         shares = (weights[name] * passed / cases_with_check[name] for name, passed in checks)
         return round(sum(shares) * len(cases) / table.attempts / weight_present, 12)
 
-    values = array("d", Groups(name_sets, table.counts.take(cases)).map_rows(value_of))
+    alike = Groups(name_sets, table.counts.take(cases))
+    distinct = list(map(value_of, *alike.columns))
+    values = array("d", alike.codes.pick(distinct))
     figure = score if is_whole else mean(values)
     return metric._replace(
         recomputed=figure,
-        values=CaseValues("score", places, values, mean, planned, is_share=max(values) <= 1),
+        values=CaseValues("score", places, values, mean, planned, is_share=max(distinct) <= 1),
         standard_error=standard_error(values),
         lowest=figure,
         highest=figure,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -19,6 +18,7 @@ from stream_verify._policy.diff.records import CaseDiff, MetricDiff
 from stream_verify._runs.differences import span_of
 from stream_verify._runs.pairing import Pairing
 from stream_verify._runs.significance import ROUNDING
+from stream_verify._scan.table import Column, Groups
 
 _NO_TEXT = CaseText(None, None, None)
 
@@ -44,7 +44,7 @@ class _Moved:
         """`sizes` has that of the move at each place, and `move_at` gives a move by its index among them."""
         for place in places:
             self.flags[place] = 1
-        for index in heapq.nlargest(self._most, range(len(places)), key=sizes.__getitem__):
+        for index in sorted(range(len(places)), key=sizes.__getitem__, reverse=True)[: self._most]:
             known = self.largest.get(places[index])
             if known is None or sizes[index] > known.size:
                 self.largest[places[index]] = move_at(index)
@@ -90,15 +90,17 @@ class CaseChanges:
         """For cases with named checks. Returns each one's gain in score, and how many have other checks."""
         differences, unlike, pairing = array("d"), 0, self._pairing
         for start in range(0, len(pairing.old), PAGE_CASES):
-            old_places, new_places = (side[start : start + PAGE_CASES] for side in (pairing.old, pairing.new))
-            outcomes = self._old.outcomes(old_places), self._new.outcomes(new_places)
-            changes = list(map(cache(_compare_checks), *outcomes))
-            worse, better, gains, has_other_checks = zip(*changes, strict=True)
-            differences.extend(gains)
-            unlike += sum(has_other_checks)
-            for change, each in (("regressed", worse), ("improved", better)):
-                moves = list(filter(None, each))
-                places = list(compress(old_places, each))
+            old, new = (side[start : start + PAGE_CASES] for side in (pairing.old, pairing.new))
+            alike = Groups(Column(self._old.outcome_codes(old)), Column(self._new.outcome_codes(new)))
+            before = self._old.outcomes([old[row] for row in alike.first_rows])
+            after = self._new.outcomes([new[row] for row in alike.first_rows])
+            worse, better, gains, has_other_checks = zip(*map(_compare_checks, before, after), strict=True)
+            differences.fromlist(alike.codes.pick(list(gains)))
+            unlike += sum(compress(alike.codes.counts(), has_other_checks))
+            for change, by_group in (("regressed", worse), ("improved", better)):
+                rows = Column(map(bool, by_group)).take(alike.codes).nonzero_rows()
+                moves = alike.codes.take(rows).pick(list(by_group))
+                places = Column(old).take(rows).tolist()
                 self._moved[change].add(places, [move.size for move in moves], moves.__getitem__)
         return differences, unlike
 
