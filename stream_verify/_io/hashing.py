@@ -13,7 +13,7 @@ from blake3 import blake3
 from stream_verify._core.facts import FileHashes
 from stream_verify._io.threads import has_room_for_a_thread
 
-_MOST_CHUNKS_WAITING = 6
+_MOST_CHUNKS_WAITING = 4
 _PACKED = struct.Struct("32sQ32s")
 
 _Update = Callable[[bytes], None]  # a method of a `Hasher`

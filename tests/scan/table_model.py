@@ -41,6 +41,7 @@ def exercise(types, data):
         types.unquote_strings(json.dumps(data.decode(errors="ignore")).encode() + b"\n1"),
         _attempt(lambda: types.Column(codes.pick(list(range(7, 20))))),
         spelled.texts(spelled.add_strings(b"\n".join(cells))),
+        (spelled.json_texts(spelled.sorted_codes()), spelled.byte_count()),
         _attempt(lambda: types.Column(map(len, spelled.texts(numbers)))),
         _attempt(codes.take, numbers),
         _attempt(rows.add_rows, codes, numbers),

@@ -1,6 +1,7 @@
 """The native and the portable table give the same answers, and the right ones."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given
@@ -151,3 +152,17 @@ def test_strings_are_added_however_they_are_spelt_up_to_another_value(types, oth
 def test_a_malformed_string_is_read_within_its_bounds(cell):
     assert native.unquote_strings(cell + b'\n"next"')[1:] == [b"next"]
     assert len(native.unquote_strings(cell)) == 1
+
+
+@pytest.mark.parametrize("alphabet", [b"ab", b"\0\xff", bytes(range(256))])
+def test_many_strings_with_long_common_starts_are_sorted_and_found_again(alphabet):
+    rng = random.Random(0)
+    starts = [b"", b"a", b"a" * 40, b"a" * 40 + b"\0", b"b" * 300]
+    strings = [rng.choice(starts) + bytes(rng.choices(alphabet, k=rng.randrange(20))) for _ in range(30_000)]
+    dictionary = native.Dictionary()
+    codes = dictionary.add(strings)
+    assert [dictionary[code] for code in dictionary.sorted_codes()] == sorted(set(strings))
+    texts = [string.decode("latin-1") for string in strings]
+    column, spelled = "\n".join(map(json.dumps, texts)).encode(), native.Dictionary()
+    assert spelled.add_strings(column) == spelled.add_strings(column) == codes
+    assert spelled.texts(codes) == texts

@@ -24,9 +24,10 @@ _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the ot
 
 class CaseIndex:
     def __init__(self) -> None:
-        self._seeds, self._ids, self._cases = Dictionary(), Dictionary(), Dictionary()
+        self._seeds, self._ids = Dictionary(), Dictionary()
+        # The pairs of codes. It is empty while no ID has two seeds, since a case's number is then its ID's code.
+        self._cases = Dictionary()
         self.seed_of, self._id_of = Column(), Column()  # the codes, by case number
-        self._id_bytes = 0
         self.names = Dictionary()
         self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
 
@@ -38,9 +39,8 @@ class CaseIndex:
 
     def id_codes(self, column: bytes) -> Column:
         """For a batch's column of IDs: the code of each, up to the first that is not a valid ID."""
-        known, codes = len(self._ids), self._ids.add_strings(column)
-        self._id_bytes += self._ids.total_length(Column(range(known, len(self._ids))))
-        if self._id_bytes > limits.ALL_ID_BYTES:
+        codes = self._ids.add_strings(column)
+        if self._ids.byte_count() > limits.ALL_ID_BYTES:
             raise past_limit(f"{describe_bytes(limits.ALL_ID_BYTES)} of distinct case IDs")
         empty = (b"\n%b\n" % column).find(b'\n""\n')  # The only string that is no valid ID has one spelling.
         return codes if empty < 0 else codes.slice(0, column.count(b"\n", 0, empty))
@@ -50,6 +50,10 @@ class CaseIndex:
 
     def case_numbers(self, seed_codes: Column, id_codes: Column) -> Column:
         """Cases are numbered from 0, in the order in which they are first seen."""
+        if not self._cases:
+            if self._number_by_ids(seed_codes, id_codes):
+                return id_codes
+            self._cases.add_rows(self.seed_of, self._id_of)
         known = len(self._cases)
         numbers = self._cases.add_rows(seed_codes, id_codes)
         if len(self._cases) > known:
@@ -57,6 +61,20 @@ class CaseIndex:
             self.seed_of.extend(seed_codes.take(rows))
             self._id_of.extend(id_codes.take(rows))
         return numbers
+
+    def _number_by_ids(self, seed_codes: Column, id_codes: Column) -> bool:
+        """Add the new cases under the codes of their IDs. False, and nothing added, if that cannot be."""
+        known, bound = len(self.seed_of), id_codes.bound()
+        rows, seed_of = Column(), self.seed_of
+        if bound > known:
+            rows, seed_of = id_codes.first_rows().slice(known, bound), seed_of.slice(0, known)
+            seed_of.extend(seed_codes.take(rows))
+        new_ids = id_codes.take(rows)
+        if seed_of.take(id_codes) != seed_codes or new_ids != Column(range(known, bound)):
+            return False
+        self.seed_of = seed_of
+        self._id_of.extend(new_ids)
+        return True
 
     def seed(self, code: int) -> int:
         return int.from_bytes(self._seeds[code][2:], "big", signed=True)
@@ -115,12 +133,10 @@ class CaseIndex:
             yield cases
 
     def _key_texts(self, cases: Column) -> list[list[str]]:
-        """The seeds and the IDs as JSON. Each distinct one is encoded once."""
-        seeds, ids = Groups(self.seed_of.take(cases)), Groups(self._id_of.take(cases))
-        return [
-            seeds.codes.pick(json_texts(list(map(self.seed, *seeds.columns)))),
-            ids.codes.pick(json_texts(self._ids.texts(*ids.columns))),
-        ]
+        """The seeds and the IDs as JSON."""
+        seeds = Groups(self.seed_of.take(cases))
+        seed_texts = json_texts(list(map(self.seed, *seeds.columns)))
+        return [seeds.codes.pick(seed_texts), self._ids.json_texts(self._id_of.take(cases))]
 
 
 def describe_case(seed: int, case_id: str) -> str:

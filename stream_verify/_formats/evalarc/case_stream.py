@@ -56,10 +56,13 @@ class CaseStream:
             self._read_errors(rows.start, numbers, Cells(error_column), outcomes, outcome_codes)
 
     def table(self) -> CaseTable:
-        rows = self.numbers.sorted_rows()
-        return CaseTable(
-            self.index, self.name_sets.take(rows), self._counts.take(rows), self._distinct_counts
-        )
+        name_sets, counts = self.name_sets, self._counts
+        if (
+            self.numbers.descending_rows()
+        ):  # The first evaluation has its cases in the order of their numbers.
+            rows = self.numbers.sorted_rows()
+            name_sets, counts = name_sets.take(rows), counts.take(rows)
+        return CaseTable(self.index, name_sets, counts, self._distinct_counts)
 
     def _report_each_case(self, start: int, columns: list[Cells], outcomes: Cells) -> None:
         for row in range(len(outcomes.codes)):

@@ -7,11 +7,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import Findings, TooManyErrors
+from stream_verify._core.limits import KIB
 from stream_verify._core.types import OBJECT
 from stream_verify._formats.evalarc.case import check_outcome
 from stream_verify._formats.evalarc.case_index import CaseIndex
 from stream_verify._formats.evalarc.case_table import pack_counts
 from stream_verify._scan.values import decode_filled_column
+
+_REMEMBERED_BYTES = 64 * KIB
 
 
 class ValidOutcome(NamedTuple):
@@ -25,24 +28,25 @@ class ValidOutcome(NamedTuple):
 class Outcomes:
     """For the evaluations that share one index.
 
-    A batch mostly repeats the outcomes of the one before it, in its own file or in the previous attempt. So
-    the outcomes of that one batch are remembered.
+    A batch mostly repeats the outcomes of earlier ones, in its own file or in an earlier attempt. So the
+    outcomes are remembered, for as long as they are few.
     """
 
     def __init__(self, index: CaseIndex) -> None:
         self.index = index
-        self._previous: dict[bytes, ValidOutcome] = {}
+        self._known: dict[bytes, ValidOutcome] = {}
 
     def judge(self, texts: list[bytes]) -> list[ValidOutcome] | None:
         """None if one of these breaks a rule. Nothing is reported, since the rows are not known here."""
-        known = self._previous
+        known = self._known
         if new := [text for text in texts if text not in known]:
             outcomes = decode_filled_column(b"\n".join(new))
             if not _keep_the_rules(outcomes):
                 return None
             known.update(zip(new, self._encode(outcomes), strict=True))
-        self._previous = {text: known[text] for text in texts}
-        return list(self._previous.values())
+        if sum(map(len, known)) > _REMEMBERED_BYTES:
+            self._known = {}
+        return list(map(known.__getitem__, texts))
 
     def _encode(self, outcomes: list[dict[str, Any]]) -> list[ValidOutcome]:
         index, name_lists = self.index, [tuple(sorted(outcome["checks"])) for outcome in outcomes]

@@ -12,6 +12,10 @@
 /* In a table too large for the CPU's cache, the slots of a block of rows are fetched from memory together. */
 #define SLOTS_IN_CACHE 16384
 #define BLOCK_ROWS 32
+#define PREFETCHED_ROWS 8
+
+#define FEWEST_TO_DIVIDE 48 /* codes; fewer are merged */
+#define MOST_DIVISIONS 8
 
 #define ROWS_WORTH_RELEASING_THE_GIL 1024
 
@@ -341,31 +345,62 @@ static PyObject *dictionary_total_length(Dictionary *self, PyObject *object)
     return PyLong_FromUnsignedLongLong(total);
 }
 
-static PyObject *dictionary_texts(Dictionary *self, PyObject *object)
+/* A list of the string of each code: as it is, or else as JSON. */
+static PyObject *texts_of(const Dictionary *self, PyObject *object, bool as_json)
 {
     const Column *codes = as_column(object);
     PyObject *texts = codes ? PyList_New((Py_ssize_t)length_of(codes)) : NULL;
+    Buffer quoted = {0};
     for (size_t row = 0; texts != NULL && row < length_of(codes); row++) {
         const uint32_t *values = values_of(codes);
-        if (row + 8 < length_of(codes) && values[row + 8] < size_of(self))
-            PREFETCH(string_at(self, values[row + 8]).data);
-        String string = values[row] < size_of(self) ? string_at(self, values[row]) : (String){0};
-        PyObject *text = string.data ? PyUnicode_DecodeUTF8((const char *)string.data, (Py_ssize_t)string.length, NULL)
-                                     : no_such_code();
+        if (row + PREFETCHED_ROWS < length_of(codes) && values[row + PREFETCHED_ROWS] < size_of(self))
+            PREFETCH(string_at(self, values[row + PREFETCHED_ROWS]).data);
+        if (values[row] >= size_of(self)) {
+            Py_DECREF(texts);
+            texts = no_such_code();
+            break;
+        }
+        String string = string_at(self, values[row]);
+        if (as_json) {
+            quoted.length = 0;
+            buffer_push(&quoted, '"');
+            escape(&quoted, string.data, string.data + string.length);
+            buffer_push(&quoted, '"');
+            string = (String){quoted.data, quoted.length};
+        }
+        PyObject *text = quoted.out_of_memory
+                             ? PyErr_NoMemory()
+                             : PyUnicode_DecodeUTF8((const char *)string.data, (Py_ssize_t)string.length, NULL);
         if (text == NULL || PyList_SetItem(texts, (Py_ssize_t)row, text) < 0)
             Py_CLEAR(texts);
     }
+    free(quoted.data);
     return texts;
 }
 
+static PyObject *dictionary_texts(Dictionary *self, PyObject *codes)
+{
+    return texts_of(self, codes, false);
+}
+
+static PyObject *dictionary_json_texts(Dictionary *self, PyObject *codes)
+{
+    return texts_of(self, codes, true);
+}
+
+static PyObject *dictionary_byte_count(Dictionary *self, PyObject *Py_UNUSED(ignored))
+{
+    return PyLong_FromSize_t(self->text.length);
+}
+
 /* A merge sort, which no order of the input makes slow. `spare` has room for half of the codes. */
-static void sort_codes(const Dictionary *self, uint32_t *codes, size_t count, uint32_t *spare)
+static void merge_sort(const Dictionary *self, uint32_t *codes, size_t count, uint32_t *spare)
 {
     if (count < 2)
         return;
     size_t half = count / 2;
-    sort_codes(self, codes, half, spare);
-    sort_codes(self, codes + half, count - half, spare);
+    merge_sort(self, codes, half, spare);
+    merge_sort(self, codes + half, count - half, spare);
     memcpy(spare, codes, half * sizeof(uint32_t));
     for (size_t left = 0, right = half, out = 0; left < half; out++) {
         bool is_right_less =
@@ -374,14 +409,59 @@ static void sort_codes(const Dictionary *self, uint32_t *codes, size_t count, ui
     }
 }
 
+/* How many bytes all the strings of `codes` start with alike. The first `known` do. */
+static size_t common_length(const Dictionary *self, const uint32_t *codes, size_t count, size_t known)
+{
+    String first = string_at(self, codes[0]);
+    size_t common = first.length;
+    for (size_t i = 1; i < count && common > known; i++) {
+        String other = string_at(self, codes[i]);
+        size_t length = known;
+        while (length < common && length < other.length && first.data[length] == other.data[length])
+            length++;
+        common = length;
+    }
+    return common;
+}
+
+/* 1 + the byte of a string at `offset`, or 0 at its end */
+HOT size_t group_of(const Dictionary *self, uint32_t code, size_t offset)
+{
+    String string = string_at(self, code);
+    return offset < string.length ? 1 + (size_t)string.data[offset] : 0;
+}
+
+/* Divide the codes by the first byte in which their strings differ, and sort each group. The strings are alike
+ * in their first `offset` bytes. `spare` has room for all the codes. */
+static void radix_sort(const Dictionary *self, uint32_t *codes, size_t count, uint32_t *spare, size_t offset,
+                       int divisions)
+{
+    if (count < FEWEST_TO_DIVIDE || divisions == MOST_DIVISIONS) {
+        merge_sort(self, codes, count, spare);
+        return;
+    }
+    offset = common_length(self, codes, count, offset);
+    uint32_t places[258] = {0}; /* where each group's next code goes */
+    for (size_t i = 0; i < count; i++)
+        places[group_of(self, spare[i] = codes[i], offset) + 1]++;
+    for (size_t group = 1; group < 258; group++)
+        places[group] += places[group - 1];
+    for (size_t i = 0; i < count; i++)
+        codes[places[group_of(self, spare[i], offset)]++] = spare[i];
+    for (size_t group = 1; group < 257; group++) /* Only one string can end at `offset`. */
+        if (places[group] - places[group - 1] > 1)
+            radix_sort(self, codes + places[group - 1], places[group] - places[group - 1], spare, offset + 1,
+                       divisions + 1);
+}
+
 static PyObject *dictionary_sorted_codes(Dictionary *self, PyObject *Py_UNUSED(ignored))
 {
-    Column *spare = column_of_zeros(size_of(self) / 2);
+    Column *spare = column_of_zeros(size_of(self));
     Column *codes = spare ? column_of_zeros(size_of(self)) : NULL;
     if (codes != NULL) {
         for (size_t code = 0; code < length_of(codes); code++)
             values_of(codes)[code] = (uint32_t)code;
-        sort_codes(self, values_of(codes), length_of(codes), values_of(spare));
+        radix_sort(self, values_of(codes), length_of(codes), values_of(spare), 0, 0);
     }
     Py_XDECREF((PyObject *)spare);
     return (PyObject *)codes;
@@ -403,6 +483,8 @@ static PyMethodDef dictionary_methods[] = {
     METHOD(add_strings, METH_O),
     METHOD(add_rows, METH_VARARGS),
     METHOD(texts, METH_O),
+    METHOD(json_texts, METH_O),
+    METHOD(byte_count, METH_NOARGS),
     METHOD(total_length, METH_O),
     METHOD(sorted_codes, METH_NOARGS),
     {NULL, NULL, 0, NULL},

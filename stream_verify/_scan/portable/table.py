@@ -89,6 +89,7 @@ class Dictionary:
     def __init__(self) -> None:
         self._codes: dict[bytes, int] = {}
         self._strings: list[bytes] = []
+        self._byte_count = 0
 
     def __len__(self) -> int:
         return len(self._strings)
@@ -105,6 +106,7 @@ class Dictionary:
         new = [string for string in dict.fromkeys(strings) if string not in self._codes]
         self._codes.update(zip(new, count(len(self._strings))))
         self._strings += new
+        self._byte_count += sum(map(len, new))
         return Column(map(self._codes.__getitem__, strings))
 
     def add_lines(self, text: bytes, /) -> Column:
@@ -125,6 +127,14 @@ class Dictionary:
     def texts(self, codes: Column, /) -> list[str]:
         """The string of each code, decoded from UTF-8."""
         return list(map(bytes.decode, codes.pick(self._strings)))
+
+    def json_texts(self, codes: Column, /) -> list[str]:
+        """The same as JSON strings, with no more escapes than they need."""
+        return list(map(json.JSONEncoder(ensure_ascii=False).encode, self.texts(codes)))
+
+    def byte_count(self) -> int:
+        """Of all the strings together."""
+        return self._byte_count
 
     def total_length(self, codes: Column, /) -> int:
         """Of the strings that these codes stand for."""
