@@ -11,6 +11,16 @@ from bench.scorecard import Scorecard
 _SCORECARD = Scorecard()
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--older", metavar="COMMAND", help="an older release's stream-verify, to compare with")
+
+
+@pytest.fixture
+def older(request: pytest.FixtureRequest) -> str:
+    command: str | None = request.config.getoption("--older")
+    return command or pytest.skip("needs --older=COMMAND")
+
+
 @pytest.fixture(scope="session")
 def evidence(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Evidence]:
     root = tmp_path_factory.mktemp("evidence")

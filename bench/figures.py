@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +47,8 @@ def measure(shape: str, evidence: Evidence) -> Row:
         "`orjson.loads`": alone("orjson_loads", folder),
     }
     times = Times()
-    times.add_rounds(commands, ROUNDS)
+    times.add_rounds(commands, 1)
+    times.add_rounds({name: command for name, command in commands.items() if name != "Portable"}, ROUNDS - 1)
     peaks = [peak_mib(commands[name]) for name in ("One core", "Default", "Peer")]
     return Row(shape, size_in_mib(folder), times.medians(), peaks)
 
@@ -61,15 +63,18 @@ def setting() -> str:
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     sha = "with" if "sha_ni" in cpu["flags"].split() else "without"
     return (
-        f"Seconds, as medians of {ROUNDS} rounds. {usable_cpus()} cores of an {cpu['model name']} at "
-        f"{float(cpu['cpu MHz']) / 1000:.1f} GHz, {sha} SHA instructions;\n"
-        f"Python {platform.python_version()}; evalarc {version('evalarc')}.\n"
+        f"Seconds, as medians of {ROUNDS} rounds, and one round for Portable.\n"
+        f"{usable_cpus()} cores of an {cpu['model name']} at {float(cpu['cpu MHz']) / 1000:.1f} GHz, "
+        f"{sha} SHA instructions; Python {platform.python_version()}; evalarc {version('evalarc')}.\n"
     )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as root:
-        rows = [measure(shape, Evidence(Path(root))) for shape in LARGE_SHAPES]
+        evidence = Evidence(Path(root))
+        with ThreadPoolExecutor(2) as builders:  # All are built before any is timed.
+            list(builders.map(evidence.shape, LARGE_SHAPES))
+        rows = [measure(shape, evidence) for shape in LARGE_SHAPES]
     figures = f"{table(rows)}\n{setting()}"
     print(figures)
     page = _DOCS / "performance.md"

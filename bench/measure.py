@@ -1,5 +1,6 @@
 """Time and peak memory of a whole process. It must exit 0, so a failure never counts as speed."""
 
+import os
 import subprocess
 import sys
 import time
@@ -19,6 +20,10 @@ _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.enviro
 print(usage.ru_maxrss / 1024)
 sys.exit(status != 0)
 """
+
+
+# Without bytecode, each start would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def seconds(command: Command) -> float:

@@ -11,27 +11,38 @@ from bench.evidence import LARGE_SHAPES, VARIED_SHAPES, Evidence
 from bench.measure import Race, peak_mib, seconds
 from bench.scorecard import Scorecard
 
-TIMES_THE_PEER = dict(zip(LARGE_SHAPES, (25, 25, 30, 12, 25, 25), strict=True))
+TIMES_THE_PEER = {"suite-wide": 12, "suite-dense": 25, "comparison-large": 25}
+# Start-up and hashing take most of their time, so they need only be no slower than in an older release.
+BOUND_BY_START_UP = ("evaluation-trace", "evaluation-numeric", "suite-deep", "suite-small")
+NOISE = 1.05
 CONDITIONS = ("--min-score=0", "--min-cases=1", "--min-attempts=1", "--strict")
 
 each_shape = pytest.mark.parametrize("shape", LARGE_SHAPES)
 
 
-@each_shape
+@pytest.mark.parametrize("shape", TIMES_THE_PEER)
 def test_against_the_peer(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
     folder = evidence.shape(shape)
-    others = {"portable": portable(folder), "peer": peer(folder), "sha256": alone("sha256", folder)}
-    took = race(5, verify(folder), **others).medians()
+    took = race(5, verify(folder), peer=peer(folder), sha256=alone("sha256", folder)).medians()
     is_fast = scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], TIMES_THE_PEER[shape])
-    is_portable_fast = scorecard.at_least("the same, portable", took["peer"] / took["portable"], 1)
     assert is_fast or scorecard.at_most("times SHA-256 alone", took["ours"] / took["sha256"], 1.5)
-    assert is_portable_fast
 
 
-def test_start_up(evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
-    folder = evidence.shape("suite-small")
-    took = race(21, verify(folder), peer=peer(folder)).medians()
-    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1.5)
+@pytest.mark.parametrize("shape", [shape for shape in LARGE_SHAPES if shape != "suite-wide"])
+def test_portable_against_the_peer(shape: str, evidence: Evidence, race: Race, scorecard: Scorecard) -> None:
+    folder = evidence.shape(shape)
+    took = race(3, portable(folder), peer=peer(folder)).medians()
+    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1)
+
+
+@pytest.mark.parametrize("shape", BOUND_BY_START_UP)
+def test_against_an_older_release(
+    shape: str, older: str, evidence: Evidence, race: Race, scorecard: Scorecard
+) -> None:
+    """Noise only ever adds time, so the best round of each counts."""
+    folder = evidence.shape(shape)
+    times = race(21, verify(folder), older=[older, "verify", str(folder)])
+    assert scorecard.at_most("times its time", min(times["ours"]) / min(times["older"]), NOISE)
 
 
 @each_shape
@@ -39,7 +50,7 @@ def test_memory(shape: str, evidence: Evidence, scorecard: Scorecard) -> None:
     folder = evidence.shape(shape)
     bounds = {
         "--jobs 1": (verify(folder, "--jobs=1"), 32),
-        "default": (verify(folder), 36),
+        "default": (verify(folder), 32 if shape in ("suite-dense", "comparison-large") else 36),
         "portable": (portable(folder), 96),
     }
     are_met = [

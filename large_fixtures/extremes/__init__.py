@@ -86,6 +86,11 @@ def _cut_off_in_many_keys() -> Files:
     return repeated({"evaluation.json": _object(250_000)[:-1]}, 100)
 
 
+def _other_long_ids() -> Files:
+    sides = (minified(bare.with_ids(letter + "{:1000}", 60_000)) for letter in "ab")
+    return compared(small_evaluation()) | dict(zip(("baseline.json", "current.json"), sides, strict=True))
+
+
 VALID: dict[str, Callable[[], Files]] = {
     "smallest-cases": lambda: alone(bare.smallest_cases()),
     "smallest-cases-compared": lambda: compared(bare.smallest_cases()),
@@ -93,7 +98,10 @@ VALID: dict[str, Callable[[], Files]] = {
     "a-seed-for-each-case-compared": lambda: compared(bare.a_seed_each()),
     "long-case-ids": lambda: alone(bare.with_ids("{:1000}", 61_000)),
     "longer-case-ids-compared": lambda: compared(bare.with_ids("{:16000}", 4_000)),
-    "longest-case-ids": lambda: alone(bare.with_ids("{:1000000}", 64)),
+    "longest-case-ids": lambda: alone(bare.with_ids("{:65534}", 1_000)),
+    "longest-case-ids-failing": lambda: compared(
+        bare.with_ids("\N{GRINNING FACE}{:65000}", 990, passed=False)
+    ),
     "longest-seeds": lambda: alone(bare.with_ids("{}", 15_000, 10**4299)),
     "longest-whole-ids-compared": lambda: compared(bare.with_ids("{:042}", 470_000)),
     "distinct-outcomes": lambda: alone(bare.distinct_outcomes()),
@@ -151,6 +159,7 @@ REFUSED: dict[str, tuple[str, Callable[[], Files]]] = {
 # The same, where it takes much of a handoff's 256 MiB. They are slow to build.
 REFUSED_IN_BULK: dict[str, tuple[str, Callable[[], Files]]] = {
     "smallest-cases-repeated": ("FILE_EMPTY", lambda: repeated(alone(bare.smallest_cases()))),
+    "other-long-ids-compared": ("LIMIT_EXCEEDED", _other_long_ids),
     "one-case-repeated": ("DUPLICATE_VALUE", lambda: repeated(alone(bare.with_ids("a", 670_000)))),
     "a-seed-for-each-case-repeated": ("FILE_EMPTY", lambda: repeated(alone(bare.a_seed_each()))),
     "unused-seeds-repeated": (

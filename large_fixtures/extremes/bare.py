@@ -39,8 +39,8 @@ def smallest_cases() -> Json:
     return _with_checks([{"a": True}] * 651_000)
 
 
-def with_ids(pattern: str, count: int, seed: int = 1) -> Json:
-    return of_cases((seed, pattern.format(number), {"a": True}) for number in range(count))
+def with_ids(pattern: str, count: int, seed: int = 1, *, passed: bool = True) -> Json:
+    return of_cases((seed, pattern.format(number), {"a": passed}) for number in range(count))
 
 
 def a_seed_each(count: int = 590_000) -> Json:

@@ -16,7 +16,7 @@ from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import cut_off, ends_early, reading
 from stream_verify._scan.interface import ScanError
 from stream_verify._scan.selection import Selection
-from stream_verify._scan.shape import KEEP, members
+from stream_verify._scan.shape import KEEP, Shape, members
 from stream_verify._scan.values import decode_head
 
 WHOLE = Selection(members({}, others=KEEP))
@@ -115,9 +115,14 @@ def _in_words(error: ScanError, file: File, selection: Selection) -> EvidenceErr
         name: describe_bytes(limit) if name.endswith("bytes") else f"{limit:,}"
         for name, limit in selection.limits._asdict().items()
     }
-    of_members = "".join(
-        f", {describe_bytes(shape.limit)} of `{name}`"
-        for name, shape in selection.shape.members.items()
-        if shape.kind is KEEP.kind and shape.limit < KEEP.limit
-    )
+    of_members = "".join(dict.fromkeys(_limits_of_members(selection.shape)))
     return EvidenceError(code, file.path, message.format(**limits, of_members=of_members), path)
+
+
+def _limits_of_members(shape: Shape) -> Iterator[str]:
+    for name, member in shape.members.items():
+        if member.kind is KEEP.kind and member.limit < KEEP.limit:
+            yield f", {describe_bytes(member.limit)} of `{name}`"
+        yield from _limits_of_members(member)
+    if shape.other:
+        yield from _limits_of_members(shape.other)

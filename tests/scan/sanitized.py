@@ -55,5 +55,10 @@ if __name__ == "__main__":
         sys.exit(build_and_test() or build_and_test("-DSCANNER_SCALAR"))
     load(sys.argv[1])
     # A sanitizer ends the process, so its report must not be captured.
-    tests = ["tests/scan/test_contract.py", "tests/scan/test_table.py"]
+    tests = [
+        "tests/scan/test_contract.py",
+        "tests/scan/test_table.py",
+        "tests/scan/test_cell_hashes.py",
+        "tests/scan/test_record.py",
+    ]
     sys.exit(pytest.main(["-q", "--capture=sys", "--hypothesis-profile=few", "-k", "not portable", *tests]))

@@ -1,7 +1,9 @@
 """Put the native and the portable table through the same operations."""
 
+import hashlib
 import json
 import re
+from contextlib import suppress
 
 from stream_verify._scan.portable import table as portable
 
@@ -56,6 +58,8 @@ def _attempt(operation, *arguments):
 
 
 def assert_agreement(native, data):
+    with suppress(ValueError):  # Malformed cells may be refused, but must be read within their bounds.
+        assert len(native.digest_cells(data)) == 32 * len(native.hash_indented(data, hashlib.sha256))
     assert exercise(native, data) == exercise(portable, data)
     # A scanner gives only well-formed cells. Any others must still be read within their bounds.
     assert len(native.unquote_strings(data)) == data.count(b"\n") + 1

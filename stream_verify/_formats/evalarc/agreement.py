@@ -21,10 +21,11 @@ class Agreement:
     """Compares each evaluation with the first. A member is disputed only once: when the first
     evaluation is the odd one, all the others differ from it."""
 
-    def __init__(self, *, may_differ: tuple[str, ...] = ()) -> None:
+    def __init__(self, id_bytes_before: int = 0, *, may_differ: tuple[str, ...] = ()) -> None:
         self.identity = Identity()  # what they all agree on
-        self.outcomes = Outcomes(CaseIndex())  # for reading the next evaluation
+        self.outcomes = Outcomes(CaseIndex(id_bytes_before))  # for reading the next evaluation
         self.cases_agree = True
+        self._id_bytes_before = id_bytes_before
         self._first: Evaluation | None = None
         self._undisputed = [name for name in SHARED_MEMBERS if name not in may_differ]
         self._origins: dict[str, str] = {}
@@ -43,7 +44,7 @@ class Agreement:
             and _same_cases(first, evaluation, findings)
         )
         if not self.cases_agree:  # Otherwise the index could grow with every evaluation.
-            self.outcomes, self._first = Outcomes(CaseIndex()), None
+            self.outcomes, self._first = Outcomes(CaseIndex(self._id_bytes_before)), None
 
     def _same(self, name: str, evaluation: Evaluation, findings: Findings) -> bool:
         """E27: They have the same task, runtime, seeds and digests."""

@@ -70,11 +70,12 @@ class Attempts:
         self.versions = Versions()
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
         self.cases: CaseTable | None = None  # None if any is in doubt
+        self.errors: CaseErrors | None = None  # the same
         self.weights: Sequence[float] = ()  # of the dimensions, on which all attempts agree
-        agreement = Agreement()
-        self.errors = CaseErrors(agreement.outcomes.index, files.max_cases)
+        agreement = Agreement(files.id_bytes)
         for file, findings in attempts:
             self._add(agreement.read(files, file, findings), agreement, findings)
+        files.id_bytes = agreement.outcomes.index.id_bytes
         self.identity = agreement.identity
         self.distinct_assessed = self._count_distinct(attempts, files.reader.hashes)
 
@@ -84,9 +85,10 @@ class Attempts:
         if agreement.cases_agree and evaluation.cases and evaluation.errors:
             self.cases = self.cases.plus(evaluation.cases) if self.cases else evaluation.cases
             self.weights = evaluation.weights or ()
+            self.errors = self.errors or evaluation.errors
             self.errors.add(evaluation.errors.by_number)
         else:
-            self.cases = None
+            self.cases = self.errors = None
 
         score = evaluation.score
         if score is MISSING:  # E31: An attempt records its score, even when it is not valid.

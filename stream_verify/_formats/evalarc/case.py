@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
+from stream_verify._core.limits import CASE_ID_BYTES
 from stream_verify._core.text import SHOWN_CHARACTERS, Pointer
 from stream_verify._core.types import BOOLEAN, DURATION, FILLED_OBJECT, INT, NULL, TEXT, member, one_of
-from stream_verify._scan.shape import DROP, KEEP, clip, table
+from stream_verify._scan.shape import DROP, KEEP, clip, keep, table
 
 # E14: These differ from case to case, so each is a column of its own.
 COLUMN_TYPES = {"seed": INT, "case_id": TEXT, "duration_seconds": DURATION}
@@ -16,7 +17,7 @@ _ERROR_BYTES = 13 * SHOWN_CHARACTERS  # more than is shown of it, even if each c
 
 # The rest of a case is its *outcome*. Real cases repeat a handful of them.
 CASES = table(
-    {**dict.fromkeys(COLUMN_TYPES, KEEP), "error": clip(_ERROR_BYTES)},
+    {**dict.fromkeys(COLUMN_TYPES, KEEP), "case_id": keep(CASE_ID_BYTES), "error": clip(_ERROR_BYTES)},
     dict.fromkeys(("checks", "status", "passed"), KEEP),
     others=DROP,
 )

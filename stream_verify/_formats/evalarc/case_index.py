@@ -23,13 +23,19 @@ _SIZE_BIAS = 0x8000  # Negative seeds get a smaller prefix than this, and the ot
 
 
 class CaseIndex:
-    def __init__(self) -> None:
+    def __init__(self, id_bytes_before: int = 0) -> None:
+        self._id_bytes_before = id_bytes_before  # in the indexes of earlier jobs
         self._seeds, self._ids = Dictionary(), Dictionary()
-        # The pairs of codes. It is empty while no ID has two seeds, since a case's number is then its ID's code.
+        # The pairs of codes. While no ID has two seeds it is empty, and a case's number is its ID's code.
         self._cases = Dictionary()
         self.seed_of, self._id_of = Column(), Column()  # the codes, by case number
         self.names = Dictionary()
         self.name_sets = Dictionary()  # Each is the codes of a case's check names, sorted by name.
+
+    @property
+    def id_bytes(self) -> int:
+        """Of the distinct IDs, here and in the indexes of earlier jobs."""
+        return self._id_bytes_before + self._ids.byte_count()
 
     def seed_codes(self, seeds: Iterable[int]) -> Column:
         codes, texts = Column(), map(_sortable, seeds)
@@ -40,7 +46,7 @@ class CaseIndex:
     def id_codes(self, column: bytes) -> Column:
         """For a batch's column of IDs: the code of each, up to the first that is not a valid ID."""
         codes = self._ids.add_strings(column)
-        if self._ids.byte_count() > limits.ALL_ID_BYTES:
+        if self.id_bytes > limits.ALL_ID_BYTES:
             raise past_limit(f"{describe_bytes(limits.ALL_ID_BYTES)} of distinct case IDs")
         empty = (b"\n%b\n" % column).find(b'\n""\n')  # The only string that is no valid ID has one spelling.
         return codes if empty < 0 else codes.slice(0, column.count(b"\n", 0, empty))

@@ -25,6 +25,7 @@ class Files(HandoffFiles):
         super().__init__(handoff.reader, limits.JSON_BYTES, limits.HANDOFF_BYTES, FOLDER_ENTRIES)
         self.max_cases = handoff.max_cases
         self.attempt_entries = 0  # in all `attempts` folders that are listed so far
+        self.id_bytes = 0  # of the case IDs that are held for the jobs so far
         self._kinds: dict[str, str | None] = {}  # what each file that was read says it is
 
     def read(
@@ -55,4 +56,4 @@ class Files(HandoffFiles):
         """Start again. The report's hash is kept, because its second read must match it."""
         for path in self.reader.hashes.keys() - {report.path}:
             del self.reader.hashes.packed[path]
-        self.reader.expected_bytes, self.attempt_entries = report.entry.size, 0
+        self.reader.expected_bytes, self.attempt_entries, self.id_bytes = report.entry.size, 0, 0

@@ -16,4 +16,4 @@ PLANNED_CASE_EXECUTIONS = 100_000
 # Ours
 SETTING_BYTES = 256 * KIB  # an evaluation's `task` or `runtime`
 TIMESTAMP_BYTES = 64 * KIB
-ALL_ID_BYTES = JSON_BYTES  # the distinct case IDs of evaluations that are summed up together
+ALL_ID_BYTES = JSON_BYTES  # a handoff's distinct case IDs, counted again in each job

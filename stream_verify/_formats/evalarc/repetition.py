@@ -48,7 +48,7 @@ class Repetition(NamedTuple):
     created_at: str | None
 
     def as_run(self, name: str | None = None) -> RunFacts:
-        assert self.attempts is not None and self.attempts.cases is not None
+        assert self.attempts is not None and self.attempts.cases is not None and self.attempts.errors
         return run_facts(
             self.attempts.identity,
             self.attempts.cases,

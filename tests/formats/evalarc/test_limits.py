@@ -83,8 +83,13 @@ def runtime_of(size):
         (lambda length: with_trace("9" * length), 4_300, "4,300"),
         (lambda length: with_trace(f'{{"{"k" * (length - 2)}":0}}'), MIB, "1 MiB"),
         (runtime_of, 256 * 1024, "256 KiB"),
+        (
+            lambda size: spliced(f'"{"x" * (size - 2)}"', "case_id", in_case=True),
+            64 * 1024,
+            "64 KiB of `case_id`",
+        ),
     ],
-    ids=["nesting", "number", "key", "runtime"],
+    ids=["nesting", "number", "key", "runtime", "case-id"],
 )
 def test_json(check, build, most, limit):
     assert check(build(most)).ok
@@ -101,6 +106,18 @@ def test_a_file_that_is_too_large_is_refused_unread(save, name, most):
     assert "LIMIT_EXCEEDED" not in codes(verify(folder))
     os.truncate(folder / name, most * MIB + 1)
     assert assert_refused(verify(folder), f"{most} MiB").file == name
+
+
+@pytest.mark.parametrize(("kind", "times"), [("repetition", 1), ("comparison", 1), ("suite", 3)])
+def test_distinct_case_ids_are_counted_once_in_each_job(check, monkeypatch, kind, times):
+    files = handoff(kind)
+    cases = next(files[name]["cases"] for name in files if name.endswith(("evaluation.json", "current.json")))
+    size = times * sum(len(case["case_id"]) for case in cases)
+    monkeypatch.setattr(limits, "ALL_ID_BYTES", size)
+    assert check(files).verified
+    monkeypatch.setattr(limits, "ALL_ID_BYTES", size - 1)
+    first = check(files).findings[0]
+    assert (first.code, "distinct case IDs" in first.message) == ("LIMIT_EXCEEDED", True)
 
 
 def test_all_files_together(save):

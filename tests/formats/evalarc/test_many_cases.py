@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from blake3 import blake3
 
 from large_fixtures.documents import comparison_files, repetition_files, with_totals
 from stream_verify import verify
@@ -67,3 +68,40 @@ def test_a_large_evaluation_verifies_under_another_kinds_name(check, name):
     document = handoff("evaluation")["evaluation.json"]
     document |= {key: [{"id": "x" * 2**21}] for key in ("jobs", "attempts", "regressions")}
     assert check({name: document}).to_dict()["kind"] == "evaluation"
+
+
+def with_own_ids(seed, shared=0):
+    """Each case has an ID of its own, but for the last `shared`, which have those of other seeds' cases."""
+    document = evaluation(*["agent_error"] * 100, seeds=range(40))
+    for number, case in enumerate(cases := document["cases"]):
+        case["case_id"] = (
+            f"é\n{number * 7919 % 4000 if number < len(cases) - shared else len(cases) - number}"
+        )
+        case["error"] = f"{case['seed']} {case['case_id']} in attempt {seed}"
+    if seed:
+        random.Random(seed).shuffle(cases)
+    return document
+
+
+@pytest.mark.parametrize("shared", [0, 1])
+def test_cases_with_ids_of_their_own(check, shared):
+    attempts = [with_own_ids(seed, shared) for seed in range(2)]
+    keys = sorted([case["seed"], case["case_id"]] for case in attempts[0]["cases"])
+    (run,) = check(repetition_files(attempts), max_cases=5).runs
+    assert (
+        run.case_set
+        == blake3(json.dumps(keys, ensure_ascii=False, separators=(",", ":")).encode()).hexdigest()
+    )
+    assert [case.error for case in run.failed_cases] == [
+        f"{seed} {case_id} in attempt 0" for seed, case_id in keys[:5]
+    ]
+
+
+def test_an_id_of_its_own_is_not_matched_under_another_seed(check):
+    files = repetition_files([with_own_ids(0), with_own_ids(1)])
+    case = files["attempts/0002/evaluation.json"]["cases"][-1]
+    case["seed"] = (case["seed"] + 1) % 40
+    assert only_error(check(files)).code == "RUNS_DISAGREE"
+    files = repetition_files([with_own_ids(0)])
+    files["repetition.json"]["cases"][-1]["seed"] = 0
+    assert only_error(check(files)).code == "ROW_UNEXPECTED"
