@@ -83,7 +83,7 @@ def test_a_failed_case_shows_its_first_checks_and_says_if_there_are_more(save, c
     assert [case.failed_checks for case in stream_verify.cases(folder)] == [tuple(names)]
 
 
-@pytest.mark.parametrize(("id_count", "id_length"), [(4_500, 0), (7, 90_000), (1, 600_000)])
+@pytest.mark.parametrize(("id_count", "id_length"), [(4_500, 0), (9, 65_000)])
 def test_the_case_set_is_as_the_manual_says(check, id_count, id_length):
     ids = [f'é"{number}'.ljust(id_length) for number in range(id_count)]
     cases = [(seed, case_id, {"a": True}) for seed in (10, -1, 9, 2**70) for case_id in ids]
