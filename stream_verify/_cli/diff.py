@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from stream_verify._cli import flags
-from stream_verify._cli.report_files import checked_report_files
 from stream_verify._cli.terminal import say, show_result, wants_colour
 from stream_verify._core.findings import crash_finding
 from stream_verify._core.result import json_of
@@ -57,9 +56,13 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     report_files = None
     try:
-        report_files = checked_report_files(options, [options.old, options.new])
+        if (options.markdown, options.junit, options.html) != (None, None, None):
+            from stream_verify._cli.report_files import checked_report_files
+
+            report_files = checked_report_files(options, [options.old, options.new])
         result = diff(options.old, options.new, **{name: getattr(options, name) for name in _ARGUMENTS})
-        report_files.write_diff(result)
+        if report_files:
+            report_files.write_diff(result)
     except Exception as error:
         failure = result_of_error("", crash_finding(error))
         if report_files:

@@ -186,7 +186,7 @@ def _notes_on(metric: MetricDiff, noun: str) -> Iterator[str]:
     if metric.clusters:
         yield f"tested as {count_of(metric.clusters, 'cluster')}, which the evidence declares"
     if metric.status == COMPARED and metric.is_judged and not metric.direction:
-        yield "no direction is known, so any change counts as one for the worse"
+        yield "no direction is known, so any change counts as one for the worse, and p is two-sided"
     if metric.adjusted_p_value is not None and metric.detectable_drop is None:
         yield f"too few {'cluster' if metric.clusters else noun}s for any drop to show as beyond chance"
     yield from metric.notes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from statistics import NormalDist
+from collections.abc import Callable
 
 _MOST_DEGREES_SOLVED = 2_000
 _PRECISION = 1e-15
@@ -12,7 +12,7 @@ _TINY = 1e-300
 
 def normal_critical_value(level: float) -> float:
     """The z of a two-sided interval: |Z| is below it with the chance `level`."""
-    return -NormalDist().inv_cdf((1 - level) / 2)
+    return _normal_quantile((1 - level) / 2)
 
 
 def student_critical_value(level: float, degrees: int) -> float:
@@ -24,13 +24,10 @@ def student_quantile(tail: float, degrees: int) -> float:
     """The t that T exceeds with the chance `tail`."""
     if tail > 0.5:
         return -student_quantile(1 - tail, degrees)
-    t = -NormalDist().inv_cdf(tail)
+    t = _normal_quantile(tail)
     if degrees > _MOST_DEGREES_SOLVED:
         return _expanded(t, degrees)
-    # The normal quantile is too small and the tail is convex, so Newton's method climbs without overshooting.
-    while (step := (student_tail(t, degrees) - tail) / _student_density(t, degrees)) > t * _PRECISION:
-        t += step
-    return t
+    return _climb(t, lambda t: (student_tail(t, degrees) - tail) / _student_density(t, degrees))
 
 
 def student_tail(t: float, degrees: int) -> float:
@@ -47,6 +44,18 @@ def binomial_tail(least: int, trials: int, chance: float = 0.5) -> float:
     if least == trials:  # A power of two can equal alpha, and rounding must not decide that test.
         return chance**trials
     return _incomplete_beta(least, trials - least + 1, chance, 1 - chance)
+
+
+def _normal_quantile(tail: float) -> float:
+    """The standard library has one, but importing it costs more than a megabyte."""
+    return _climb(0, lambda z: (math.erfc(z / math.sqrt(2)) / 2 - tail) * math.sqrt(math.tau) * math.exp(z * z / 2))
+
+
+def _climb(quantile: float, step_at: Callable[[float], float]) -> float:
+    """Newton's method, from below. An upper tail is convex, so no step overshoots."""
+    while (step := step_at(quantile)) > quantile * _PRECISION:
+        quantile += step
+    return quantile
 
 
 def _student_density(t: float, degrees: int) -> float:

@@ -71,12 +71,16 @@ class CaseChanges:
         worse = array("I", (index for index in changed if metric.drop_of(gains[index]) > 0))
         better = array("I", (index for index in changed if metric.drop_of(gains[index]) < 0))
 
+        def move_of(index: int) -> _Move:
+            new = scores.new[index] if index < len(gains) - scores.stand_ins else None
+            return _Move(abs(gains[index]) / span, metric.name, scores.old[index], new)
+
         def add(change: str, indexes: Sequence[int]) -> None:
             sizes = array("d", (abs(gains[index]) / span for index in indexes))
             self._moved[change].add(
                 array("I", map(scores.places.__getitem__, indexes)),
                 sizes,
-                lambda at: _Move(sizes[at], metric.name, scores.old[indexes[at]], scores.new[indexes[at]]),
+                lambda at: move_of(indexes[at])
             )
 
         if metric.is_judged:

@@ -142,8 +142,8 @@ def _same_settings(start: Gate, run: RunDiff) -> Gate:
 def _no_significant_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -> Gate:
     tested = [(each.adjusted_p_value, each) for each in metrics if each.adjusted_p_value is not None]
     reasons = [
-        f"{_went(each)}, which is beyond chance (adjusted p = {p_value:.2g})"
-        for p_value, each in sorted(tested, key=lambda pair: pair[0])
+        f"{_went(each)}, which is beyond chance"
+        for _, each in sorted(tested, key=lambda pair: pair[0])
         if each.is_significant
     ]
     # Where there is no test, nothing shows that a drop is chance.
@@ -156,7 +156,8 @@ def _no_significant_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -
         reasons = [
             f"no metric has a test: {next(each.reason for each in metrics if each.status == COMPARED)}"
         ]
-    return _outcome(start, min((p_value for p_value, _ in tested), default=None), reasons, run)
+    least = min((float(f"{p_value:.4g}") for p_value, _ in tested), default=None)
+    return _outcome(start, least, reasons, run)
 
 
 def _max_plausible_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -> Gate:
@@ -171,7 +172,7 @@ def _max_plausible_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) ->
         for each in metrics
         if each.status == COMPARED and each.interval is None
     ]
-    return _outcome(start, max((drop for drop, _ in drops), default=None), reasons, run)
+    return _outcome(start, max((float(f"{drop:.6g}") for drop, _ in drops), default=None), reasons, run)
 
 
 def _max_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -> Gate:

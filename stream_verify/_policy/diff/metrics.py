@@ -26,6 +26,7 @@ class CaseScores(NamedTuple):
     old: Sequence[float]
     new: Sequence[float]
     lost: Sequence[int] = ()  # places whose value is gone, where nothing can stand in for it
+    stand_ins: int = 0  # So many of the last `new` values are the worst, for cases that have none.
 
 
 class Compared(NamedTuple):
@@ -171,7 +172,7 @@ def _as_scored(start: MetricDiff, old: MetricFacts, new: MetricFacts, aligned: A
 
 def _at_worst(start: MetricDiff, aligned: Aligned) -> Compared:
     before, values = aligned.at_worst(0 if start.direction == "higher" else 1)
-    scores = CaseScores(before.places(), before.values(), values)
+    scores = CaseScores(before.places(), before.values(), values, stand_ins=len(aligned.lost.indexes))
     old_aggregate, new_aggregate = before.source.aggregate, aligned.new.source.aggregate
     assert old_aggregate is not None and new_aggregate is not None
     start = _with_figures(start, old_aggregate(scores.old), new_aggregate(values))._replace(
