@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from stream_verify._core.cases import CaseValues, RunningSums
 from stream_verify._core.findings import MISSING
-from stream_verify._formats.inspect import formulas
+from stream_verify._formats.inspect import formulas, releases
+from stream_verify._formats.inspect.declarations import Claim
 from stream_verify._formats.inspect.formulas import Formula
-from stream_verify._formats.inspect.items import Items
+from stream_verify._formats.inspect.items import Epochs, Items
+from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.reducers import MEAN, Reducer
 from stream_verify._formats.inspect.values import not_understood, to_float, to_floats
 from stream_verify._runs import statistics
@@ -21,146 +23,156 @@ from stream_verify._scan.table import Column
 _MOST_CATEGORIES = 100  # of a `frequency` whose shares each get a value for every case
 
 
+class _Group(NamedTuple):
+    name: str
+    items: Items
+    rows: Sequence[int]  # of all its samples, scored or not
+    unplaced_cases: int  # Their group is not recorded, so they could be in this one.
+
+
+def judge_by_scorers_without_figures(log: Log) -> None:
+    """A run that failed has scores and no figures. Its cases still pass or fail."""
+    with_figures = {result.scorer for result in log.header.results if result.figures}
+    for scorer in log.samples.scores | log.declarations.scorers if log.samples.scores else ():
+        if scorer not in with_figures and (scorer in log.declarations.scorers or not with_figures):
+            epochs = Epochs(log, scorer, releases.NEWEST_TESTED, is_reduced=True)
+            ResultValues(epochs.items(epochs.reduce(MEAN), skips_null=True), MEAN, []).of_unknown(scorer)
+
+
 class ResultValues:
-    """The `CaseValues` of one result. Its figures share them where they are about the same items.
+    """Makes the `CaseValues` of one result. Its figures share them where they are about the same items."""
 
-    `names` counts the names that the run's `CaseValues` have so far.
-    """
-
-    def __init__(self, items: Items, reducer: Reducer, cluster_key: str | None, names: Counter[str]) -> None:
-        self._items, self._reducer, self._names = items, reducer, names
-        self._log = items.epochs.log
-        self._clusters = None if cluster_key is None else self._log.cluster_codes(cluster_key)
+    def __init__(self, items: Items, reducer: Reducer | None, claims: list[Claim]) -> None:
+        self._items, self._reducer, self._claims = items, reducer or MEAN, claims
+        self._builder = items.epochs.log.tables.builder
+        keys = (claim.formula.innermost.arguments.get("cluster") for claim in claims if claim.formula)
+        key = next((key for key in keys if key is not None), None)
+        self._clusters = None if key is None else items.epochs.log.cluster_codes(key)
         self._made: dict[Hashable, CaseValues] = {}
-        self._groupings: dict[Formula, _Grouping] = {}
+        self._groupings: dict[tuple[str, str], _Grouping] = {}
         self._category_count = 0
 
-    def of_unknown(self, name: str, *, decides_passing: bool = True) -> CaseValues:
-        """For a figure whose formula is not known, or is no mean. It still has the unscored attempts."""
-        items = self._items
-        if (key := (items.key, items.skips_null, None)) not in self._made:
-            rows, values, owners = items.attempts()
-            if not_understood(values, items.release):
-                self._made[key] = self._add(name, items, rows, None)
-            else:
-                numbers, reduced = to_floats(values, items.release), owners.pick(items.numbers)
-                self._made[key] = self._add(
-                    name, items, rows, numbers, reduced, decides_passing=decides_passing
-                )
-        return self._made[key]._replace(aggregate=None, bounds=None)
+    def facts(self, agreeing: list[Claim]) -> dict[str, dict[str, Any]]:
+        """Members of `MetricFacts`, by name. Recomputed metrics go first, and the rest share their values."""
+        facts: dict[str, dict[str, Any]] = {}
+        for claim in agreeing:
+            if claim.is_quality and claim.formula and self._items:
+                values = self._of_formula(claim, claim.formula, self._items)
+                facts[claim.name] = {"values": values}
+                if values.weights and claim.formula.name in formulas.MEANS:  # It is over samples, not cases.
+                    facts[claim.name]["standard_error"] = statistics.standard_error(self._items.numbers)
+        for claim in sorted(self._claims, key=lambda claim: not claim.is_quality):
+            if claim.name not in facts:
+                facts[claim.name] = {"values": self.of_unknown(claim.name, decides_passing=claim.is_quality)}
+        return facts
 
-    def of_formula(
-        self, name: str, figure: str, formula: Formula, items: Items, group: _Group | None = None
+    def of_unknown(self, name: str, *, decides_passing: bool = True) -> CaseValues:
+        """For a figure that is not known to be a mean. It still has the items' unscored attempts."""
+        items, key = self._items, _identity(self._items, None)
+        if key not in self._made and not_understood(items.attempts.values, items.release):
+            self._made[key] = self._add(name, items, None)
+        values = self._of_mean(name, items, None, decides_passing=decides_passing)
+        return values._replace(aggregate=None, bounds=None)
+
+    def _of_formula(
+        self, claim: Claim, formula: Formula, items: Items, group: _Group | None = None
     ) -> CaseValues:
-        """For the figure named `figure` of a built-in quality metric."""
         if formula.name == "grouped":
-            return self._of_grouped(name, figure, formula, items)
+            return self._of_grouped(claim, formula, items)
         if formula.inner:
-            parts = formulas.aggregated_items(items, **formula.arguments)
-            return self.of_formula(name, figure, formula.inner, parts, group)
+            return self._of_formula(
+                claim, formula.inner, formulas.aggregated_items(items, **formula.arguments), group
+            )
         if formula.name == "frequency":
-            return self._of_category(name, figure, items, is_share=formula.arguments.get("normalize", True))
+            return self._of_category(claim, items, is_share=formula.arguments.get("normalize", True))
         if formula.name in formulas.PERPLEXITY_TERMS:
-            return self._of_perplexity(name, formula, items, group)
-        if (key := (items.key, items.skips_null, group)) not in self._made:
-            rows, values, owners = items.attempts()
-            numbers = to_floats(values, items.release)
-            self._made[key] = self._add(name, items, rows, numbers, owners.pick(items.numbers), group)
+            return self._of_perplexity(claim.name, formula, items, group)
+        return self._of_mean(claim.name, items, group)
+
+    def _of_mean(self, name: str, items: Items, group: _Group | None, **options: Any) -> CaseValues:
+        if (key := _identity(items, group)) not in self._made:
+            numbers = to_floats(items.attempts.values, items.release)
+            if items.epochs.is_reduced:
+                options["reduced"] = items.attempts.items.pick(items.numbers)
+                if (reducer := self._reducer) is not MEAN:
+                    options["reduce"] = lambda some: to_float(reducer(some, items.release), items.release)
+            self._made[key] = self._add(name, items, numbers, group, **options)
         return self._made[key]
 
-    def _of_category(self, name: str, category: str, items: Items, *, is_share: bool) -> CaseValues:
+    def _of_category(self, claim: Claim, items: Items, *, is_share: bool) -> CaseValues:
         self._category_count += 1
         if self._category_count > _MOST_CATEGORIES:
-            return self.of_unknown(name, decides_passing=False)._replace(values=None)
-        rows, _, owners = items.attempts()
-        hits = owners.pick([float(str(value) == category) for value in items.values])
-        counting: dict[str, Any] = {"aggregate": statistics.total, "weighs_attempts": False}
-        counting["reduce"] = statistics.mean if items.epochs.is_reduced else statistics.total
-        options = {"reduce": statistics.mean} if is_share else counting
-        return self._add(name, items, rows, hits, decides_passing=False, **options)
+            return self.of_unknown(claim.name, decides_passing=False)._replace(values=None)
+        hits = items.attempts.items.pick([float(str(value) == claim.figure.name) for value in items.values])
+        options: dict[str, Any] = (
+            {} if is_share else {"aggregate": statistics.total, "weighs_attempts": False}
+        )
+        if not (is_share or items.epochs.is_reduced):
+            options["reduce"] = statistics.total
+        return self._add(claim.name, items, hits, decides_passing=False, **options)
 
     def _of_perplexity(self, name: str, formula: Formula, items: Items, group: _Group | None) -> CaseValues:
         counted = [each for each in items.token_counts() if each[2] > 0]
-        rows, _, owners = items.at([index for index, _, _ in counted]).attempts()
-        pairs = owners.pick([each[1:] for each in counted])
+        items = items.at([index for index, _, _ in counted])
+        pairs = items.attempts.items.pick([each[1:] for each in counted])
         numbers = [formulas.perplexity_of(dict(formulas.per_token_terms(pair))) for pair in pairs]
         cells = array("d", (cell for pair in pairs for cell in pair))
         sums = RunningSums(2, cells, formulas.PERPLEXITY_TERMS[formula.name], formulas.perplexity_of)
-        options: dict[str, Any] = {"aggregate": None, "weighs_attempts": False, "decides_passing": False}
-        return self._add(name, items, rows, numbers, numbers, group, sums=sums, **options)
+        options = {"aggregate": None, "weighs_attempts": False, "decides_passing": False}
+        return self._add(name, items, numbers, group, sums=sums, **options)
 
-    def _of_grouped(self, name: str, figure: str, formula: Formula, items: Items) -> CaseValues:
+    def _of_grouped(self, claim: Claim, formula: Formula, items: Items) -> CaseValues:
         assert formula.inner
-        if formula not in self._groupings:
-            self._groupings[formula] = _Grouping(items, formula)
-        grouping = self._groupings[formula]
+        if claim.call not in self._groupings:
+            self._groupings[claim.call] = _Grouping(items, formula)
+        grouping, figure = self._groupings[claim.call], claim.figure.name
         if group := grouping.groups.get(figure) or grouping.groups.get(figure.removeprefix("grouped_")):
-            return self.of_formula(name, figure, formula.inner, group.items, group)
-        if figure != formula.arguments.get("all_label", "all"):
-            return self.of_unknown(name)
-        if formula.arguments.get("all") != "groups":
-            return self.of_formula(name, figure, formula.inner, items)
-        if formula.inner.name not in formulas.MEANS:
-            return self.of_unknown(name)
+            return self._of_formula(claim, formula.inner, group.items, group)
+        if figure == formula.all_label and formula.arguments.get("all") != "groups":
+            return self._of_formula(claim, formula.inner, items)
+        if figure == formula.all_label and formula.inner.name in formulas.MEANS:
+            return self._of_mean_of_groups(claim.name, items, grouping)
+        return self.of_unknown(claim.name)
 
-        # The mean of the groups' means
+    def _of_mean_of_groups(self, name: str, items: Items, grouping: _Grouping) -> CaseValues:
         parts = [
-            self.of_formula(name, figure, formula.inner, each.items, each)
-            for each in grouping.groups.values()
+            self._of_mean(f"{name}/{figure}", each.items, each) for figure, each in grouping.groups.items()
         ]
-        whole = self.of_formula(name, figure, formula.inner, items)
-        of_place = {
-            place: (code, value)
-            for code, part in enumerate(parts)
-            for place, value in zip(part.places, part.values or (), strict=True)
-        }
-        cells = array("d", (cell for place in whole.places for cell in of_place[place]))
-        bounds = None
-        if whole.is_share:
-            ends = [part.bounds or (statistics.mean(part.values or ()),) * 2 for part in parts]
-            ends += [(0.0, 1.0)] * grouping.unscored_groups
-            bounds = statistics.mean([end[0] for end in ends]), statistics.mean([end[1] for end in ends])
-        return whole._replace(
-            aggregate=None, bounds=bounds, sums=RunningSums(2, cells, _group_terms, _mean_of_groups)
-        )
+        whole = self._of_mean(name, items, None)
+        group_at = {place: code for code, part in enumerate(parts) for place in part.places}
+        pairs = zip(whole.places, whole.values or (), strict=True)
+        cells = array("d", (cell for place, value in pairs for cell in (group_at[place], value)))
+        ends = [part.bounds or (statistics.mean(part.values or ()),) * 2 for part in parts]
+        count = len(ends) + grouping.unscored_groups
+        low, high = (statistics.total([end[side] for end in ends]) for side in (0, 1))
+        bounds = (low / count, (high + grouping.unscored_groups) / count) if whole.is_share else None
+        sums = RunningSums(2, cells, _group_terms, _mean_of_groups)
+        return whole._replace(aggregate=None, bounds=bounds, sums=sums)
 
     def _add(
         self,
         name: str,
         items: Items,
-        rows: Column,
         numbers: list[float] | None,
-        reduced: list[float] | None = None,
         group: _Group | None = None,
         **options: Any,
     ) -> CaseValues:
-        builder, reducer, release = self._log.tables.builder, self._reducer, items.release
-        self._names[name] += 1
-        if not items.epochs.is_reduced:
-            options, reduced = {"weighs_attempts": len(builder) > len(builder.order)} | options, None
-        elif reducer is not MEAN:
-            options = {"reduce": lambda some: to_float(reducer(list(some), release), release)} | options
-        # A case whose group is not recorded could be in any group, as a missing one could.
-        missing_cases = builder.missing_cases
-        builder.missing_cases += group.unplaced_cases if group else 0
-        values = builder.values(
-            name if self._names[name] == 1 else f"{name}#{self._names[name]}",
-            range(len(rows)) if len(rows) == len(builder) else array("I", rows),
-            numbers,
-            reduced=reduced,
-            scope=group.rows if group else None,
-            clusters=self._clusters,
-            **options,
+        builder, rows, missing_cases = self._builder, items.attempts.rows, self._builder.missing_cases
+        options.setdefault(
+            "weighs_attempts", not items.epochs.is_reduced and len(builder) > len(builder.order)
         )
+        if group:
+            options["scope"] = group.rows
+            builder.missing_cases += group.unplaced_cases
+        scored = range(len(rows)) if len(rows) == len(builder) else array("I", rows)
+        values = builder.values(name, scored, numbers, clusters=self._clusters, **options)
         builder.missing_cases = missing_cases
         return values
 
 
-class _Group:
-    """The items of one group, and the rows of all its samples, scored or not."""
-
-    def __init__(self, items: Items, rows: Sequence[int], unplaced_cases: int) -> None:
-        self.items, self.rows, self.unplaced_cases = items, rows, unplaced_cases
+def _identity(items: Items, group: _Group | None) -> Hashable:
+    """What tells some items of a result from its others."""
+    return items.key, items.skips_null, group and group.name
 
 
 class _Grouping:
@@ -183,7 +195,7 @@ class _Grouping:
         unplaced = len({log.samples.cases[row] for row in rows.pop(None, ())})
         self.unscored_groups = len(rows) - len(groups) + unplaced + log.tables.builder.missing_cases
         self.groups = {
-            figure: _Group(groups[name], rows[name], unplaced)
+            figure: _Group(f"{key}={name}", groups[name], rows[name], unplaced)
             for figure, name in formulas.groups_by_name(items, **formula.arguments).items()
         }
 

@@ -7,14 +7,13 @@ from collections.abc import Collection
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import brief_json, count_of, quote
 from stream_verify._formats.inspect.columns import Scores, align, differing
-from stream_verify._formats.inspect.declarations import Declarations
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.samples import add_usage
 from stream_verify._formats.inspect.values import is_same
 from stream_verify._scan.table import Column, first_rows_not_in
 
 
-def check_copies(log: Log, declarations: Declarations, findings: Findings) -> None:
+def check_copies(log: Log, findings: Findings) -> None:
     if log.samples:
         if log.tables.needs_summaries:
             _check_summaries(log, findings)
@@ -22,7 +21,7 @@ def check_copies(log: Log, declarations: Declarations, findings: Findings) -> No
         _check_edits(log, findings)
         _check_events(log, findings)
         _check_invalidations(log, findings)
-    _check_scorer_options(log, declarations, findings)
+    _check_scorer_options(log, findings)
 
 
 def _check_summaries(log: Log, findings: Findings) -> None:
@@ -153,10 +152,10 @@ def _check_invalidations(log: Log, findings: Findings) -> None:
         findings.error("CLAIM_MISMATCH", ("invalidated",), message, recorded=claim, expected=bool(rows))
 
 
-def _check_scorer_options(log: Log, declarations: Declarations, findings: Findings) -> None:
+def _check_scorer_options(log: Log, findings: Findings) -> None:
     """I28: a result's `params` are its scorer's `options`. Values are not shown, as one can be a secret."""
     for result in log.header.results:
-        scorer, params = declarations.scorers.get(result.scorer), result.members["params"]
+        scorer, params = log.declarations.scorers.get(result.scorer), result.members["params"]
         if scorer is None or scorer["options"] is None or params is None:
             continue
         for name in sorted(scorer["options"] | params):

@@ -42,7 +42,7 @@ class Claim(NamedTuple):
     """A figure, and the metric that it was found to be of."""
 
     figure: Figure
-    name: str  # in stream-verify's results
+    name: str  # in the run, where it is unique
     call: Call  # Figures with the same call are computed together.
     formula: Formula | None
     reason: str  # why there is no formula
@@ -107,11 +107,13 @@ class Declarations:
         self._of_scorer = {name: _MetricList(scorer["metrics"]) for name, scorer in self.scorers.items()}
         count = sum(len(each.metrics) for each in (self._of_task, *self._of_scorer.values()))
         refuse_past(limits.DECLARED_METRICS, count, "declared metrics")
+        self._name_uses: Counter[str] = Counter()
+        self.results = list(self._identify(header.results))
 
     def in_force(self, scorer: str) -> list[Declared]:
         return self._of_scorer.get(scorer, self._none).metrics or self._of_task.metrics
 
-    def identify(self, results: list[Result]) -> Iterator[ResultClaims]:
+    def _identify(self, results: list[Result]) -> Iterator[ResultClaims]:
         """I17: a result is over one key if its name is not its scorer's, or is a key that has metrics."""
         seen = set()
         for result in results:
@@ -148,7 +150,16 @@ class Declarations:
             if not (formula or is_declared) and (renamed := next(without_figure, None)):
                 call, (formula, reason) = renamed, _formula(renamed)
             name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)
-            yield Claim(figure, name, call, formula, reason, is_declared, positions.get(call))
+            yield Claim(figure, self._unique(name), call, formula, reason, is_declared, positions.get(call))
+
+    def _unique(self, name: str) -> str:
+        """A name that repeats is numbered: `stderr`, `stderr#2`."""
+        unique = name
+        while unique in self._name_uses:
+            self._name_uses[name] += 1
+            unique = f"{name}#{self._name_uses[name]}"
+        self._name_uses[unique] = 1
+        return unique
 
 
 def _formula(call: Call) -> tuple[Formula | None, str]:

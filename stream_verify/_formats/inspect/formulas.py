@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from stream_verify._core.runs import Direction
 from stream_verify._core.text import quote
 from stream_verify._core.types import ARRAY, BOOLEAN, OBJECT, Type, int_between, is_number, one_of
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.items import Items, NotCheckable, Undefined
-from stream_verify._runs.statistics import mean, standard_error
+from stream_verify._runs.statistics import mean, standard_error, total
 from stream_verify._scan.record import COUNT, STRING
 
 _PLACEHOLDER = "{group_name}"
@@ -43,19 +44,23 @@ def _stderr(items: Items, cluster: str | None = None) -> float:
     return math.nan if clusters and items.release < releases.GUARDS_EDGE_CASES else 0.0
 
 
+def _squares(items: Items) -> float:
+    centre = _mean(items)
+    return total([(number - centre) * (number - centre) for number in items.numbers])
+
+
 def _std(items: Items) -> float:
-    return _stderr(items) * math.sqrt(len(items))
+    return math.sqrt(_squares(items) / (len(items) - 1)) if len(items) > 1 else 0.0
 
 
 def _var(items: Items) -> float:
-    deviation = _std(items)
-    correction = 1 if items.release >= releases.VAR_DIVIDES_BY_ONE_LESS else 1 - 1 / len(items)
-    return deviation * deviation * correction
+    divisor = len(items) - (items.release >= releases.VAR_DIVIDES_BY_ONE_LESS)
+    return _squares(items) / divisor if len(items) > 1 else 0.0
 
 
 def _bootstrap_stderr(items: Items, **_: object) -> float:
     """The value that the bootstrap estimates: the population's standard deviation over √n."""
-    return _stderr(items) * math.sqrt(1 - 1 / len(items))
+    return math.sqrt(_squares(items)) / len(items)
 
 
 def _student(items: Items, level: float, cluster: str | None) -> float:
@@ -217,7 +222,27 @@ class Formula:
                 self.inner = self.arguments[key] = Formula(
                     value.get("name"), value.get("params") or {}, depth + 1
                 )
-        self.innermost: Formula = self.inner.innermost if self.inner else self
+        self.all_label: str = self.arguments.get("all_label", "all")  # of `grouped`
+
+    @property
+    def innermost(self) -> Formula:
+        """The metric inside any `grouped` or `aggregate`."""
+        return self.inner.innermost if self.inner else self
+
+    def innermost_items(self, items: Items) -> Items:
+        """What that metric sees, over all groups."""
+        parts = aggregated_items(items, **self.arguments) if self.name == "aggregate" else items
+        return self.inner.innermost_items(parts) if self.inner else items
+
+    @property
+    def uses_numbers(self) -> bool:
+        return self.innermost.name not in ("frequency", *PERPLEXITY_TERMS)
+
+    @property
+    def direction(self) -> Direction | None:
+        """A log records none, but those of some built-in metrics are known."""
+        name = self.innermost.name
+        return "higher" if name in MEANS else "lower" if name in PERPLEXITY_TERMS else None
 
     @property
     def band(self) -> float:

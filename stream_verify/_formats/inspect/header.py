@@ -67,9 +67,7 @@ class Header:
         counts = (
             each.members[name] for each in self.results for name in ("scored_samples", "unscored_samples")
         )
-        if any(count is not None for count in counts):
-            return releases.METRICS_SKIP_NAN
-        return releases.VAR_DIVIDES_BY_ONE_LESS if self.eval["scorers"] else 0
+        return releases.METRICS_SKIP_NAN if any(count is not None for count in counts) else 0
 
 
 def _result(result: Record) -> Result:

@@ -10,16 +10,18 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 from operator import eq
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stream_verify._core.findings import MISSING
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.columns import Scores
-from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.reducers import MEAN, Reducer
 from stream_verify._formats.inspect.values import CONTAINERS, to_floats
 from stream_verify._scan.table import Column, Groups
+
+if TYPE_CHECKING:
+    from stream_verify._formats.inspect.log import Log
 
 
 class NotCheckable(Exception):
@@ -91,6 +93,14 @@ class Epochs:
         return Items(self, range(len(self)), values, skips_null=skips_null).scored()
 
 
+class Attempts(NamedTuple):
+    """The scored samples behind some items, in file order."""
+
+    rows: Column
+    values: list[Any]
+    items: Column  # the index of each one's item
+
+
 class Items:
     """Some items, as columns. With a `key`, their values are that member of the scores' values."""
 
@@ -155,8 +165,8 @@ class Items:
         parts = [0.0 if value.get(key) is None else value[key] for value in self.values]
         return Items(self.epochs, self.positions, parts, key, skips_null=False).scored()
 
-    def attempts(self) -> tuple[Column, list[Any], Column]:
-        """The scored samples behind the items: their rows, ascending; their values; and each one's item."""
+    @cached_property
+    def attempts(self) -> Attempts:
         epochs = self.epochs
         if epochs.first_rows is epochs.rows:  # Each item has one sample.
             indexes, owners = Column(self.positions), Column(range(len(self)))
@@ -172,7 +182,7 @@ class Items:
             values = [value.get(self.key) if type(value) is dict else math.nan for value in values]
             values = [absent if value is None else value for value in values]
         scored = Column(map(eq, values, values)).nonzero_rows()
-        return epochs.rows.take(indexes.take(scored)), scored.pick(values), owners.take(scored)
+        return Attempts(epochs.rows.take(indexes.take(scored)), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:
         values, codes = self.epochs.log.metadata(key)

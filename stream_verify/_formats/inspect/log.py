@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any
 
 from stream_verify._core.findings import EvidenceError
+from stream_verify._formats.inspect.declarations import Declarations
 from stream_verify._formats.inspect.header import Header
 from stream_verify._formats.inspect.samples import SampleList, Tables
 from stream_verify._scan.table import Column, Dictionary, repeated_rows
@@ -19,6 +20,7 @@ class Log:
         if tables.fault:
             raise tables.fault
         self.header, self.tables, self.samples = header, tables, tables.samples
+        self.declarations = Declarations(header)
         self._metadata: dict[str, list[Any]] = {}
         self._cluster_codes: dict[str, Sequence[int] | None] = {}
         self._keys = Dictionary()  # The code of a sample's case and epoch is its row.

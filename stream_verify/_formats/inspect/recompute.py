@@ -3,49 +3,23 @@
 from __future__ import annotations
 
 import math
-import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import MISSING
-from stream_verify._core.text import Pointer, count_of, name_some, quote
-from stream_verify._core.types import is_number
+from stream_verify._core.text import count_of, name_some, quote
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.columns import align, differing
-from stream_verify._formats.inspect.declarations import Claim, ResultClaims
-from stream_verify._formats.inspect.formulas import PERPLEXITY_TERMS, Formula, Values
-from stream_verify._formats.inspect.items import Epochs, Items, NotCheckable, Undefined, lost_metadata
+from stream_verify._formats.inspect.declarations import Call, Claim, ResultClaims
+from stream_verify._formats.inspect.figures import Status, Verdict, check_figures
+from stream_verify._formats.inspect.formulas import PERPLEXITY_TERMS, Formula
+from stream_verify._formats.inspect.items import Epochs, Items
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.reducers import BREAK_TIES_BY_ORDER, MEAN, built_in_reducer
 from stream_verify._formats.inspect.values import is_same, parts_of
 from stream_verify._scan.record import Record
 
-_ROUNDING = 1e-13  # of the largest number in a sum: what the order of adding can change
 _REDUCER_ARGUMENTS = "a reducer's arguments, which are not recorded, can cause that"
-
-
-class Status(Enum):
-    AGREES = auto()
-    NOT_CHECKED = auto()
-    UNEXPLAINED = auto()
-    WRONG = auto()
-
-
-class Verdict(NamedTuple):
-    """On one figure, count or reduction."""
-
-    status: Status
-    path: Pointer
-    message: str = ""
-    recorded: Any = MISSING
-    recomputed: Any = MISSING
-
-    @property
-    def is_difference(self) -> bool:
-        return self.status in (Status.UNEXPLAINED, Status.WRONG)
 
 
 class View(NamedTuple):
@@ -87,7 +61,9 @@ class Recomputation:
                 math.nan if value is None else value for value in self._recorded(view.reductions[0])
             ]
             self._skips_null |= self._log.header.first_release < releases.SAVES_INNER_NAN
-        return verdicts + [verdict for result in view.results for verdict in self._check_result(result)]
+        for result in view.results:
+            verdicts += map(self._allow_for_reducer, self._check_result(result))
+        return verdicts
 
     def items_of(self, key: str | None) -> Items:
         if key not in self._items:
@@ -133,8 +109,9 @@ class Recomputation:
         if not self._log.header.is_success and reduction["reducer"] in BREAK_TIES_BY_ORDER:
             # A run that was stopped reduces its epochs in the order in which they finished.
             for at in list(differing(recorded, self._values)):
-                order = sorted(epochs.values_at(at), key=lambda value: not is_same(recorded[at], value))
-                self._values[at] = self.reducer(order, epochs.release)
+                first = [value for value in epochs.values_at(at) if is_same(recorded[at], value)]
+                rest = [value for value in epochs.values_at(at) if not is_same(recorded[at], value)]
+                self._values[at] = self.reducer(first + rest, epochs.release)
         if wrong := list(differing(recorded, self._values)):
             names = name_some(quote(tables.case_id(self._cases[at])) for at in wrong)
             message = f"has {count_of(len(wrong), 'value')} that the epochs do not give, for {names}"
@@ -157,148 +134,30 @@ class Recomputation:
     def _check_result(self, claimed: ResultClaims) -> Iterator[Verdict]:
         items, members = self.items_of(claimed.key), claimed.result.members
         # I18: the counts are those of the items with and without a score.
-        for name, count in (
-            ("scored_samples", len(items)),
-            ("unscored_samples", len(self.epochs) - len(items)),
-        ):
+        counts = {"scored_samples": len(items), "unscored_samples": len(self.epochs) - len(items)}
+        for name, count in counts.items():
             if members[name] not in (None, count):
-                yield self._difference((*members.path, name), "", members[name], count)
+                yield Verdict(Status.WRONG, (*members.path, name), "", members[name], count)
 
-        by_call: dict[tuple[str, str], list[Claim]] = {}
+        by_call: dict[Call, tuple[Formula, list[Claim]]] = {}
         for claim in claimed.claims:
-            by_call.setdefault(claim.call, []).append(claim)
-        for claims in by_call.values():
-            yield from (
-                Verdict(Status.NOT_CHECKED, each.figure.path, each.reason)
-                for each in claims
-                if not each.formula
-            )
-            if checkable := [claim for claim in claims if claim.formula]:
-                yield from self._check_figures(checkable, items)
-
-    def _check_figures(self, claims: list[Claim], items: Items) -> Iterator[Verdict]:
-        """I20: the figures of one built-in metric have the values that its formula gives."""
-        formula, why = claims[0].formula, "they give no such value"
-        assert formula
-        try:
-            if self.reducer is None and formula.innermost.name in PERPLEXITY_TERMS:
-                raise NotCheckable(f"{self._doubt}, which chose the token counts")
-            values = formula(items)
-        except NotCheckable as reason:
-            yield from (Verdict(Status.NOT_CHECKED, claim.figure.path, str(reason)) for claim in claims)
-            return
-        except Undefined as reason:
-            values, why = {}, str(reason)
-        slack = _slack(formula, items)
-        found = [_value_for(claim, values) for claim in claims]
-        lost = _LostGroups(formula, items, values, claims, found)
-        for claim, ours in zip(claims, found, strict=True):
-            path, recorded = claim.figure.path, claim.figure.value
-            if not items and claim.figure.name != formula.name and claim.is_declared:
-                yield Verdict(Status.NOT_CHECKED, path, "no sample is scored")
-            elif not _agrees(recorded, ours, slack, formula.band):
-                reason_lost = lost.excuse(claim, ours, slack)
-                message = why if ours is MISSING else ""
-                yield (
-                    Verdict(Status.NOT_CHECKED, path, reason_lost)
-                    if reason_lost
-                    else self._wrong_figure(claim, message, ours)
-                )
-            elif self._doubt:
-                yield Verdict(Status.NOT_CHECKED, path, f"{self._doubt}; it agrees with the reductions")
+            if claim.formula is None:
+                yield Verdict(Status.NOT_CHECKED, claim.figure.path, claim.reason)
+            elif self.reducer is None and claim.formula.innermost.name in PERPLEXITY_TERMS:
+                yield Verdict(Status.NOT_CHECKED, claim.figure.path, f"{self._doubt}, which chose the tokens")
             else:
-                yield Verdict(Status.AGREES, path, recomputed=ours)
+                by_call.setdefault(claim.call, (claim.formula, []))[1].append(claim)
+        for formula, claims in by_call.values():
+            yield from check_figures(formula, claims, items)
 
-    def _wrong_figure(self, claim: Claim, message: str, ours: Any) -> Verdict:
-        assert claim.formula
-        if not claim.is_declared:
-            cause = (
-                f"no declaration fits it, so it may be a custom metric and not {quote(claim.formula.name)}"
-            )
-        elif claim.formula.inner:
-            cause = "a custom metric inside it with a built-in one's name can cause that"
-        elif claim.formula.band:
-            cause = f"chance puts a bootstrap over {claim.formula.band:.0%} away once in a million times"
-        else:
-            return self._difference(claim.figure.path, message, claim.figure.value, ours)
-        return Verdict(Status.UNEXPLAINED, claim.figure.path, cause, claim.figure.value, ours)
-
-    def _difference(self, path: Pointer, message: str, recorded: Any, ours: Any) -> Verdict:
-        """With no reduction to show what it did, a named reducer may have had arguments that explain it."""
-        if self._view.reducer is None or self._view.reductions:
-            return Verdict(Status.WRONG, path, message, recorded, ours)
-        return Verdict(Status.UNEXPLAINED, path, _REDUCER_ARGUMENTS, recorded, ours)
+    def _allow_for_reducer(self, verdict: Verdict) -> Verdict:
+        """Weaken a verdict on a result where it is not certain what the reducer did."""
+        if verdict.status is Status.AGREES and self._doubt:
+            return Verdict(Status.NOT_CHECKED, verdict.path, f"{self._doubt}; it agrees with the reductions")
+        if verdict.status is Status.WRONG and self._view.reducer is not None and not self._view.reductions:
+            return verdict._replace(status=Status.UNEXPLAINED, message=_REDUCER_ARGUMENTS)
+        return verdict
 
 
 def _hold_null(values: list[Any]) -> bool:
-    return any(None in parts_of(value) for value in values if type(value) in (dict, list))
-
-
-def _slack(formula: Formula, items: Items) -> float:
-    """By how much rounding alone can move a figure, as it does the deviation of large equal numbers."""
-    if formula.name == "aggregate" or formula.innermost.name in ("frequency", *PERPLEXITY_TERMS):
-        parts = (
-            []
-            if formula.name != "aggregate"
-            else items.of_key(formula.arguments["key"], skips_null=True).numbers
-        )
-    else:
-        parts = items.numbers
-    largest = max(max(parts, default=0.0), -min(parts, default=0.0))
-    return _ROUNDING * largest if math.isfinite(largest) else 0.0
-
-
-def _agrees(recorded: Any, ours: Any, slack: float, band: float) -> bool:
-    """I21: a figure agrees within rounding, or within its band if it is a bootstrap."""
-    if ours is MISSING or isinstance(recorded, bool):
-        return False
-    is_near = is_number(recorded) and math.isfinite(ours) and abs(recorded - ours) <= slack + band * ours
-    return is_near or is_same(recorded, ours)
-
-
-class _LostGroups:
-    """`grouped` names its groups after the metadata's Python values, whose types a log does not keep."""
-
-    def __init__(
-        self, formula: Formula, items: Items, values: Values, claims: list[Claim], found: list[Any]
-    ) -> None:
-        self._formula, self._unnamed, self._has_null = formula, [], False
-        if formula.name == "grouped" and isinstance(values, dict) and values and MISSING in found:
-            named = {claim.figure.name for claim in claims}
-            self._unnamed = sorted(
-                value for name, value in values.items() if name not in named and value == value
-            )
-            self._has_null = "None" in items.groups(formula.arguments["group_key"])
-
-    def excuse(self, claim: Claim, ours: Any, slack: float) -> str | None:
-        """Why a figure that differs from ours cannot be checked, if that is the cause."""
-        arguments, recorded = self._formula.arguments, claim.figure.value
-        is_of_all = (
-            claim.figure.name == arguments.get("all_label", "all") and arguments.get("all") != "groups"
-        )
-        if self._has_null and not is_of_all:
-            return lost_metadata(arguments["group_key"])
-        at = bisect_left(self._unnamed, recorded) if is_number(recorded) and ours is MISSING else -1
-        if any(
-            _agrees(recorded, each, slack, self._formula.band)
-            for each in self._unnamed[max(0, at - 1) : at + 1]
-        ):
-            return "a group has this value under another name, as when its key was an enum, a tuple or a date"
-        return None
-
-
-def _value_for(claim: Claim, values: Values) -> Any:
-    name, group = claim.figure.name, claim.figure.group
-    if not isinstance(values, dict):
-        return values if group is None else MISSING
-    if group is not None:
-        return values.get(name, MISSING)
-    # Before `group` was recorded, a name could gain a prefix, and a number that made it unique.
-    names = [name, name.removeprefix("grouped_")]
-    names += [
-        name[:-digits] for name in names for digits in (1, 2, 3) if re.search(rf"\d{{{digits}}}\Z", name)
-    ]
-    found = [values[name] for name in names if name in values]
-    return next(
-        (value for value in found if is_same(claim.figure.value, value)), found[0] if found else MISSING
-    )
+    return any(None in parts_of(value) for value in values)

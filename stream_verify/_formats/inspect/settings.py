@@ -9,7 +9,7 @@ from typing import Any
 
 from stream_verify._core.runs import RunSettings, Scalar
 from stream_verify._formats.inspect import records
-from stream_verify._formats.inspect.declarations import Declarations, ResultClaims, metric_name
+from stream_verify._formats.inspect.declarations import Declarations, metric_name
 from stream_verify._formats.inspect.header import Header
 from stream_verify._runs.settings import safe_settings
 
@@ -27,15 +27,15 @@ _OF_TRANSPORT = re.compile(r".*(retries|timeout|connections|headers)|batch|cache
 _GRADING_ROLE = re.compile(r"(?i)grad|judg|scor")
 
 
-def settings_of(header: Header, declarations: Declarations, results: list[ResultClaims]) -> RunSettings:
-    grader, candidate = _grader(header, declarations, results), _candidate(header)
+def settings_of(header: Header, declarations: Declarations) -> RunSettings:
+    grader, candidate = _grader(header, declarations), _candidate(header)
     for role, used in header.eval["model_roles"].items():
         settings = grader if _GRADING_ROLE.search(role) else candidate
         settings |= _model(used, f"role.{role}.")
     return RunSettings(grader, candidate)
 
 
-def _grader(header: Header, declarations: Declarations, results: list[ResultClaims]) -> dict[str, Scalar]:
+def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:
     reducers = header.config["epochs_reducer"]
     is_mean = reducers in (None, ["mean"])
     settings = _safe(
@@ -46,7 +46,7 @@ def _grader(header: Header, declarations: Declarations, results: list[ResultClai
             "epochs": None if is_mean or not reducers else header.epochs,  # More of them raise a `max`.
         }
     )
-    options = {each.result.scorer: each.result.members["params"] or {} for each in results}
+    options = {result.scorer: result.members["params"] or {} for result in header.results}
     for name, scorer in declarations.scorers.items():
         options[name] = options.get(name, {}) | (scorer["options"] or {})
     for name, given in options.items():
@@ -58,7 +58,7 @@ def _grader(header: Header, declarations: Declarations, results: list[ResultClai
         for key in filter(lambda key: _is_model(given[key]), given):
             settings |= _model(given[key], f"{name}.{key}.")
     # A metric's name does not say what its arguments were.
-    for result, key, claims in results:
+    for result, key, claims in declarations.results:
         uses: Counter[str] = Counter()
         for (metric, _), claim in sorted({claim.call: claim for claim in claims if claim.is_quality}.items()):
             uses[metric] += 1

@@ -9,9 +9,10 @@ from stream_verify._core.findings import Findings
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import KIND, releases
+from stream_verify._formats.inspect.case_values import judge_by_scorers_without_figures
+from stream_verify._formats.inspect.completeness import check_complete, report_unscored, score_metric
 from stream_verify._formats.inspect.copies import check_copies
 from stream_verify._formats.inspect.counts import check_counts, expected_case_count, what_is_lacking
-from stream_verify._formats.inspect.declarations import Declarations
 from stream_verify._formats.inspect.identity import LogIdentity, identity_of
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.look_ahead import Outline
@@ -54,18 +55,19 @@ def verify_log(handoff: Handoff, findings: Findings) -> VerifiedLog:
 def _check(log: Log, findings: Findings) -> RunFacts | None:
     header, builder, spec = log.header, log.tables.builder, log.header.eval
     builder.planned_attempts = header.epochs
-    builder.missing_cases = log.missing_case_count + max(
-        0, (expected_case_count(header) or 0) - log.planned_case_count
-    )
-    declarations, verdicts = Declarations(header), MetricVerdicts(findings)
-    results = list(declarations.identify(header.results))
+    unlisted_cases = max(0, (expected_case_count(header) or 0) - log.planned_case_count)
+    builder.missing_cases = log.missing_case_count + unlisted_cases
 
+    verdicts = MetricVerdicts(findings)
     check_counts(log, findings)
-    score_metric = check_results(log, declarations, results, verdicts, findings)
-    check_copies(log, declarations, findings)
+    check_results(log, verdicts, findings)
+    report_unscored(log, findings)
+    check_complete(log, verdicts, findings)
+    check_copies(log, findings)
     if findings.error_count:
         return None
 
+    judge_by_scorers_without_figures(log)
     score_count = sum(len(scores.rows) for scores in log.samples.scores.values())
     run = builder.finish(
         verdicts.metrics,
@@ -77,10 +79,10 @@ def _check(log: Log, findings: Findings) -> RunFacts | None:
         or None,
         dataset=spec["dataset"]["name"],
         valid=header.is_success,
-        score_metric=score_metric,
+        score_metric=score_metric(log),
         scores_checked=log.tables.events.followed_count,
         scores_unchecked=score_count - log.tables.events.followed_count,
-        settings=settings_of(header, declarations, results),
+        settings=settings_of(header, log.declarations),
     )
     require_recomputed_metrics([run], findings, what_is_lacking(log) or "the run has none")
     return run

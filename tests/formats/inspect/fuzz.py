@@ -16,13 +16,13 @@ from stream_verify._runs.texts import TextFile
 from tests.evidence import GONE, change, copied, places
 from tests.formats.inspect.logs import (
     NAN,
-    with_events,
     check_file,
     entry,
     make_log,
     members_of,
     packed,
     plain_log,
+    with_events,
     zipfile,
 )
 
@@ -97,9 +97,9 @@ def fuzz_zips(rng, path, count):
     for _ in range(count):
         path.write_bytes(content := damaged(rng, rng.choice(originals)))
         checked = check_file(path)
-        assert checked.run is None or (
-            checked.run.score == 0.75 and read_by_zipfile(content) in (honest, None)
-        ), content
+        assert checked.errors or (checked.run.score == 0.75 and read_by_zipfile(content) in (honest, None)), (
+            content
+        )
         verdicts[next(iter(checked.errors), "verified")] += 1
     return verdicts
 
@@ -143,9 +143,8 @@ def fuzz_values(rng, path, count):
             change(log, rng.choice(list(places(log)))[0], value if value is GONE else copied(value))
         path.write_text(json.dumps(log))
         checked = check_file(path, allow_unchecked=True, texts=rng.choice([None, TextFile()]))
-        assert (
-            checked.run is None
-            or sum(len(page.case_ids) for page in checked.run.cases.pages()) == len(checked.run.cases)
+        assert checked.run is None or sum(len(page.case_ids) for page in checked.run.cases.pages()) == len(
+            checked.run.cases
         )
         verdicts[next(iter(checked.errors), "verified")] += 1
     return verdicts

@@ -32,6 +32,10 @@ def entry(name, value, group=None, **params):
     return {"name": name, "value": value, "params": params} | ({"group": group} if group else {})
 
 
+def inner(name, **params):
+    return {"type": "metric", "name": name, "params": params}
+
+
 def make_log(cases, entries, *, reduced=None, reducer=None, version="0.3.298"):
     """A successful run in its `.json` form. `cases` has, for each case, its score in each epoch.
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.evidence import GONE, change
-from tests.formats.inspect.logs import NAN, ROW, entry, make_log, members_of, packed, plain_log
+from tests.formats.inspect.logs import NAN, ROW, entry, make_log, members_of, packed, plain_log, score_event
 
 rule = pytest.mark.rule
 
@@ -28,6 +28,8 @@ def test_a_header_of_another_run(check_bytes, name):
     members["header.json"]["eval"][name] = "other"
     (finding,) = check_bytes(packed(members)).findings
     assert (finding.code, finding.pointer, finding.recorded) == ("HEADER_REWRITTEN", f"/eval/{name}", "other")
+    assert finding.severity == "error"
+    assert check_bytes(packed(members), allow_unchecked=True).warnings == ["HEADER_REWRITTEN"]
 
 
 @rule("I7")
@@ -44,8 +46,8 @@ def test_the_status(check):
 @pytest.mark.parametrize("lack", ["results", "samples"])
 def test_nothing_to_check_fails_unless_it_is_allowed(check, lack):
     log = plain_log() | ({"results": None} if lack == "results" else {"samples": []})
-    log["eval"]["config"]["log_samples"] = lack != "samples"
     assert check(log).errors == ["NOTHING_CHECKED"]
+    assert check(log).metric("grade/accuracy").recorded == (0.75 if lack == "samples" else None)
     allowed = check(log, allow_unchecked=True)
     assert allowed.run.score is None
     assert {"NOTHING_CHECKED", "RUN_INCOMPLETE"} <= set(allowed.warnings)
@@ -58,12 +60,45 @@ def test_samples_that_are_there_are_checked_whatever_the_config_says(check):
 
 
 @rule("I8")
-def test_a_sample_that_was_not_planned(check):
-    assert check(change(plain_log(), "/eval/dataset/sample_ids/3", 9)).warnings == ["SAMPLES_UNPLANNED"]
-    assert (
-        '"4" epoch 2'
-        in check(change(plain_log(), "/samples/3/epoch", 2)).finding("SAMPLES_UNPLANNED").message
-    )
+def test_samples_that_a_task_added_while_it_ran(check):
+    log = change(plain_log(), "/eval/dataset", {"samples": 3, "sample_ids": [1, 2, 3]}) | {"total_samples": 4}
+    checked = check(log)
+    assert (checked.warnings, checked.run.planned, checked.run.unscored) == (["SAMPLES_UNPLANNED"], 4, 0)
+    assert '"4" epoch 1' in checked.findings[0].message
+    assert check(log | {"total_samples": 5}).errors == ["PLAN_MISMATCH"]
+
+
+@rule("I10")
+@pytest.mark.parametrize(
+    ("pointer", "value", "lacking"),
+    [
+        ("/eval/dataset/sample_ids/3", 9, ': "9" epoch 1'),
+        ("/eval/dataset/sample_ids/3", 1, ""),
+        ("/samples/3/epoch", 2, ': "4" epoch 1'),
+        ("/samples/3/epoch", 0, ': "4" epoch 1'),
+    ],
+)
+def test_another_sample_does_not_stand_for_a_planned_one(check, pointer, value, lacking):
+    checked = check(change(plain_log(), pointer, value), allow_unchecked=True)
+    assert checked.errors == ["SAMPLES_MISSING"]
+    assert checked.findings[0].message == f"the log lacks 1 of 4 planned samples{lacking}"
+
+
+def test_without_a_list_of_ids_each_case_still_needs_each_epoch(check):
+    log = change(plain_log(), "/eval/dataset/sample_ids", GONE)
+    assert check(log).findings == ()
+    assert check(change(log, "/eval/config/epochs", 2)).errors == ["SAMPLES_MISSING"]
+
+
+def test_the_r_package_lists_positions_and_writes_c_in_every_event(check):
+    log = plain_log()
+    for sample, reduced in zip(log["samples"], log["reductions"][0]["samples"], strict=True):
+        sample["id"] = reduced["sample_id"] = f"named-{sample['id']}"
+        sample["events"] = [score_event(None, "C")]
+    checked = check(log)
+    assert (checked.warnings, checked.run.scores_unchecked) == (["EVENTS_MISSING"], 1)
+    dataset = {"samples": 5, "sample_ids": [1, 2, 3, 4, 5]}
+    assert check(change(log, "/eval/dataset", dataset)).errors == ["SAMPLES_MISSING"]
 
 
 @rule("I9")
@@ -79,7 +114,7 @@ def test_the_total(check, name, claim):
 @rule("I10")
 def test_samples_that_were_dropped_before_a_recompute_are_named(check):
     checked = check(without_last_sample(), allow_unchecked=True)
-    assert (checked.errors, checked.warnings) == (["SAMPLES_MISSING"], ["PLAN_MISMATCH"])
+    assert (checked.errors, checked.warnings) == (["SAMPLES_MISSING"], [])
     assert checked.findings[0].message == 'the log lacks 1 of 4 planned samples: "4" epoch 1'
 
 
@@ -121,20 +156,40 @@ def test_older_releases_counted_the_scored_samples_as_completed(check, version, 
 
 @rule("I12")
 @pytest.mark.parametrize(
-    ("config", "warnings", "notes"),
+    ("spec", "errors", "warnings"),
     [
-        ({}, ["PLAN_MISMATCH"], []),
-        ({"limit": 5}, ["PLAN_MISMATCH"], ["DATASET_LIMITED"]),
-        ({"limit": 4}, [], ["DATASET_LIMITED"]),
-        ({"limit": [6, 99]}, [], ["DATASET_LIMITED"]),
-        ({"sample_id": [1, 2, 3, 4]}, [], ["DATASET_LIMITED"]),
+        ({"config": {}}, ["PLAN_MISMATCH"], []),
+        ({"config": {"limit": 5}}, ["PLAN_MISMATCH"], ["DATASET_LIMITED"]),
+        ({"config": {"limit": 3}}, [], ["DATASET_LIMITED", "PLAN_MISMATCH"]),
+        ({"config": {"limit": 4}}, [], ["DATASET_LIMITED"]),
+        ({"config": {"limit": [6, 99]}}, [], ["DATASET_LIMITED"]),
+        ({"config": {"sample_id": [1, 2, 3, 4]}}, [], ["DATASET_LIMITED"]),
+        ({"shards": {"selection": "ids"}}, [], ["DATASET_LIMITED"]),
+        ({"shards": {"selection": "count", "sample_count": 4}}, [], ["DATASET_LIMITED"]),
+        ({"shards": {"selection": "count", "sample_count": 6}}, ["PLAN_MISMATCH"], ["DATASET_LIMITED"]),
+        ({"shards": {"selection": "none"}}, ["PLAN_MISMATCH"], ["DATASET_LIMITED"]),
     ],
 )
 @pytest.mark.parametrize("ids", [[1, 2, 3, 4], None])
-def test_the_cases_are_the_datasets_cut_by_the_limit(check, ids, config, warnings, notes):
-    log = change(plain_log(), "/eval/dataset", {"samples": 10, "sample_ids": ids})
-    checked = check(change(log, "/eval/config", config))
-    assert (checked.errors, checked.warnings, checked.notes) == ([], warnings, notes)
+def test_the_cases_are_the_datasets_cut_by_the_limit(check, ids, spec, errors, warnings):
+    log = plain_log()
+    log["eval"] |= spec | {"dataset": {"samples": 10, "sample_ids": ids}}
+    checked = check(log)
+    assert (checked.errors, checked.warnings) == (errors, warnings)
+
+
+def test_cases_that_were_dropped_from_the_plan_too_are_unscored(check):
+    run = check(change(plain_log(), "/eval/dataset/samples", 10), allow_unchecked=True).run
+    assert (run.planned, run.unscored, run.metrics[0].lowest) == (10, 6, 0.3)
+
+
+@rule("I13")
+def test_samples_that_hit_a_limit_are_shown(check):
+    log = plain_log()
+    for sample, kind in zip(log["samples"], ("token", "time", "token"), strict=False):
+        sample["limit"] = {"type": kind, "limit": 5}
+    message = check(log).finding("SAMPLES_HIT_LIMIT").message
+    assert message == '3 of 4 samples hit a limit: 2 the "token" limit, 1 the "time" limit'
 
 
 @rule("I13")
@@ -143,7 +198,7 @@ def test_errors_are_shown(check):
     assert [(finding.code, finding.message) for finding in checked.findings] == [
         ("SAMPLES_ERRORED", '1 of 4 samples ended in an error: "4" epoch 1')
     ]
-    assert checked.run.errors == {(None, 4): "It broke."}
+    assert [checked.run.cases.error(place) for place in (2, 3)] == [None, "It broke."]
 
 
 @rule("I23")
@@ -181,6 +236,17 @@ def test_an_earlier_summary_counts_for_nothing(check_bytes):
 def test_usage(check, pointer, value, place):
     (finding,) = check(change(plain_log(), pointer, value)).findings
     assert (finding.code, finding.severity, finding.pointer) == ("USAGE_MISMATCH", "warning", place)
+
+
+@pytest.mark.parametrize(
+    ("pointer", "value"),
+    [("/samples/1/error_retries", [{"message": "It broke."}]), ("/eval/eval_set_id", "set")],
+)
+def test_a_retry_explains_more_usage_but_not_less(check, pointer, value):
+    log, tokens = change(plain_log(), pointer, value), "/stats/model_usage/mock/input_tokens"
+    checked = check(change(log, tokens, 50))
+    assert (checked.warnings, checked.notes) == ([], ["USAGE_OF_RETRIES"])
+    assert check(change(log, tokens, 39)).warnings == ["USAGE_MISMATCH"]
 
 
 def edited(log, *values):
@@ -222,3 +288,13 @@ def test_invalidations(check):
     assert check(marked).errors == check(plain_log() | {"invalidated": True}).errors == ["CLAIM_MISMATCH"]
     checked = check(marked | {"invalidated": True})
     assert (checked.run.score, checked.warnings) == (0.75, ["SAMPLES_INVALIDATED"])
+
+
+@rule("I28")
+@pytest.mark.parametrize("params", [{}, {"location": "end"}, {"location": "any", "numeric": True}])
+def test_a_result_has_the_options_of_its_scorer(check, params):
+    log = change(plain_log(), "/eval/scorers/0/options", {"location": "any"})
+    assert check(change(log, f"{ROW}/params", {"location": "any"})).findings == ()
+    (finding,) = check(change(log, f"{ROW}/params", params)).findings
+    assert (finding.code, finding.severity) == ("OPTIONS_MISMATCH", "error")
+    assert finding.pointer == f"{ROW}/params/{'numeric' if 'numeric' in params else 'location'}"

@@ -118,23 +118,12 @@ def test_saved_again_in_another_order_or_encoding(tmp_path, resave):
     assert verdict(verify(tmp_path / "resaved")) == verdict(verify(tmp_path / "clean"))
 
 
-def test_an_eval_set(pile):
-    header = members_of(plain_log())["header.json"]
-    index = {
-        "logs.json": {"a.eval": header, "b.json": header},
-        "listing.json": {"a.eval": {"status": "success", "task": "demo", "task_id": "1"}},
-        "eval-set.json": {"eval_set_id": "set", "tasks": [{"name": "demo", "task_id": "1"}]},
-        ".eval-set-id": "set",
-    }
-    assert verify(pile(index | {"a.eval": as_eval(plain_log())})).ok
-    folder = pile({"b.json": change(plain_log(), "/results/total_samples", 5)})
+def test_a_folder_of_several_logs_is_for_batch(pile):
+    folder = pile({"a.eval": as_eval(plain_log()), "b.json": change(plain_log(), "/results/total_samples", 5)})
     (finding,) = verify(folder).findings
     assert finding.code == "SEVERAL_REPORTS"
     assert "(a.eval, b.json)" in finding.message and "stream-verify batch" in finding.message
-    assert [(result.path, result.ok) for result in verify_many("pile")] == [
-        ("pile/a.eval", True),
-        ("pile/b.json", False),
-    ]
+    assert [result.ok for result in verify_many("pile")] == [True, False]
 
 
 def test_a_batch_of_both_formats_passes_over_what_is_neither(pile):

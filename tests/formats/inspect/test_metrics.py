@@ -4,19 +4,16 @@ import math
 
 import pytest
 
-from stream_verify._core.records import Metric
 from tests.evidence import GONE, change, copied
-from tests.formats.inspect.logs import NAN, ROW, entry, make_log, plain_log
+from tests.formats.inspect.logs import NAN, ROW, entry, inner, make_log, members_of, packed, plain_log
 
 rule = pytest.mark.rule
 FOUR = [[1], [0.5], [0], [0]]  # The first two have one topic and document, and the last two another.
 T1, T3, Z = 12.706204736174694, 3.182446305284263, 1.959963984540054  # critical values at 95%
 VAR = 0.6875 / 3
 DECLARED = "/eval/scorers/0/metrics"
-
-
-def inner(name, **params):
-    return {"type": "metric", "name": name, "params": params}
+WRONG, UNEXPLAINED = "METRIC_MISMATCH", "METRIC_UNEXPLAINED"
+MEAN = entry("mean", 0.5)
 
 
 def wilson(share, size, z):
@@ -192,27 +189,50 @@ def test_what_is_unscored_is_shown(check):
 
 @rule("I19")
 @pytest.mark.parametrize(
-    ("pointer", "value", "is_built_in"),
+    ("pointer", "value", "error"),
     [
-        (f"{DECLARED}/0/name", "inspect_ai/accuracy", True),
-        (f"{ROW}/metrics", lambda metrics: {"label": metrics["accuracy"], "stderr": metrics["stderr"]}, True),
-        ("/eval", lambda spec: spec | {"scorers": None, "metrics": spec["scorers"][0]["metrics"]}, True),
-        ("/eval/scorers/0", lambda scorer: scorer | {"name": "other", "score_name": "grade"}, True),
-        ("/eval/scorers/0/name", "package/grade", True),
-        (DECLARED, lambda metrics: [*metrics, {"name": "package/accuracy"}], True),
-        (f"{DECLARED}/0/name", "accuracy", False),
-        (f"{DECLARED}/0/options", {"scale": 100}, False),
-        (DECLARED, lambda metrics: [*metrics, {"name": "accuracy"}], False),
-        (f"{ROW}/metrics/accuracy/group", "custom", False),
-        ("/eval/scorers", GONE, False),
+        (f"{DECLARED}/0/name", "inspect_ai/accuracy", WRONG),
+        (
+            f"{ROW}/metrics",
+            lambda metrics: {"label": metrics["accuracy"], "stderr": metrics["stderr"]},
+            WRONG,
+        ),
+        ("/eval", lambda spec: spec | {"scorers": None, "metrics": spec["scorers"][0]["metrics"]}, WRONG),
+        ("/eval/scorers/0", lambda scorer: scorer | {"name": "other", "score_name": "grade"}, WRONG),
+        ("/eval/scorers/0/name", "package/grade", WRONG),
+        (DECLARED, lambda metrics: [*metrics, {"name": "package/accuracy"}], WRONG),
+        # A custom metric is not recomputed, and a standard error alone is not enough.
+        (f"{DECLARED}/0/name", "accuracy", "NOTHING_CHECKED"),
+        (DECLARED, lambda metrics: [*metrics, {"name": "accuracy"}], "NOTHING_CHECKED"),
+        # To delete or rename does not hide the difference.
+        ("/eval/scorers", GONE, UNEXPLAINED),
+        (f"{DECLARED}/0", GONE, UNEXPLAINED),
+        (f"{DECLARED}/0/name", "inspect_ai/other", UNEXPLAINED),
+        (f"{DECLARED}/0/options", {"scale": 100}, UNEXPLAINED),
+        (f"{ROW}/metrics/accuracy/name", "Accuracy", UNEXPLAINED),
+        (f"{ROW}/metrics/accuracy/group", "custom", UNEXPLAINED),
+        (f"{ROW}/metrics/accuracy/params", {"to_float": "mine"}, UNEXPLAINED),
     ],
 )
-def test_only_a_built_in_metric_can_be_wrong(check, pointer, value, is_built_in):
-    checked = check(change(change(plain_log(), f"{ROW}/metrics/accuracy/value", 75), pointer, value))
-    assert checked.errors == ["METRIC_MISMATCH"] * is_built_in
-    if not is_built_in:
-        assert (checked.run.score, checked.run.metrics[0].status) == (None, "not_checked")
-        assert "METRIC_NOT_CHECKED" in checked.warnings
+def test_a_difference_never_passes_whatever_is_declared(check, pointer, value, error):
+    log = change(change(plain_log(), f"{ROW}/metrics/accuracy/value", 75), pointer, value)
+    assert check(log).errors == [error]
+    if error != WRONG:
+        run = check(log, allow_unchecked=True).run
+        assert (run.score, run.metrics[0].status) == (None, "not_checked")
+
+
+@pytest.mark.parametrize(
+    ("pointer", "value"), [("/eval/packages", GONE), ("/eval/packages/inspect_ai", "0.3.50")]
+)
+def test_one_changed_member_does_not_make_a_log_old(check, pointer, value):
+    assert check(change(make_log([[1], [0]], [entry("var", 0.25), MEAN]), pointer, value)).errors == [WRONG]
+
+
+def test_the_start_of_a_log_shows_its_release_too(check_bytes):
+    members = members_of(make_log([["-1"]], [entry("mean", 0)]))
+    members["header.json"]["eval"]["packages"]["inspect_ai"] = "0.3.130"
+    assert check_bytes(packed(members)).errors == [WRONG]
 
 
 def test_with_no_declaration_a_match_agrees(check):
@@ -305,17 +325,78 @@ def test_a_metric_that_the_samples_give_no_value(check):
 @pytest.mark.parametrize(
     ("unchecked", "reason"),
     [
-        (entry("bootstrap_stderr", 9), "it is random"),
+        (entry("bootstrap_stderr", 9, num_samples=2), 'its argument "num_samples" cannot be applied'),
         (entry("lower", 9, "ci", method="bootstrap"), "it is random"),
         (entry("krippendorff_alpha", 9), 'there is no formula for "krippendorff_alpha"'),
         (entry("std", 9, to_float="convert"), 'its argument "to_float" cannot be applied'),
         (entry("all", 9, "grouped", metric=inner("f1"), group_key="topic"), 'there is no formula for "f1"'),
+        (entry("all", 9, "grouped", metric={}, group_key="topic"), "the metric inside it is not described"),
     ],
 )
 def test_what_cannot_be_recomputed_says_why(check, unchecked, reason):
     checked = check(make_log(FOUR, [unchecked, entry("mean", 0.375)]))
-    assert checked.run.metrics[0][1:] == (9, None, "not_checked", reason)
-    assert (checked.run.score, checked.warnings) == (None, ["METRIC_NOT_CHECKED"])
+    assert checked.run.metrics[0][1:5] == (9, None, "not_checked", reason)
+    assert checked.warnings == ["METRIC_NOT_CHECKED"]
+
+
+@rule("I21")
+@pytest.mark.parametrize(
+    ("params", "factor", "errors"),
+    [
+        ({}, 0.87, []),
+        ({}, 1.13, []),
+        ({}, 0.86, [UNEXPLAINED]),
+        ({}, 1.14, [UNEXPLAINED]),
+        ({"num_samples": 100, "seed": 1}, 1.4, []),
+        ({"num_samples": 10_000}, 0.95, [UNEXPLAINED]),
+    ],
+)
+def test_a_bootstrap_lies_within_its_band(check, params, factor, errors):
+    estimate = entry("bootstrap_stderr", factor * math.sqrt(0.6875) / 4, **params)
+    assert check(make_log(FOUR, [entry("mean", 0.375), estimate])).errors == errors
+
+
+@pytest.mark.parametrize(("deviation", "errors"), [(1.96e-12, []), (1e-8, [WRONG])])
+def test_large_equal_scores_deviate_by_rounding(check, deviation, errors):
+    entries = [entry("mean", 12345.600000000002), entry("std", deviation)]
+    assert check(make_log([[12345.6]] * 7, entries)).errors == errors
+
+
+def grouped_log(groups, figures, **params):
+    params |= {"metric": inner("mean"), "group_key": "topic"}
+    log = make_log(FOUR, [entry(name, value, "grouped", **params) for name, value in figures.items()])
+    for sample, group in zip(log["samples"], groups, strict=True):
+        sample["metadata"]["topic"] = group
+    return log
+
+
+@pytest.mark.parametrize(
+    ("saved", "names"),
+    [
+        (["easy", "hard"], ["Level.EASY", "Level.HARD"]),
+        ([[1, 2], [3, 4]], ["(1, 2)", "(3, 4)"]),
+        (["2026-01-01T00:00:00", "2026-01-02T00:00:00"], ["2026-01-01 00:00:00", "2026-01-02 00:00:00"]),
+    ],
+)
+def test_groups_that_were_named_after_python_values(check, saved, names):
+    groups = [saved[0], saved[0], saved[1], saved[1]]
+    checked = check(grouped_log(groups, {"all": 0.375, names[0]: 0.75, names[1]: 0}))
+    assert list(checked.recomputed.values()) == [0.375, None, None]
+    assert "under another name" in checked.run.metrics[1].reason
+    assert check(grouped_log(groups, {"all": 0.375, names[0]: 0.75, names[1]: 0.5})).errors == [UNEXPLAINED]
+
+
+def test_keys_that_were_saved_as_null(check):
+    checked = check(grouped_log([None] * 4, {"all": 0.375, "0": 0.75, "1": 0}))
+    assert list(checked.recomputed.values()) == [0.375, None, None]
+    assert check(grouped_log([None] * 4, {"all": 0.9, "0": 0.75})).errors == [UNEXPLAINED]
+    assert check(grouped_log([None] * 4, {"all": 0.375, "None": 0.9})).errors == [UNEXPLAINED]
+    assert check(grouped_log([None] * 4, {"all": 0.9, "0": 0.9}, all="groups")).errors == ["NOTHING_CHECKED"]
+
+    log = make_log(FOUR, [entry("mean", 0.375), entry("stderr", 0.375, cluster="document")])
+    checked = check(change(log, "/samples/0/metadata/document", None))
+    assert "NumPy integer" in checked.metric("grade/stderr").reason
+    assert checked.metric("grade/mean").values.clusters is None
 
 
 @rule("I21")
@@ -337,43 +418,54 @@ def test_how_near_a_value_must_be(check, recorded, agrees):
 
 def test_sums_lose_nothing(check):
     assert check(make_log([[1e16], [1], [-1e16], [1]], [entry("mean", 0.5)])).run.score == 0.5
-    assert check(make_log([[1e9 + 1], [1e9 + 2]], [entry("var", 0.5)])).run.score == 0.5
+    assert check(make_log([[1e9 + 1], [1e9 + 2]], [entry("var", 0.5)])).recomputed == {"grade/var": 0.5}
 
 
 @rule("I22")
-def test_the_headline_is_the_score(check):
-    headline = {"scorer": "grade", "score": "grade", "metric": "stderr"}
-    log = change(plain_log(), "/results/headline", headline)
-    assert check(log).run.score == 0.25
-    for label in (*headline, "reducer"):
-        wrong = check(change(log, "/results/headline", headline | {label: "other"}))
+@pytest.mark.parametrize(
+    ("headline", "score"), [(None, "grade/accuracy"), ("mean", "grade/mean"), ("stderr", "grade/accuracy")]
+)
+def test_the_score_is_the_headline_or_the_first_metric_of_quality(check, headline, score):
+    log = make_log([[1], [0]], [entry("stderr", 0.5), entry("accuracy", 0.5), MEAN])
+    change(log, f"{ROW}/metrics", lambda metrics: dict(reversed(metrics.items())))
+    named = {"scorer": "grade", "score": "grade", "metric": headline}
+    assert check(change(log, "/results/headline", headline and named)).run.score_metric == score
+    for label in (*named, "reducer"):
+        wrong = check(change(log, "/results/headline", named | {label: "other"}))
         assert wrong.finding("CLAIM_MISMATCH").pointer == "/results/headline"
 
 
 @rule("I22")
 @pytest.mark.parametrize(
     ("pointer", "value", "words"),
-    [("/samples/0/scores/added", {"value": 1}, 'scorer "added"'), (f"{ROW}/metrics/stderr", GONE, "stderr")],
+    [
+        ("/samples/0/scores/added", {"value": 1}, 'scorer "added"'),
+        (f"{ROW}/metrics/stderr", GONE, '"grade/stderr"'),
+        ("/eval/config/epochs_reducer", ["mean", "max"], '"grade/max/accuracy", "grade/max/stderr"'),
+        (DECLARED, lambda metrics: [*metrics, {"part*": metrics[:1]}], '"grade/part*/accuracy"'),
+        (DECLARED, lambda metrics: [*metrics, {"name": "package/mine"}], '"grade/mine"'),
+    ],
 )
-def test_a_scorer_or_metric_with_no_result(check, pointer, value, words):
-    assert words in check(change(plain_log(), pointer, value)).finding("RESULTS_INCOMPLETE").message
+def test_a_scorer_or_metric_with_no_figure(check, pointer, value, words):
+    checked = check(change(plain_log(), pointer, value))
+    assert checked.finding("RESULTS_INCOMPLETE").message.endswith(words)
+    absent = [f'"{metric.name}"' for metric in checked.run.metrics if metric.recorded is None]
+    assert ", ".join(absent) == ("" if "scorer" in words else words)
 
 
-def test_the_run(check):
-    cases = [["C", "C"], ["C", "I"], [NAN, "C"], *[[2, "yes"]] * 7]
-    log = make_log(cases, [entry("mean", 1.3)], reduced=[1, 0.5, 1, *[1.5] * 7])
-    log["samples"].reverse()
-    run = check(log).run
-    assert (run.name, run.task, run.candidate, run.grader) == ("demo", "demo", "mock", "grade")
-    assert (run.case_count, run.attempts, run.distinct_assessed_attempts) == (10, 2, 2)
-    assert (run.score, run.valid, run.resolved, run.resolution_rate) == (1.3, True, False, 0)
-    assert run.metrics == (Metric("grade/mean", 1.3, 1.3, "agrees"),)
-    (page,) = run.case_pages()
-    assert (page.seeds, page.case_ids) == ([None] * 10, list(range(1, 11)))
-    assert [outcome[:4] for outcome in page.outcomes[:4]] == [
-        ("passed", 2, 0, 1),
-        ("failed", 2, 1, 0.5),
-        ("unscored", 2, 1, 1),
-        ("passed", 2, 0, 1.5),
-    ]
-    assert check(make_log([["C"], [1]], [entry("mean", 1)])).run.resolved
+@rule("I29")
+@pytest.mark.parametrize("reducer", [None, "max"])
+def test_values_that_inspect_did_not_understand(check, reducer):
+    cases = [["correct", "C"], ["correct", "I"], ["N", "wrong"]]
+    log = make_log(cases, [entry("accuracy", 1 / 3 if reducer else 1 / 6)], reducer=reducer)
+    (finding,) = check(log).findings
+    assert (finding.code, finding.severity) == ("VALUES_NOT_UNDERSTOOD", "warning")
+    assert finding.message.endswith('3 values as 0 that Inspect did not understand: "correct", "wrong"')
+
+
+@rule("I29")
+@pytest.mark.parametrize("cases", [[[5]], [[-1]], [[2], [0], [0], [0]]])
+def test_an_accuracy_that_is_no_share(check, cases):
+    value = sum(value for (value,) in cases) / len(cases)
+    assert check(make_log(cases, [entry("accuracy", value)])).warnings == ["ACCURACY_OUT_OF_RANGE"]
+    assert check(make_log(cases, [entry("mean", value)])).warnings == []

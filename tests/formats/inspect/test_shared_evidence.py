@@ -7,15 +7,16 @@ from tests.evidence import SHARED, codes, needs_shared
 
 LOGS = sorted(path for path in SHARED.resolve().glob("inspect/*/*") if path.suffix in (".eval", ".json"))
 ERRORS = {
+    "06-custom": {"NOTHING_CHECKED"},
     "07-hidden-reducer-params": {"METRIC_UNEXPLAINED"},
     "11-failed": {"NOTHING_CHECKED"},
     "13-unfinished": {"NOTHING_CHECKED"},
     "14-no-samples": {"NOTHING_CHECKED"},
     "16-edited-stale-header": {"METRIC_MISMATCH", "REDUCTION_MISMATCH"},
     "25-inner-namesake": {"METRIC_UNEXPLAINED"},
-    "every_eval_ever-samples-removed": {"SAMPLES_MISSING", "METRIC_MISMATCH", "CLAIM_MISMATCH"},
+    "every_eval_ever-samples-removed": {"NOTHING_CHECKED"},
     "inspect_ai-popularity-unscored": {"NOTHING_CHECKED"},
-    "inspect_ai-trimmed": {"CLAIM_MISMATCH"},
+    "inspect_ai-trimmed": {"CLAIM_MISMATCH", "SAMPLES_MISSING", "METRIC_UNEXPLAINED"},
     "vitals-written-by-r": {"NOTHING_CHECKED"},
 }
 
