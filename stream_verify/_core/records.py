@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 from stream_verify._core.cases import CaseKey, CaseText, Outcome
 from stream_verify._core.runs import Direction, MetricFacts, RunFacts, RunSettings, finite
 from stream_verify._core.text import brief_json, shorten
-from stream_verify._core.urls import hide_secrets
+from stream_verify._core.urls import hide_credentials, hide_secrets
 
 _CHECKS_SHOWN = 500  # of one failed case. A suite shows up to 1,000 cases, and each can fail thousands.
 _NO_TEXT = CaseText(None, None, None)
@@ -149,7 +149,7 @@ def _failed_case(run: RunFacts, place: int, key: CaseKey, outcome: Outcome) -> F
         outcome.status,
         tuple(checks if len(checks) <= _CHECKS_SHOWN else [*checks[:_CHECKS_SHOWN], "..."]),
         outcome.attempts_failed or 0,
-        None if error is None else shorten(hide_secrets(error)),
+        None if error is None else shorten(hide_credentials(error)),
         values_of_case(metrics_with_values(run), place),
         *(run.cases.text(place) or _NO_TEXT),
     )

@@ -1,4 +1,4 @@
-"""URLs as they may be shown. A user part or a query value may be a credential, so neither ever is."""
+"""URLs and errors as they may be shown. A user part or a query value may be a credential."""
 
 import re
 
@@ -9,9 +9,14 @@ _URL_IN_TEXT = r"""(?<=[A-Za-z0-9]{2}):/[^\s"<>]*[^\s"<>'),:;]"""
 # A password may hold a slash, as keys of S3 do; but neither a port nor the `::` of a chain starts one.
 _USER = r"(?<=:/)(/?)([^/?#]*|[^/?#:@\[]{2,}:(?!:|\d+[/?#])[^@]*)@"
 # Where text was cut short inside a user part, the `@` that would mark it is gone.
-_CUT_OFF_USER = r"(?<=://)[^\s/@:]*(:(?!\d+/)[^\s@:]*)?\.\.\.\Z"
+_CUT_OFF_USER = r"(?<=://)[^\s/@:]*(:(?!\d+/)[^\s@:]*)?\.\.\."
 # It ends at a fragment, at a path inside an archive, or at the next URL of a chain.
 _QUERY = r"(?s)(?<=\?)(?:(?!#|!/|::[A-Za-z0-9+.-]+://).)+"
+_LABEL_OF_A_KEY = (
+    r"""bearer |basic (?=\S{16})|(?:api[ _-]?key|token|secret|password)(?: provided)?["']?\s?[=:]"""
+)
+_START_OF_A_KEY = r"\b(?:sk-|hf_|gh[pousr]_|AKIA|AIza)(?=[\w-]{8})"
+_CREDENTIAL = rf"""((?i:{_LABEL_OF_A_KEY})\s?["']?|{_START_OF_A_KEY})[\w.~+/=-]{{6,}}"""
 _VALUE = r"(^|&)([^&=]*=(?!=|&|\Z))?([^&]+)"
 
 
@@ -41,8 +46,14 @@ def hide_secrets(text: str, url: str = "") -> str:
     return re.sub(_CUT_OFF_USER, f"{_HIDDEN}...", re.sub(_URL_IN_TEXT, lambda found: _hide(found[0]), text))
 
 
+def hide_credentials(message: str) -> str:
+    """`hide_secrets`, for an error message. A server's refusal often repeats the key that it was sent."""
+    return re.sub(_CREDENTIAL, rf"\1{_HIDDEN}", hide_secrets(message))
+
+
 def _hide(url: str) -> str:
-    url = re.sub(_USER, rf"\1{_HIDDEN}@", url)
+    end = url.rfind("@") + 1  # To search for a user part beyond the last `@` could take quadratic time.
+    url = re.sub(_USER, rf"\1{_HIDDEN}@", url[:end]) + url[end:]
     return re.sub(_QUERY, lambda query: re.sub(_VALUE, rf"\1\2{_HIDDEN}", query[0]), url)
 
 

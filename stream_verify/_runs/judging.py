@@ -91,7 +91,7 @@ def judged(run: RunFacts, directions: Mapping[str, Direction]) -> RunFacts:
             scorers[metric.direction].add(metric.values.name)
     table, score = copy(run.cases), run.metric_of_score()
     totals = table.judge(scorers["lower"] - scorers["higher"], score)
-    if score and score.values:
+    if score and score.values and score.values.scope is None:
         totals = totals._replace(cases_scored=len(score.values.places))
     unscored = max([run.planned - table.count_scored_attempts(), *(metric.unscored for metric in metrics)])
     totals = totals._replace(resolved=totals.resolved and run.valid)

@@ -10,15 +10,15 @@ from itertools import accumulate, islice
 
 from stream_verify._core.cases import CaseText
 from stream_verify._core.text import SHOWN_CHARACTERS, shorten
-from stream_verify._core.urls import hide_secrets
+from stream_verify._core.urls import hide_credentials, hide_secrets
 
 _ELLIPSIS = " ... "
 _SEARCHED_FOR_SECRETS = 100 * SHOWN_CHARACTERS
 
 
 def cut_short(text: str) -> str:
-    """The start of `text`, without the secrets of its URLs."""
-    return shorten(hide_secrets(text[:_SEARCHED_FOR_SECRETS]))
+    """The start of an error message, without the credentials in it."""
+    return shorten(hide_credentials(text[:_SEARCHED_FOR_SECRETS]))
 
 
 def _both_ends(text: str | None) -> str | None:

@@ -2,7 +2,7 @@ import pytest
 
 from stream_verify._core import limits
 from stream_verify._core.findings import Findings, finding_from_json, make_finding, one_line
-from stream_verify._core.urls import hide_secrets
+from stream_verify._core.urls import hide_credentials, hide_secrets
 
 
 def test_only_a_warning_that_repeats_is_merged():
@@ -39,3 +39,24 @@ def test_a_url_that_was_cut_inside_its_user_part_is_hidden(text):
 def test_a_finding_is_read_back_from_its_json(details):
     finding = make_finding("ODD", "a.json", "is odd", ("a", 1), **details)
     assert finding_from_json(finding.to_dict()) == finding
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "401: Authorization: Bearer hunter2hunter2",
+        "Incorrect API key provided: sk-proj-hunter2hunter2. See the docs",
+        "called with {'api_key': 'hunter2hunter2'}",
+        "HF_TOKEN=hunter2hunter2 was refused",
+        "no access for hf_hunter2hunter2",
+    ],
+)
+def test_an_error_holds_no_key(message):
+    assert "hunter2" not in hide_credentials(message)
+
+
+@pytest.mark.parametrize(
+    "message", ["max_tokens=4096 is too many", "Unexpected token: }", "basic checks failed"]
+)
+def test_other_errors_stay_as_they_are(message):
+    assert hide_credentials(message) == message
