@@ -37,9 +37,10 @@ def refuse_unsafe_outputs(
 
 def _is_part_of_handoff(target: Path) -> bool:
     """Of any handoff: the one that is being verified may lie inside a larger one."""
-    for folder in target.parents:
+    deepest = max(format.depth for format in FORMATS)
+    for steps, folder in enumerate(target.parents):
         name = target.relative_to(folder).parts[0]
-        if folder == target.parent or _is_reserved(name):
+        if steps < deepest or _is_reserved(name):
             handoffs = _handoffs_in(folder, by_content=folder == target.parent and target.is_file())
             if any(name in (handoff.report, *handoff.owns) for handoff in handoffs):
                 return True
@@ -47,11 +48,11 @@ def _is_part_of_handoff(target: Path) -> bool:
 
 
 def _handoffs_in(folder: Path, *, by_content: bool = False) -> list[Detected]:
-    """Formats that go by content are asked only on request, because they open every file."""
+    """Formats without folders of their own are asked only on request, because they open every file."""
     listing = Listing(Folder(str(folder)))
     handoffs: list[Detected] = []
     for format in FORMATS:
-        if by_content or format.reserved_names:
+        if by_content or format.depth > 1:
             with suppress(OSError, EvidenceError):
                 handoffs += format.detect(listing)
     return handoffs

@@ -36,9 +36,13 @@ class Requirements(NamedTuple):
 
     def allow_unchecked(self, format: Format) -> bool:
         """A format must know this before it starts, and so before the kind is known."""
+        return self.turns_on("allow_unchecked", format)
+
+    def turns_on(self, switch: str, format: Format) -> bool:
+        """Whether a flag does, or a section of the policy for one of the format's kinds."""
         kinds = [kind.name for kind in format.kinds]
         tables = [section.values for section in self.sections or () if section.kind in kinds]
-        return any(values.get("allow_unchecked") for values in (self.values, *tables))
+        return any(values.get(switch) for values in (self.values, *tables))
 
     def addresses(self, format: Format) -> bool:
         """Whether the receiver names a kind of this format, in a policy's section or as expected."""

@@ -240,3 +240,18 @@ def test_accents_in_names_that_zip_does_not_flag(save):
     folder = save({f"été/{path}": content for path, content in handoff("suite").items()})
     subprocess.run(["zip", "-qr", "all.zip", "été"], cwd=folder, check=True)
     assert verify(folder / "all.zip!/été").ok
+
+
+def test_a_zip_that_is_padded_or_has_names_in_two_encodings(verify_bytes):
+    """bsdtar pads what it writes to a pipe. On Windows, 7-Zip gives a name in UTF-8 in an extra field."""
+    info = zipfile.ZipInfo("r?sum?.txt")
+    info.extra = struct.pack("<HHBI", 0x7075, 17, 1, 0) + "résumé.txt".encode()
+    assert verify_bytes(zipped([*SUITE, (info, b"")]) + bytes(5000)).ok
+
+
+def test_a_zip_that_ends_inside_its_comment_or_has_an_overlong_extra_field(verify_bytes):
+    assert codes(verify_bytes(zipped(SUITE)[:-2] + b"\x09\0short")) == ["ARCHIVE_DAMAGED"]
+    info = zipfile.ZipInfo("notes.txt")
+    info.extra = struct.pack("<HHI", 0xCAFE, 4, 0)
+    content = zipped([*SUITE, (info, b"")]).replace(info.extra, struct.pack("<HHI", 0xCAFE, 9, 0))
+    assert codes(verify_bytes(content)) == ["ARCHIVE_DAMAGED"]

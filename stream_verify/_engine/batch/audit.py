@@ -66,7 +66,7 @@ class Audit:
         if earlier.fingerprint and now.fingerprint:
             if earlier.fingerprint == now.fingerprint:
                 return result
-        elif earlier.content and earlier.content == now.content:
+        elif earlier.content == now.content:
             return result  # The bytes are the same, whatever the rules or the flags now make of them.
         elif not (earlier.fingerprint or earlier.content or result.runs):
             return _noting(result, "HANDOFF_NOT_COMPARED", "has no digests in the earlier results")

@@ -45,7 +45,10 @@ class Whole:
         self._allows_unchecked = all(map(asked.allow_unchecked, judged))
         unjudged = Requirements({"allow_unchecked": self._allows_unchecked}, None, asked.policy_sha256)
         self._unjudged = request._replace(requirements=unjudged)
-        self._of_whole = request if is_named else self._unjudged
+        # The whole can have warnings that none of its parts has.
+        strict = {"strict": True} if asked.turns_on("strict", self._part_format) else {}
+        of_warnings = request._replace(requirements=unjudged._replace(values=unjudged.values | strict))
+        self._of_whole = request if is_named else of_warnings
         self._of_parts = request if self._part_format in judged else self._unjudged
 
     def reused(self) -> list[Outcome]:

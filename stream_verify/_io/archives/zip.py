@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import stat
 from collections.abc import Iterator
+from itertools import islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from stream_verify._core.findings import past_limit, read_failure
+from stream_verify._core.findings import past_limit, read_failure, refuse_past
 from stream_verify._core.limits import ArchiveLimits, describe_bytes
 from stream_verify._io.archives.storage import Span
 from stream_verify._io.archives.tree import (
@@ -54,7 +55,8 @@ class _PieceStream:
 def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Listing:
     """The members must fill the file, or it could hold content that its directory does not list."""
 
-    def check_size(size: int, _count: int) -> None:
+    def check_size(size: int, count: int) -> None:
+        refuse_past(limits.members, count, "members and folders", name)
         if size > limits.directory_bytes:
             raise past_limit(f"{describe_bytes(limits.directory_bytes)} for a zip's list of members", name)
 
@@ -62,9 +64,12 @@ def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Listing:
         directory = ZipDirectory(span, name, _path_of, check_size)
     except OSError as error:
         raise read_failure(name, error) from None
+    members = [member for _, member in islice(directory.entries(), limits.members + 1)]
+    check_size(0, len(members))  # The number that a zip declares can be wrong.
+    members.sort(key=attrgetter("offset"))
     builder = TreeBuilder(name, limits.members)
     end = 0
-    for member in sorted((member for _, member in directory.entries()), key=attrgetter("offset")):
+    for member in members:
         header = directory.read_at(member.offset, HEADER_BYTES + len(member.name))
         start = data_offset(directory, member, header)
         _check_gap(name, end, member.offset)

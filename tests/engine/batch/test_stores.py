@@ -11,7 +11,7 @@ from large_fixtures.eval_sets import rewrite_header
 from large_fixtures.inspect_logs import write_log
 from stream_verify import verify, verify_many
 from stream_verify._cli import batch as batch_command
-from tests.evidence import codes, handoff, runs
+from tests.evidence import ROOT, codes, handoff, runs
 from tests.formats.lm_eval.runs import Run, choices
 from tests.io.packing import gztarred, members_of, zipped
 
@@ -215,3 +215,12 @@ def test_a_folders_name_hides_nothing(shards):
     assert paths() == every
     Path("pile/run.eval").write_bytes(b"lost")
     assert paths() == every
+
+
+@pytest.mark.parametrize("name", ["result.json", "new.csv", "verifier/reward.txt"])
+def test_no_output_goes_into_a_folder_that_a_handoff_owns(pile, batch, name):
+    shutil.copytree(ROOT / "examples/harbor", "pile/job")
+    trial = min(Path("pile/job").glob("*/result.json")).parent
+    before = {path: path.read_bytes() for path in trial.rglob("*.*")}
+    assert "inside a handoff" in batch("--csv", trial / name).err
+    assert {path: path.read_bytes() for path in trial.rglob("*.*")} == before

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from large_fixtures.eval_sets import write_attempt
+from large_fixtures.eval_sets import write_attempt, write_plan
 from stream_verify import verify, verify_many
 from stream_verify._engine.api import request_from
 from stream_verify._engine.batch.api import outcomes_of
@@ -191,3 +191,10 @@ def test_a_log_whose_workers_are_lost_fails_the_set(folder, planned):
 def test_what_lies_beside_a_set_is_still_searched(folder):
     (folder / "more.tar.lz4").write_bytes(b"\x04\x22\x4d\x18" + bytes(99))
     assert [line.path for line in verify_many("set") if not line.ok] == ["set/more.tar.lz4"]
+
+
+def test_strict_sees_a_warning_that_only_the_set_has(folder, planned):
+    write_plan(folder, planned[1:])
+    assert [(line.path, line.exit_code) for line in verify_many("set", strict=True) if not line.ok] == [
+        ("set", 1)
+    ]

@@ -10,7 +10,7 @@ from large_fixtures.eval_sets import Planned, rewrite_header, write_attempt, wri
 from stream_verify import verify
 from stream_verify._formats.eval_set import limits
 from tests.evidence import GONE, change, codes, found, only_error
-from tests.formats.eval_set.sets import inflate, log_of, retry
+from tests.formats.eval_set.sets import inflate, invalidate, log_of, retry
 
 rule = pytest.mark.rule
 NAMES = [f"task-{task} with mockllm/model-{model}" for model in (0, 1) for task in (0, 1)]
@@ -199,7 +199,7 @@ def test_a_superseded_attempt_is_listed_and_does_not_fail(folder, planned, secon
 
 @rule("V4")
 def test_a_success_that_was_invalidated_and_run_again_is_a_warning(folder, planned):
-    rewrite_header(log_of(folder, planned[0]), {}, {"invalidated": True})
+    invalidate(log_of(folder, planned[0]))
     assert codes(verify(folder)) == ["RUN_NOT_FINISHED"]
     write_attempt(folder, planned[0], second=9)
     assert (verify(folder).ok, codes(verify(folder), "warning")) == (True, ["LOG_SUPERSEDED"])
