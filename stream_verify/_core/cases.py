@@ -129,6 +129,8 @@ class CaseValues(NamedTuple):
     sums: RunningSums | None = None  # with cells for each of `places`
     scope: Sequence[int] | None = None  # the places that it is about, ascending; None for all
     clusters: Sequence[int] | None = None  # for each case of the run, where the evidence declares them
+    # For the share of one category: what it divides. A category that no case is in may have no metric.
+    category_of: str | None = None
 
 
 def json_texts(values: Sequence[object]) -> list[str]:

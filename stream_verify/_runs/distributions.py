@@ -48,7 +48,9 @@ def binomial_tail(least: int, trials: int, chance: float = 0.5) -> float:
 
 def _normal_quantile(tail: float) -> float:
     """The standard library has one, but importing it costs more than a megabyte."""
-    return _climb(0, lambda z: (math.erfc(z / math.sqrt(2)) / 2 - tail) * math.sqrt(math.tau) * math.exp(z * z / 2))
+    return _climb(
+        0, lambda z: (math.erfc(z / math.sqrt(2)) / 2 - tail) * math.sqrt(math.tau) * math.exp(z * z / 2)
+    )
 
 
 def _climb(quantile: float, step_at: Callable[[float], float]) -> float:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from stream_verify._core.cases import CaseValues, RunningSums
+from stream_verify._core.runs import AGREES, MetricFacts
 from stream_verify._runs.pairing import Pairing
 
 
@@ -86,6 +87,25 @@ def align(old: CaseValues, new: CaseValues, pairing: Pairing) -> Aligned:
     if new.partly_scored:
         partly_scored = [at for at, index in enumerate(after) if new.places[index] in new.partly_scored]
     return Aligned(Side(old, before), Side(new, after), Side(old, lost), partly_scored)
+
+
+def with_empty_categories(
+    own: Mapping[str, MetricFacts], other: Mapping[str, MetricFacts]
+) -> dict[str, MetricFacts]:
+    """A run's metrics, and a share of 0 for each category that occurs only in the other run."""
+    siblings = {
+        each.values.category_of: each for each in own.values() if each.values and each.status == AGREES
+    }
+    metrics = dict(own)
+    for name, metric in other.items():
+        divided = metric.values and metric.values.category_of
+        if divided and name not in own and (sibling := siblings.get(divided)) and sibling.values:
+            zeros = array("d", [0]) * len(sibling.values.places)
+            partly_scored = dict.fromkeys(sibling.values.partly_scored, (0.0, 1.0))
+            values = sibling.values._replace(values=zeros, partly_scored=partly_scored)
+            direction = metric.direction
+            metrics[name] = sibling._replace(name=name, recomputed=0.0, direction=direction, values=values)
+    return metrics
 
 
 def index_in(ascending: Sequence[int], item: int) -> int | None:

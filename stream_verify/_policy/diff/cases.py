@@ -78,9 +78,7 @@ class CaseChanges:
         def add(change: str, indexes: Sequence[int]) -> None:
             sizes = array("d", (abs(gains[index]) / span for index in indexes))
             self._moved[change].add(
-                array("I", map(scores.places.__getitem__, indexes)),
-                sizes,
-                lambda at: move_of(indexes[at])
+                array("I", map(scores.places.__getitem__, indexes)), sizes, lambda at: move_of(indexes[at])
             )
 
         if metric.is_judged:

@@ -125,7 +125,8 @@ def _judge_run(start: Gate, pair: RunPair, run: RunDiff, options: DiffOptions) -
     if not (run.shared or run.is_group):
         return start._replace(reason="no case is in both, so none was compared")
     if faults:
-        return gate._replace(met=False, reason="; ".join(filter(None, (name_some(faults), gate.reason))))
+        reason = "; ".join(filter(None, (name_some(faults), gate.reason)))
+        return start._replace(reason=reason) if gate.met else gate._replace(reason=reason)
     if gate.met and not any(metric.status == COMPARED for metric in metrics):
         # A group's tasks are judged on their own.
         return None if run.is_group else start._replace(reason="no metric was recomputed in both runs")
@@ -142,13 +143,13 @@ def _same_settings(start: Gate, run: RunDiff) -> Gate:
 def _no_significant_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -> Gate:
     tested = [(each.adjusted_p_value, each) for each in metrics if each.adjusted_p_value is not None]
     reasons = [
-        f"{_went(each)}, which is beyond chance"
+        _went(each, ", beyond chance")
         for _, each in sorted(tested, key=lambda pair: pair[0])
         if each.is_significant
     ]
     # Where there is no test, nothing shows that a drop is chance.
     reasons += [
-        f"{_went(each)}, and has no test: {each.reason}"
+        _went(each, f", and has no test: {each.reason}")
         for each in metrics
         if each.status == COMPARED and each.p_value is None and _drop(each) > 0
     ]
@@ -212,10 +213,10 @@ def _drop(metric: MetricDiff) -> float:
     return 0.0 if abs(drop) <= _ROUNDING * max(abs(metric.old), abs(metric.new)) else float(f"{drop:.12g}")
 
 
-def _went(metric: MetricDiff) -> str:
+def _went(metric: MetricDiff, remark: str = "") -> str:
     text = f"{quote(metric.name)} went from {metric.old:.6g} to {metric.new:.6g}"
     if metric.unscored:
         text += f" with {count_of(metric.unscored, 'unscored case')} at their worst"
     if metric.status == NOT_CHECKED:
         text += " as recorded"
-    return text if metric.direction else f"{text} (set its direction, or leave it out with --metric)"
+    return text + remark + ("" if metric.direction else " (set its direction, or leave it out with --metric)")

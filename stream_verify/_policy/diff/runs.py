@@ -9,7 +9,7 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from stream_verify._core.runs import MetricFacts, RunFacts, finite
-from stream_verify._policy.diff.aligning import align
+from stream_verify._policy.diff.aligning import align, with_empty_categories
 from stream_verify._policy.diff.cases import CaseChanges
 from stream_verify._policy.diff.metrics import Compared, compare_group_metric, compare_metric, figure_of
 from stream_verify._policy.diff.options import DiffOptions
@@ -136,6 +136,7 @@ def _compare_metrics(
 ) -> Iterator[Compared]:
     new_places = sorted(pairing.new) if pairing.added else range(len(new.cases))
     before, after = _quality_metrics(old, pairing.old), _quality_metrics(new, new_places)
+    before, after = with_empty_categories(before, after), with_empty_categories(after, before)
     members = [name for name in set(old.members or ()).intersection(new.members or ()) if name in tasks]
     for name, metric in before.items():
         is_judged = options.chooses((old.name, new.name), name)

@@ -68,6 +68,18 @@ def test_without_a_direction_any_change_is_for_the_worse(gate):
     assert compare({"acc": Scored(ONES, None)}, ONES, **gate).met
 
 
+def test_a_category_that_does_not_occur_has_a_share_of_0():
+    def shares(labels):
+        run = made({label: Scored([each == label for each in labels], None) for label in sorted(set(labels))})
+        metrics = (each._replace(values=each.values._replace(category_of="kind")) for each in run.metrics)
+        return replace(run, metrics=tuple(metrics))
+
+    gate = {"require_no_significant_drop": True}
+    assert compare(shares("aaaaaaaaab"), shares("aaaaaaaaac"), **gate).met
+    result = compare(shares("aabbccddee"), shares("zzzzzzzzzz"), **gate)
+    assert result.why.startswith('"z" went from 0 to 1')
+
+
 @each_gate
 def test_what_was_not_checked_earns_nothing(gate):
     own = {"own": Scored(ONES, recorded=0.9)}
