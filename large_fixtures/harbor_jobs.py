@@ -142,7 +142,8 @@ class Job:
         yield "result.json", self._summary(named, len(pending), usages)
         yield "config.json", self._config(planned)
         release = {"version": "0.26.0" if self._is_new else "0.25.0", "is_editable": False}
-        yield "lock.json", {"schema_version": 3, "harbor": release, "trials": list(map(self._lock, planned))}
+        lock = {"schema_version": 3, "harbor": release, "n_concurrent_trials": 4}
+        yield "lock.json", lock | {"trials": list(map(self._lock, planned))}
 
     def _uuid(self) -> str:
         return str(uuid.UUID(int=self._rng.getrandbits(128), version=4))

@@ -21,8 +21,11 @@ def may_read(file: Preview) -> bool:
 
 
 def detect(listing: Listing) -> Iterator[Detected]:
-    report = listing.chosen or RESULT
-    file = listing.preview(report) if report in listing.candidates else Preview(report, b"")
+    names = listing.candidates
+    report = (
+        names[0] if len(names) == 1 and _is_summary(listing.preview(names[0])) else listing.chosen or RESULT
+    )
+    file = listing.preview(report) if report in names else Preview(report, b"")
     if _is_summary(file) or (report == RESULT and report not in listing.taken and _has_parts(listing)):
         owned, is_listed = [CONFIG, LOCK, "job.log"], False
         with suppress(OSError):  # A web server lists nothing.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 from stream_verify._core.runs import MetricFacts
 from stream_verify._core.types import is_number
 from stream_verify._formats.harbor.job import Job
+from stream_verify._formats.harbor.rewards import score_of
 from stream_verify._formats.harbor.trials import Trial
 from stream_verify._formats.metrics import MetricVerdicts, agrees
 from stream_verify._runs.builder import RunBuilder
-from stream_verify._runs.statistics import mean, total
+from stream_verify._runs.statistics import mean, standard_error, total
 
 _FUNCTIONS: dict[str, Callable[[Sequence[float]], float]] = {
     "mean": mean,
@@ -35,12 +36,10 @@ class Figures:
         self._verdicts = MetricVerdicts(job.findings)
         self._trials = trials
         self._scored_rows = [row for row, trial in enumerate(trials) if trial.rewards is not None]
-        self._scored = [trials[row].rewards or {} for row in self._scored_rows]
-        # The score comes first, whatever order the sender chose.
-        self._names = sorted(
-            {name for each in self._scored for name in each}, key=lambda n: (n != "reward", n)
-        )
-        self._is_aggregated = bool(self._scored) or not job.is_new
+        self._scored = [trials[row] for row in self._scored_rows]
+        self._aggregated = self._scored if job.is_new else trials
+        names = {name for trial in self._scored for name in trial.rewards or ()}
+        self._names = sorted(names, key=lambda name: (name != "reward", name))  # The first is the score.
 
     def check(self) -> tuple[MetricFacts, ...]:
         self._check_metrics()
@@ -79,7 +78,7 @@ class Figures:
             ):
                 name = label if function in ("mean", label) else f"{label}/{function}"
                 self._add(name, item.get(label), figure, reward, function)
-        if not self._is_aggregated:
+        if not self._aggregated:
             self._verdicts.absent("mean", direction="higher", values=self._builder.values("mean", [], []))
         for where, value in unchecked:
             self._verdicts.not_checked(str(where[-1]), where, value if is_number(value) else None, _SCRIPT)
@@ -96,26 +95,30 @@ class Figures:
 
     def _recompute(self, function: str) -> dict[str, float]:
         """The item that Harbor writes. Before 0.26.0, a trial that is not scored counts as 0."""
-        if not self._is_aggregated:
+        if not self._aggregated:
             return {}
         self._job.count_values(len(self._names) * len(self._trials))
-        zeros = [] if self._job.is_new else [0.0] * (len(self._trials) - len(self._scored))
-        figures = {name: _FUNCTIONS[function](self._column(name) + zeros) for name in self._names or [""]}
+        figures = {
+            name: _FUNCTIONS[function](_column(self._aggregated, name)) for name in self._names or [""]
+        }
         return figures if len(figures) > 1 else {function: figures.popitem()[1]}
 
-    def _column(self, reward: str) -> list[float]:
-        return [float(rewards.get(reward, 0)) for rewards in self._scored]
-
     def _add(self, name: str, recorded: object, figure: float, reward: str, function: str) -> None:
-        is_mean = function == "mean"
+        is_mean, error = function == "mean", None
+        if is_mean:
+            error = standard_error(
+                _column(self._aggregated, reward), [trial.task for trial in self._aggregated]
+            )
         values = self._builder.values(
-            *(name, self._scored_rows, self._column(reward)),
+            name,
+            self._scored_rows,
+            _column(self._scored, reward),
             reduce=_FUNCTIONS[function],
             aggregate=_FUNCTIONS[function],
             weighs_attempts=is_mean,
             decides_passing=is_mean,
         )
-        self._verdicts.agree(name, recorded, figure, direction="higher", values=values)
+        self._verdicts.agree(name, recorded, figure, direction="higher", standard_error=error, values=values)
 
     def _check_pass_at_k(self) -> None:
         """H8: `pass_at_k` has the chance that k attempts at a task hold a pass, if each reward is 0 or 1."""
@@ -123,33 +126,39 @@ class Figures:
         if recorded is None or not (recorded or self._job.is_finished):
             return
         by_task = defaultdict(list)
-        for trial in self._trials:
-            if trial.rewards is not None or not self._job.is_new:
-                by_task[trial.task].append([0] if trial.rewards is None else list(trial.rewards.values()))
+        for trial in self._aggregated:
+            by_task[trial.task].append([0] if trial.rewards is None else list(trial.rewards.values()))
         is_binary = all(rewards in ([0], [1]) for attempts in by_task.values() for rewards in attempts)
         fewest = min(map(len, by_task.values()), default=0) if is_binary else 0
-        sizes = {str(k): k for k in range(2, fewest + 1) if k % 5 == 0 or k.bit_count() == 1}
-        self._job.count_values(len(sizes) * len(self._trials))
-        if recorded.keys() != sizes.keys():
-            self._verdicts.disagree(
-                "pass_at_k", path, list(recorded), list(sizes), "it has other values of k"
-            )
+        if recorded.keys() != set(labels := list(map(str, _sizes(fewest)))):
+            self._verdicts.disagree("pass_at_k", path, list(recorded), labels, "it has other values of k")
             return
-        numbers = [float(*rewards.values()) for rewards in self._scored] if sizes else []
-        for label, k in sizes.items():
-            figure = mean([_pass_at(k, [only for [only] in attempts]) for attempts in by_task.values()])
-            if agrees(recorded[label], figure):
-                name, reduce = f"pass@{k}", partial(_pass_at, k)
+        # One unscored trial takes a k out of the summary. The run keeps it, to compare with other runs.
+        sizes = _sizes(min(Counter(trial.task for trial in self._trials).values()) if fewest else 0)
+        self._job.count_values(len(sizes) * len(self._trials))
+        numbers = [score_of(trial.rewards) for trial in self._scored]
+        for k in sizes:
+            name, claim, reduce = f"pass@{k}", recorded.get(str(k)), partial(_pass_at, k)
+            figure = mean([reduce([only for [only] in attempts]) for attempts in by_task.values()])
+            if k > fewest or agrees(claim, figure):
                 values = self._builder.values(
                     name, self._scored_rows, numbers, reduce=reduce, decides_passing=False
                 )
-                self._verdicts.agree(name, recorded[label], figure, direction="higher", values=values)
+                self._verdicts.agree(name, claim, figure, direction="higher", values=values)
             else:
-                self._verdicts.disagree(f"pass@{k}", (*path, label), recorded[label], figure)
+                self._verdicts.disagree(name, (*path, str(k)), claim, figure)
+
+
+def _column(trials: Sequence[Trial], reward: str) -> list[float]:
+    return [float(trial.rewards.get(reward, 0)) if trial.rewards else 0.0 for trial in trials]
+
+
+def _sizes(most: int) -> list[int]:
+    return [k for k in range(2, most + 1) if k % 5 == 0 or k.bit_count() == 1]
 
 
 def _pass_at(k: int, rewards: Sequence[float]) -> float:
-    """1 - C(n - c, k) / C(n, k), without its huge integers. With fewer than k attempts, whether any passed."""
+    """1 - C(n - c, k) / C(n, k), without huge integers. With fewer than k attempts, whether any passed."""
     count = len(rewards)
     fewer, more = sorted((rewards.count(1), min(k, count)))
     return 1 - math.prod(max(0.0, 1 - more / left) for left in range(count, count - fewer, -1))

@@ -18,6 +18,7 @@ from stream_verify._scan.damage import reading
 from stream_verify._scan.json_file import Rows, TakeRows, scan_json
 from stream_verify._scan.record import STRING, Declaration, array_of
 from stream_verify._scan.selection import Selection
+from stream_verify._scan.table import Cells
 from stream_verify._scan.values import decode_head
 
 EVALS = ("stats", "evals")
@@ -144,9 +145,11 @@ class Job:
         refuse_past(limits.TRIALS, len(listed), "trials", self.findings.file, rows.table)
 
     def _take_plan(self, rows: Rows) -> None:
-        trials = records.PLAN.rests(rows, LOCK)
+        trials = Cells(rows.columns[-1])
         self.locked_trials = rows.start + len(trials.codes)
         refuse_past(limits.TRIALS, self.locked_trials, "trials", LOCK, rows.table)
-        for trial in trials.values:
-            self.locked_digests.add(trial["task"]["digest"])
-            self.locked_tasks[trial["task"]["source"]].add(trial["task"]["name"])
+        for trial, row, _ in trials.each_distinct():
+            path = (*rows.table, rows.start + row)
+            task = records.TRIAL_LOCK.read(trial, LOCK, path, shows_values=False)["task"]
+            self.locked_digests.add(task["digest"])
+            self.locked_tasks[task["source"]].add(task["name"])

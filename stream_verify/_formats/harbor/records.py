@@ -99,8 +99,7 @@ JOB_CONFIG = map_of(
 )
 TRIAL_CONFIG = shaped(shape.members(dict.fromkeys(OF_ONE_TRIAL, shape.DROP), others=shape.KEEP), OBJECT)
 TRIAL_LOCK = record(task=optional(record(name=_LABEL, digest=_LABEL, source=_LABEL), {}))
-PLAN = table_of(TRIAL_LOCK)
-JOB_LOCK = record(trials=PLAN, invocation=optional(ANY))
+JOB_LOCK = record(trials=table_of(TRIAL_LOCK), invocation=optional(ANY))
 
 FAILED_TESTS = tagged_array_of("status", ["failed"], record(name=optional(clipped(MESSAGE_BYTES), "")))
 TEST_REPORT = record(results=record(tests=FAILED_TESTS))

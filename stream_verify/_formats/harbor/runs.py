@@ -86,7 +86,8 @@ def _settings(job: Job, origins: set[Origin]) -> RunSettings:
         origin.setup.agent | origin.setup.tools | {("agent.version", origin.version or "unknown")}
         for origin in origins
     )
-    candidate.pop("agent.model_name", None)
+    for name in ("agent.name", "agent.model_name"):  # They say who the candidate is.
+        candidate.pop(name, None)
     candidate |= {"n_attempts": job.config["n_attempts"], "max_retries": job.config["retry"]["max_retries"]}
     if job.task_filters:
         candidate["task_limit"] = _joined(str(path[-1]) for path in job.task_filters)
