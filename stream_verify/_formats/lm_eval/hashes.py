@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from hashlib import sha256
-from json.encoder import encode_basestring as _quoted
 from typing import Any
 
 from stream_verify._core.findings import MISSING, Findings
@@ -15,12 +13,14 @@ class Hashes:
         self._findings = findings  # of the samples file
         self._task_hash = sha256()
 
-    def check_line(self, line: dict[str, Any], number: int, prompt_digest: str | None) -> None:
+    def check_line(
+        self, line: dict[str, Any], number: int, prompt_digest: str | None, doc_digest: str
+    ) -> None:
         recorded = line["doc_hash"], line["prompt_hash"], line["target_hash"]
         self._task_hash.update("".join(recorded).encode())
 
         # L10: only a warning, because a task's scoring code may edit the document before it is written.
-        if (digest := _digest(_indented(line["doc"]))) != recorded[0]:
+        if (digest := doc_digest) != recorded[0]:
             message = f"is not the hash of the document with doc_id {line['doc_id']}"
             details: dict[str, Any] = {"recorded": recorded[0], "expected": digest, "line": number}
             self._findings.warn("DOCUMENT_CHANGED", ("doc_hash",), message, **details)
@@ -67,17 +67,3 @@ def digest_of_prompt(prompt: object) -> str | None:
 
 def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()
-
-
-def _indented(value: Any, margin: str = "\n") -> str:
-    """`json.dumps(value, indent=2, ensure_ascii=False)`, which is several times slower before Python 3.14."""
-    inner, parts = margin + "  ", []
-    if type(value) is dict and value:
-        for key, item in value.items():
-            parts.append(f"{_quoted(key)}: {_quoted(item) if type(item) is str else _indented(item, inner)}")
-        return f"{{{inner}{(',' + inner).join(parts)}{margin}}}"
-    if type(value) is list and value:
-        for item in value:
-            parts.append(_quoted(item) if type(item) is str else _indented(item, inner))
-        return f"[{inner}{(',' + inner).join(parts)}{margin}]"
-    return str(value) if type(value) is int else json.dumps(value, ensure_ascii=False)

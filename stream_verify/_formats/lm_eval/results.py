@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from stream_verify._core import types
-from stream_verify._core.findings import Findings, refuse_past
+from stream_verify._core.findings import refuse_past
 from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.detect import unsupported
@@ -17,44 +17,34 @@ from stream_verify._io.interface import File
 from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import reading
 from stream_verify._scan.json_file import scan_json
+from stream_verify._scan.record import ANY, STRING, array_of, clipped, map_of, optional, record
 from stream_verify._scan.selection import Selection
-from stream_verify._scan.shape import DROP, KEEP, Shape, clip, items, members
 from stream_verify._scan.values import decode
 
-_SHORT = clip(1024)
-
-
-def _only(*names: str, **shapes: Shape) -> Shape:
-    return members(dict.fromkeys(names, _SHORT) | shapes, others=DROP)
-
-
-_CONFIG = _only(
-    *("output_type", "target_delimiter", "doc_to_text", "dataset_path", "dataset_name"),
-    process_results=clip(8),  # Only whether these two are there matters.
-    doc_to_target=clip(8),
-    metric_list=items(_only("metric", "aggregation")),
-    filter_list=items(_only("name")),
-)
-_BY_NAME = ("results", "groups", "group_subtasks", "n-samples", "task_hashes", "higher_is_better")
-_SELECTION = Selection(
-    _only(
-        *("model_name", "date"),
-        **dict.fromkeys(_BY_NAME, KEEP),
-        config=_only("limit"),
-        configs=members({}, others=_CONFIG),
-    ),
-    limits.SCANNING,
-    allows_nan=True,
-)
 _COUNT = types.int_between(0, 2**53)
-_LIMIT = types.Type("null or a number, 0 or more", lambda value: value is None or types.DURATION.holds(value))
-_NAMES = types.Type(
-    "an array of names", lambda value: type(value) is list and all(type(name) is str for name in value)
+_SHORT = optional(clipped(1024))
+_CONFIG = record(
+    dict.fromkeys(
+        ("output_type", "doc_to_text", "doc_to_target", "process_results", "dataset_path", "dataset_name"),
+        _SHORT,
+    ),
+    target_delimiter=optional(clipped(1024), " "),
+    metric_list=optional(array_of(record(metric=_SHORT, aggregation=_SHORT)), []),
+    filter_list=optional(array_of(record(name=STRING)), []),
 )
-_FILTERS = types.Type(
-    "an array of objects that each have a name",
-    lambda value: type(value) is list and all(type(f) is dict and type(f.get("name")) is str for f in value),
+_RESULTS = record(
+    {"n-samples": map_of(record(original=_COUNT, effective=_COUNT))},
+    results=map_of(types.OBJECT),
+    configs=map_of(_CONFIG),
+    group_subtasks=optional(map_of(array_of(STRING)), {}),
+    groups=optional(map_of(types.OBJECT), {}),
+    task_hashes=optional(map_of(types.DIGEST), {}),
+    higher_is_better=optional(types.OBJECT, {}),
+    config=optional(record(limit=optional(types.DURATION)), {}),
+    model_name=_SHORT,
+    date=_SHORT,
 )
+_SELECTION = Selection(_RESULTS.shape, limits.SCANNING, allows_nan=True)
 
 
 class Claim(NamedTuple):
@@ -102,39 +92,32 @@ class Results(NamedTuple):
     created_at: str | None
 
 
-def read_results(reader: HashingReader, file: File, findings: Findings) -> Results | None:
+def read_results(reader: HashingReader, file: File) -> Results:
     with reading(reader, file) as chunks:
         # Not `read_json`, whose limit on values is too low for thousands of tasks.
         head = decode(scan_json(chunks, file, _SELECTION))
     if type(head.get("results")) is dict and "n-samples" not in head and "task_hashes" not in head:
         raise unsupported(file.path, "in the layout of lm-eval before 0.4.3")
 
-    def each(name: str, wanted: types.Type, *, is_optional: bool = False) -> dict[str, Any]:
-        if is_optional and name not in head:
-            return {}
-        values = types.member(head, name, types.OBJECT, (), findings)
-        keys = values if type(values) is dict else ()
-        return {key: types.member(values, key, wanted, (name,), findings) for key in keys}
-
-    rows, configs, sizes = (each(name, types.OBJECT) for name in ("results", "configs", "n-samples"))
-    groups = each("group_subtasks", _NAMES, is_optional=True)
-    copies = each("groups", types.OBJECT, is_optional=True)
-    task_hashes = each("task_hashes", types.DIGEST, is_optional=True)
-    limit = types.require(_object(head.get("config")).get("limit"), _LIMIT, ("config", "limit"), findings)
-    if findings.error_count:
-        return None
+    head = _RESULTS.read(head, file.path)
+    rows, configs, sizes = head["results"], head["configs"], head["n-samples"]
     refuse_past(limits.TASKS, len(configs), "tasks", file.path, ("configs",))
     for name, row in rows.items():
         refuse_past(limits.METRICS, sum("," in key for key in row), "metrics", file.path, ("results", name))
-        if "sample_len" in row:
-            types.member(row, "sample_len", _COUNT, ("results", name), findings)
-    tasks = {name: _task(name, configs[name], rows.get(name, {}), sizes, findings) for name in configs}
-    if findings.error_count:
-        return None
-    groups = {name: names for name, names in groups.items() if names and name not in tasks}
-    directions = _object(head.get("higher_is_better"))
-    model, created_at = _model(head.get("model_name")), _timestamp(head.get("date"))
-    return Results(tasks, rows, groups, copies, task_hashes, directions, limit, model, created_at)
+        record(sample_len=optional(_COUNT)).read(row, file.path, ("results", name))
+    record(dict.fromkeys(configs, ANY)).read(dict(sizes), file.path, ("n-samples",))
+    tasks = {name: _task(name, configs[name], rows.get(name, {}), sizes[name]) for name in configs}
+    groups = {name: names for name, names in head["group_subtasks"].items() if names and name not in tasks}
+    by_name = head["groups"], head["task_hashes"], head["higher_is_better"]
+    return Results(
+        tasks,
+        rows,
+        groups,
+        *by_name,
+        head["config"]["limit"],
+        _model(head["model_name"]),
+        _timestamp(head["date"]),
+    )
 
 
 def claims_of(row: Mapping[str, Any]) -> list[Claim]:
@@ -147,19 +130,10 @@ def claims_of(row: Mapping[str, Any]) -> list[Claim]:
     return list(claims.values())
 
 
-def _task(name: str, config: dict[str, Any], row: Any, sizes: dict[str, Any], findings: Findings) -> Task:
-    size = types.member(sizes, name, types.OBJECT, ("n-samples",), findings)
-    original, effective = (
-        types.member(size, key, _COUNT, ("n-samples", name), findings) if name in sizes else 0
-        for key in ("original", "effective")
-    )
-    filter_list = config.get("filter_list") or [{"name": "none"}]
-    if types.require(filter_list, _FILTERS, ("configs", name, "filter_list"), findings) is not filter_list:
-        filter_list = []
-    refuse_past(limits.FILTERS, len(filter_list), "filters", findings.file, ("configs", name))
-    filters = tuple(dict.fromkeys(entry["name"] for entry in filter_list))
-    entries = map(_object, config["metric_list"] if type(config.get("metric_list")) is list else ())
-    listed = {str(entry.get("metric")): entry.get("aggregation") for entry in entries}
+def _task(name: str, config: dict[str, Any], row: Any, size: dict[str, int]) -> Task:
+    refuse_past(limits.FILTERS, len(config["filter_list"]), "filters", path=("configs", name))
+    filters = tuple(dict.fromkeys(entry["name"] for entry in config["filter_list"])) or ("none",)
+    listed = {str(entry["metric"]): entry["aggregation"] for entry in config["metric_list"]}
 
     # The order of a JSON object's keys is easily lost, so it must not decide which metric is the score.
     filter_ranks, metric_ranks = ({name: n for n, name in enumerate(names)} for names in (filters, listed))
@@ -167,11 +141,16 @@ def _task(name: str, config: dict[str, Any], row: Any, sizes: dict[str, Any], fi
         claims_of(row),
         key=lambda c: (filter_ranks.get(c.filter, 0), metric_ranks.get(c.metric, len(listed)), c.key),
     )
-    return Task(name, config, listed, filters, tuple(claims), original, effective, row.get("sample_len"))
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if type(value) is dict else {}
+    return Task(
+        name,
+        config,
+        listed,
+        filters,
+        tuple(claims),
+        size["original"],
+        size["effective"],
+        row.get("sample_len"),
+    )
 
 
 def _model(name: Any) -> str | None:

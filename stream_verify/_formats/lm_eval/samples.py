@@ -6,6 +6,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 from typing import Any
 
 from stream_verify._core import types
@@ -22,7 +23,8 @@ from stream_verify._scan.damage import reading
 from stream_verify._scan.json_file import Rows, scan_json
 from stream_verify._scan.selection import Selection
 from stream_verify._scan.shape import DROP, KEEP, Shape, clip, in_column, lines, members, table
-from stream_verify._scan.values import decode_column_to_utf8, decode_filled_column
+from stream_verify._scan.table import hash_indented
+from stream_verify._scan.values import decode_column, decode_column_to_utf8, decode_filled_column
 
 DIGEST_BYTES = 32
 _START_OF_LINE = 64  # bytes, enough to show its doc_id
@@ -42,7 +44,7 @@ def _selection(for_scoring: Shape) -> Selection:
     first_request = members({"arg_0": in_column(0, KEEP), "arg_1": for_scoring}, others=DROP)
     arguments = members({"gen_args_0": first_request}, others=members({"arg_1": for_scoring}, others=DROP))
     named = {
-        "doc": KEEP,
+        "doc": in_column(1, KEEP),
         "target": KEEP,
         "arguments": arguments,
         "resps": DROP,
@@ -126,16 +128,18 @@ class Samples:
 
     def _take(self, rows: Rows) -> None:
         """Each step takes the whole batch before the next begins, which is quicker."""
-        prompts, batch = decode_column_to_utf8(rows.columns[0]), decode_filled_column(rows.columns[1])
+        prompts, batch = decode_column_to_utf8(rows.columns[0]), decode_filled_column(rows.columns[2])
         digests = list(map(digest_of_prompt, prompts))
-        for line, prompt, digest in zip(batch, prompts, digests, strict=True):
+        documents = zip(decode_column(rows.columns[1]), hash_indented(rows.columns[1], sha256), strict=True)
+        for line, prompt, digest, (doc, doc_digest) in zip(batch, prompts, digests, documents, strict=True):
+            line.update({} if doc is MISSING else {"doc": doc})
             self.line_count += 1
-            if prompt is MISSING:
+            if MISSING in (prompt, doc):
                 self._refuse(line)
             # It came in a column of its own, so that no `str` is made of it.
             line["arguments"]["gen_args_0"]["arg_0"] = prompt
             try:
-                self._add(line, self.line_count, digest)
+                self._add(line, self.line_count, digest, doc_digest.hex())
             except WRONG_SHAPE:
                 self._refuse(line)
                 raise
@@ -144,7 +148,7 @@ class Samples:
                 self.lines_rescored += check_line_score(self._scorer, self._task, line, number, self.findings)
         refuse_past(limits.LINES, self._lines_before + self.line_count, "lines in a run", self.findings.file)
 
-    def _add(self, line: Line, number: int, prompt_digest: str | None) -> None:
+    def _add(self, line: Line, number: int, prompt_digest: str | None, doc_digest: str) -> None:
         doc_id, doc_hash = line["doc_id"], bytes.fromhex(line["doc_hash"])
         if type(doc_id) is not int or len(doc_hash) != DIGEST_BYTES:
             raise ValueError
@@ -159,7 +163,7 @@ class Samples:
         for metric in line["metrics"] if type(line.get("metrics")) is list else ():
             if str(metric) not in kept.values:
                 self.unclaimed = self.unclaimed or (number, metric)
-        self.hashes.check_line(line, number, prompt_digest)
+        self.hashes.check_line(line, number, prompt_digest, doc_digest)
 
     def _refuse(self, line: Line) -> None:
         """L3: each line is an object with these members. This names the one that could not be used."""

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.findings import MISSING, Findings, past_limit
-from stream_verify._core.limits import describe_bytes
+from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._core.text import count_of
 from stream_verify._formats.interface import Handoff, Listing
@@ -24,9 +23,8 @@ from stream_verify._formats.lm_eval.names import date_of_results, samples_name
 from stream_verify._formats.lm_eval.results import Results, Task, claims_of, read_results
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.metrics import require_recomputed_metrics
+from stream_verify._io.handoff_files import HandoffFiles
 from stream_verify._io.interface import File, Unlisted
-from stream_verify._io.placeholders import regular_file
-from stream_verify._io.reader import HashingReader
 from stream_verify._runs.builder import RunBuilder
 from stream_verify._runs.judging import group_run, named_run
 
@@ -39,10 +37,13 @@ _NOT_HERE = "its samples file is not beside the results; ask for the samples_*.j
 
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     reader, findings = handoff.reader, findings.about(handoff.report)
-    results = read_results(reader, _file(reader, handoff.report), findings)
-    if results is None:
+    folder = HandoffFiles(reader, limits.RUN_BYTES, limits.RUN_BYTES)
+    if (report := folder.file(handoff.report, findings)) is None:
         return None
-    files, why_absent = _samples_files(handoff, results, findings)
+    results = read_results(reader, report)
+    files, why_absent = _samples_files(handoff, results, folder, findings)
+    if findings.error_count:
+        return None
 
     runs: dict[str, RunFacts] = {}
     line_count = lines_rescored = 0
@@ -60,7 +61,8 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
                 check_count(results, task, samples, doc_ids, row.findings)
             samples.hashes.check_task(task.name, results.task_hashes.get(task.name, MISSING), row.findings)
             check_claims(task, samples, row)
-            runs[task.name] = _task_run(results, task, samples, row)
+            if not findings.error_count:
+                runs[task.name] = _task_run(results, task, samples, row)
         line_count += samples.line_count
         lines_rescored += samples.lines_rescored
         if line_count > limits.LINES:
@@ -86,7 +88,9 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     return Facts(KIND, all_runs, case_noun="sample")
 
 
-def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tuple[dict[str, File], str]:
+def _samples_files(
+    handoff: Handoff, results: Results, folder: HandoffFiles, findings: Findings
+) -> tuple[dict[str, File], str]:
     """L2: each task has a samples file, and each samples file of that date has a task.
 
     Returns the files by task, and what to say of a task that has none.
@@ -100,7 +104,8 @@ def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tu
         if is_in_folder and isinstance(source, Unlisted):
             source.fetch(name)
         if is_in_folder and source.entry(name):
-            files[task] = _file(handoff.reader, name)
+            if file := folder.file(name, findings):
+                files[task] = file
         elif results.task_hashes:
             findings.warn("SAMPLES_NOT_SHARED", (), "is missing, so its task is not checked", file=name)
     if (listed := samples_by_date(Listing(source))) is None:
@@ -111,14 +116,6 @@ def _samples_files(handoff: Handoff, results: Results, findings: Findings) -> tu
             "SAMPLES_UNCLAIMED", (), "belongs to no task in the results, and was not read", file=name
         )
     return files, why_absent
-
-
-def _file(reader: HashingReader, name: str) -> File:
-    file = regular_file(reader.source, name)
-    reader.expected_bytes += file.entry.size
-    if reader.expected_bytes > limits.RUN_BYTES:
-        raise past_limit(f"{describe_bytes(limits.RUN_BYTES)} for a run's files together", name)
-    return file
 
 
 def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings) -> list[RunFacts]:
@@ -157,12 +154,17 @@ def _group_runs(results: Results, tasks: dict[str, RunFacts], findings: Findings
 
 def _task_run(results: Results, task: Task, samples: Samples, row: Row) -> RunFacts:
     builder, metrics = RunBuilder(), _metrics(results, row)
-    lines = samples.filters[metrics[0].name.split(",", 1)[1] if metrics else task.filters[0]]
-    builder.add_attempts(lines.doc_ids, recorded_hashes=bytes(lines.doc_hashes))
-    values = lines.values[metrics[0].name.split(",", 1)[0]] if metrics else None
-    if values and values.aggregation and values.aggregation.scores_one_line:
-        numbers = list(map(values.aggregation.total, zip(values.firsts), zip(values.seconds)))
-        metrics[0] = metrics[0]._replace(values=builder.values(metrics[0].name, values.rows, numbers))
+    first = samples.filters[task.filters[0]]
+    builder.add_attempts(first.doc_ids, recorded_hashes=bytes(first.doc_hashes))
+    case_rows = {doc_id: row for row, doc_id in enumerate(first.doc_ids)}
+    for place, metric in enumerate(metrics):
+        name, filter = metric.name.split(",", 1)
+        values = samples.filters[filter].values.get(name)
+        if values and values.aggregation and values.aggregation.scores_one_line:
+            rows = [case_rows[samples.filters[filter].doc_ids[row]] for row in values.rows]
+            numbers = list(map(values.aggregation.total, zip(values.firsts), zip(values.seconds)))
+            scored = builder.values(metric.name, rows, numbers, decides_passing=place == 0)
+            metrics[place] = metric._replace(values=scored)
     return builder.finish(metrics, **_identity(results, row))
 
 
