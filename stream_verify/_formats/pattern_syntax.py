@@ -1,0 +1,153 @@
+"""Compile a pattern that was written for Python's `re` with the `regex` package, unless it is too costly.
+
+The two differ in syntax, and in which characters are letters and spaces. So `re` parses the pattern, and the
+tree is written out again in terms that mean the same to `regex`. The tree also shows what it can cost.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+import warnings
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import regex
+
+PATTERN_CHARACTERS = 2_000
+PATTERN_NODES = 5_000  # `regex` compiles a copy of a repeated part for each repeat that is required.
+TEXT_CHARACTERS = 1_000_000
+_BACKTRACKING_NODES = 200_000  # Each pass through a repeated group is remembered, until the match ends.
+_UNTIMED_STEPS = 2e7
+
+_parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+
+_WORD = r"[\p{L}\p{N}_]"
+_CLASSES = {"DIGIT": r"\d", "SPACE": r"\s\x1c-\x1f", "WORD": _WORD[1:-1]}
+_ASCII_CLASSES = {"DIGIT": "0-9", "SPACE": r"\t-\r ", "WORD": "0-9A-Za-z_"}
+_ONE_CHARACTER = {"LITERAL", "NOT_LITERAL", "ANY", "IN"}
+_REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "+"}
+
+
+class Compiled(NamedTuple):
+    regex: Any
+    node_count: int
+    longest_text: int  # in which a search has bounded memory
+    untimed_length: float  # In a text no longer than this, even the slowest search needs no timeout.
+
+
+class _Part(NamedTuple):
+    """A part of a pattern. In n characters it can match in at most `ways` * n ** `degree` ways."""
+
+    text: str
+    node_count: int = 1
+    ways: float = 1
+    degree: float = 0
+    repeated_nodes: int = 0  # those inside groups that repeat
+
+
+class _TooCostly(Exception):
+    pass
+
+
+def compile_pattern(pattern: str) -> Compiled | None:
+    """None if the pattern is not valid, or is past a limit."""
+    if len(pattern) > PATTERN_CHARACTERS:
+        return None
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about syntax that a later Python may read in another way
+            tree = _parser.parse(pattern)
+        whole = _sequence(tree, tree.state.flags)
+        if whole.node_count > PATTERN_NODES:
+            return None
+        compiled = regex.compile(f"(?V1-f{'i' * bool(tree.state.flags & re.I)}){whole.text}")
+    except (_TooCostly, re.error, regex.error, RecursionError, OverflowError, ValueError):
+        return None
+    regex.purge()  # Its own cache would keep 500 patterns of any size.
+    longest = _BACKTRACKING_NODES // whole.repeated_nodes if whole.repeated_nodes else TEXT_CHARACTERS
+    # A search tries each way, at each place in the text.
+    untimed = (_UNTIMED_STEPS / whole.ways / (whole.node_count + 1)) ** (1 / (whole.degree + 1)) - 2
+    return Compiled(compiled, whole.node_count + 1, longest, untimed)
+
+
+def _sequence(nodes: Any, flags: int) -> _Part:
+    parts = [_node(kind.name, value, flags) for kind, value in nodes]
+    return _Part(
+        "".join(part.text for part in parts),
+        sum(part.node_count for part in parts),
+        math.prod(float(part.ways) for part in parts),
+        sum(part.degree for part in parts),
+        sum(part.repeated_nodes for part in parts),
+    )
+
+
+def _node(kind: str, value: Any, flags: int) -> _Part:
+    if kind in _ONE_CHARACTER:
+        return _Part(_character(kind, value, flags), len(value) if kind == "IN" else 1)
+    if kind in _REPEATS:
+        return _repeat(*value, _REPEATS[kind], flags)
+    if kind == "AT":
+        return _Part(_anchor(value.name, flags))
+    if kind == "BRANCH":
+        texts, counts, ways, degrees, repeated = zip(
+            *(_sequence(each, flags) for each in value[1]), strict=True
+        )
+        return _Part(
+            f"(?:{'|'.join(texts)})", sum(counts) + len(counts), sum(ways), max(degrees), sum(repeated)
+        )
+    if kind == "SUBPATTERN":
+        number, added, removed, nodes = value
+        opening = "(" if number else "(?i:" if added & re.I else "(?-i:" if removed & re.I else "(?:"
+        return _enclosed(opening, _sequence(nodes, (flags | added) & ~removed))
+    if kind in ("ASSERT", "ASSERT_NOT"):
+        inner = _sequence(value[1], flags)
+        if inner.repeated_nodes:  # It could remember the whole text again at each place.
+            raise _TooCostly
+        return _enclosed(f"(?{'<' * (value[0] < 0)}{'=' if kind == 'ASSERT' else '!'}", inner)
+    if kind == "ATOMIC_GROUP":
+        return _enclosed("(?>", _sequence(value, flags))
+    if kind == "GROUPREF":
+        return _Part(rf"\g<{value}>", degree=1)
+    raise _TooCostly
+
+
+def _enclosed(opening: str, inner: _Part) -> _Part:
+    return inner._replace(text=f"{opening}{inner.text})", node_count=inner.node_count + 1)
+
+
+def _repeat(least: int, most: int, nodes: Any, suffix: str, flags: int) -> _Part:
+    inner = _sequence(nodes, flags)
+    text = f"(?:{inner.text}){{{least},{'' if most == _parser.MAXREPEAT else most}}}{suffix}"
+    node_count = (inner.node_count + 1) * (least + 1)
+    if most <= 1:
+        return inner._replace(text=text, node_count=node_count, ways=inner.ways + 1)
+    if len(nodes) == 1 and nodes[0][0].name in _ONE_CHARACTER:
+        return _Part(text, node_count, degree=1)
+    return _Part(text, node_count, degree=math.inf, repeated_nodes=node_count)
+
+
+def _character(kind: str, value: Any, flags: int) -> str:
+    if kind == "ANY":
+        return "(?s:.)" if flags & re.S else "."
+    if kind == "IN":
+        return f"[{''.join(_character(each.name, item, flags) for each, item in value)}]"
+    if kind == "CATEGORY":
+        members = (_ASCII_CLASSES if flags & re.A else _CLASSES)[value.name.rpartition("_")[2]]
+        return f"[^{members}]" if "_NOT_" in value.name else members
+    if kind == "RANGE":
+        return rf"\U{value[0]:08x}-\U{value[1]:08x}"
+    return "^" if kind == "NEGATE" else rf"\U{value:08x}" if kind == "LITERAL" else rf"[^\U{value:08x}]"
+
+
+def _anchor(name: str, flags: int) -> str:
+    word = f"[{_ASCII_CLASSES['WORD']}]" if flags & re.A else _WORD
+    return {
+        "AT_BEGINNING": "(?m:^)" if flags & re.M else "^",
+        "AT_END": "(?m:$)" if flags & re.M else "$",
+        "AT_BEGINNING_STRING": r"\A",
+        "AT_END_STRING": r"\Z",
+        "AT_BOUNDARY": f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))",
+        "AT_NON_BOUNDARY": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}))",
+    }[name]
