@@ -87,7 +87,8 @@ def _node(kind: str, value: Any, flags: int) -> _Part:
     if kind in _ONE_CHARACTER:
         return _Part(_character(kind, value, flags), len(value) if kind == "IN" else 1)
     if kind in _REPEATS:
-        return _repeat(*value, _REPEATS[kind], flags)
+        least, most, nodes = value
+        return _repeat(least, most, nodes, _REPEATS[kind], flags)
     if kind == "AT":
         return _Part(_anchor(value.name, flags))
     if kind == "BRANCH":

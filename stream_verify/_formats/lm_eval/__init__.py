@@ -9,10 +9,10 @@ FORMAT = Format(
     name="lm-eval",
     package=__name__,
     looks_like="lm-eval's results_<date>.json",
-    kinds=(Kind(KIND, "results.json", r"samples_[^/]+\.jsonl"),),
+    kinds=(Kind(KIND, "results.json", r"(?i)(samples_[^/]+\.json|[^/]+\.jsonl)(\.(gz|zst|xz|bz2))?"),),
     schema_version="stream-verify.lm-eval.v1",
     scope=(
-        "Checks that the recorded metrics follow from the recorded samples. "
+        "Checks that the recorded metrics follow from the samples, and their scores from the responses. "
         "Does not run the model, and does not show that it gave those responses or who wrote the files."
     ),
     file_bytes=RUN_BYTES,

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from array import array
 from collections.abc import Callable, Sequence
-from operator import eq
+from functools import partial
+from itertools import chain, compress, filterfalse
 from typing import Any, NamedTuple
 
-from stream_verify._formats.lm_eval.results import Task
+from stream_verify._core.cases import RunningSums
+from stream_verify._core.findings import MISSING
+from stream_verify._formats import corpus_metrics as corpus
+from stream_verify._formats import translation_metrics as translation
+from stream_verify._runs import statistics
+from stream_verify._scan.table import Cells
 
 Numbers = Sequence[float]
 
 # What reading a value of another shape than expected can raise
-WRONG_SHAPE = (TypeError, ValueError, LookupError, AttributeError, OverflowError)
+WRONG_SHAPE = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
 _BOOLEANS = {"True": 1.0, "False": 0.0}
 
 
 class Aggregation(NamedTuple):
-    read: Callable[[Any], tuple[float, float]]  # one line's value, as two numbers
-    total: Callable[[Numbers, Numbers], float]  # from the first and the second number of every line
-    scores_one_line: bool = True  # whether the total of a single line means anything
+    """The figure is `of_numbers` of one number for each line, or else `of_sums` of several."""
+
+    read: Callable[[Any], Numbers]  # from a line's value to its numbers
+    of_numbers: Callable[[Numbers], float] | None = None
+    of_sums: Callable[[corpus.Sums], float] | None = None
+    terms: Callable[[Numbers], corpus.Terms] = corpus.numbered_terms
+    scores_one_line: bool = True  # whether the figure of a single line means anything
     tolerance: float = 0  # absolute, for values that were rounded when they were written
 
 
@@ -29,92 +39,128 @@ def number(value: Any) -> float:
     return _BOOLEANS[value] if value in _BOOLEANS else float(value)
 
 
-def divide(dividend: float, divisor: float) -> float:
-    """As NumPy does it: by zero gives an infinity or NaN."""
-    return dividend / divisor if divisor else dividend * math.inf
+def listed(value: Any) -> list[Any]:
+    """A list, which lm-eval writes as a string if it was a NumPy array."""
+    if type(value) is str and value.startswith("["):
+        return value.strip("[]").split()
+    return list.copy(value)
 
 
-def mean(values: Numbers, _: Numbers = ()) -> float:
-    return divide(sum(values), len(values))
+def _one_number(value: Any) -> Numbers:
+    return (number(value),)
 
 
-def stderr_of_mean(values: Numbers) -> float:
-    centre, count = mean(values), len(values)
-    return math.sqrt(divide(sum((value - centre) * (value - centre) for value in values), count - 1) / count)
-
-
-def _single(value: Any) -> tuple[float, float]:
-    return number(value), 1.0
-
-
-def _pair(value: Any) -> tuple[float, float]:
-    if type(value) is not list:
-        raise TypeError
-    first, second = value
+def _pair(value: Any) -> Numbers:
+    first, second = listed(value)
     return number(first), number(second)
 
 
-def _binary_labels(value: Any) -> tuple[float, float]:
-    labels = _pair(value)
-    if not {0, 1}.issuperset(labels):
+def _labels(value: Any) -> Numbers:
+    if not all(map(float.is_integer, labels := _pair(value))):
         raise ValueError
     return labels
 
 
-def _squared_error(value: Any) -> tuple[float, float]:
+def _binary_labels(value: Any) -> Numbers:
+    if not {0, 1}.issuperset(labels := _pair(value)):
+        raise ValueError
+    return labels
+
+
+def _squared_error(value: Any) -> Numbers:
     gold, printed = value
-    chances = printed.strip("[]").split() if type(printed) is str else printed
-    return sum((number(chance) - (k == number(gold))) ** 2 for k, chance in enumerate(chances)), 1.0
+    chances = list(map(number, listed(printed)))
+    chances[int(gold)] -= 1  # A negative index counts from the end.
+    return (sum(chance**2 for chance in chances),)
 
 
-def _perplexity(likelihoods: Numbers, weights: Numbers) -> float:
-    try:
-        return math.exp(-divide(sum(likelihoods), sum(weights)))
-    except OverflowError:
-        return math.inf
+def _true_and_all(value: Any) -> Numbers:
+    return sum(map(number, flags := listed(value))), len(flags)
 
 
-def _bits_per_byte(likelihoods: Numbers, sizes: Numbers) -> float:
-    return -divide(sum(likelihoods), sum(sizes)) / math.log(2)
+def _median(numbers: Numbers) -> float:
+    return sorted(numbers)[len(numbers) // 2]
 
 
-def _f1(golds: Numbers, predictions: Numbers) -> float:
-    positives = sum(golds) + sum(predictions)
-    return 2 * sum(map(min, golds, predictions)) / positives if positives else 0.0
+def _mean_without_nans(numbers: Numbers) -> float:
+    return statistics.mean(array("d", filterfalse(math.isnan, numbers)))
 
 
-def _matthews(golds: Numbers, predictions: Numbers) -> float:
-    count, gold_counts, predicted_counts = len(golds), Counter(golds), Counter(predictions)
-    by_chance = sum(size * predicted_counts[label] for label, size in gold_counts.items())
-    spreads = (
-        count**2 - sum(size**2 for size in sizes.values()) for sizes in (gold_counts, predicted_counts)
-    )
-    divisor = math.sqrt(math.prod(spreads))
-    return (sum(map(eq, golds, predictions)) * count - by_chance) / divisor if divisor else 0.0
+def _of_labels(read: Callable[[Any], Numbers], figure: Callable[[corpus.Sums], float]) -> Aggregation:
+    return Aggregation(read, of_sums=figure, terms=corpus.label_terms, scores_one_line=False)
+
+
+def _of_sentences(
+    counts: Callable[[str, str], Numbers], figure: Callable[[corpus.Sums], float]
+) -> Aggregation:
+    def read(value: Any) -> Numbers:
+        # An answer is still in a list if no step of its filter picked it.
+        reference, prediction = (
+            each[0] if type(each) is list and len(each) == 1 else each for each in listed(value)
+        )
+        return counts(reference, prediction)
+
+    return Aggregation(read, of_sums=figure, scores_one_line=False)
 
 
 AGGREGATIONS = {
-    "mean": Aggregation(_single, mean),
-    "nanmean": Aggregation(_single, lambda values, _: mean([x for x in values if not math.isnan(x)])),
-    "median": Aggregation(_single, lambda values, _: sorted(values)[len(values) // 2]),
-    "perplexity": Aggregation(_single, _perplexity),
-    "weighted_perplexity": Aggregation(_pair, _perplexity),
-    "bits_per_byte": Aggregation(_pair, _bits_per_byte),
-    "f1": Aggregation(_binary_labels, _f1, scores_one_line=False),
-    "matthews_corrcoef": Aggregation(_pair, _matthews, scores_one_line=False),
-    "brier_score": Aggregation(_squared_error, mean, tolerance=1e-6),
+    "mean": Aggregation(_one_number, statistics.mean),
+    "nanmean": Aggregation(_one_number, _mean_without_nans),
+    "median": Aggregation(_one_number, _median),
+    "brier_score": Aggregation(_squared_error, statistics.mean, tolerance=1e-6),
+    "perplexity": Aggregation(lambda value: (number(value), 1), of_sums=corpus.perplexity),
+    "weighted_perplexity": Aggregation(_pair, of_sums=corpus.perplexity),
+    "bits_per_byte": Aggregation(_pair, of_sums=corpus.bits_per_byte),
+    "f1": _of_labels(_binary_labels, corpus.binary_f1),
+    "matthews_corrcoef": _of_labels(_labels, corpus.matthews_correlation),
+    "bleu": _of_sentences(translation.bleu_counts, translation.bleu),
+    "chrf": _of_sentences(translation.chrf_counts, translation.chrf),
+    "chrf++": _of_sentences(partial(translation.chrf_counts, with_words=True), translation.chrf),
+    # These two are functions that tasks share. They are known by their names alone.
+    "weighted_f1_score()": _of_labels(_labels, corpus.weighted_f1),
+    "agg_inst_level_acc()": Aggregation(_true_and_all, of_sums=corpus.ratio),
 }
-_DEFAULTS = {
-    **{name: name for name in ("perplexity", "bits_per_byte", "f1", "brier_score")},
-    **{name: name for name in ("bleu", "chrf", "chrf++", "ter", "bypass")},
-    "word_perplexity": "weighted_perplexity",
-    "byte_perplexity": "weighted_perplexity",
-    "mcc": "matthews_corrcoef",
-}
+_NOT_KNOWN = Aggregation(_one_number)
 
 
-def aggregation_name(task: Task, metric: str) -> str | None:
-    """A name, or a function's source text. None where the config does not say."""
-    if metric in task.listed_metrics or (not task.listed_metrics and task.has_builtin_scoring):
-        return str(task.listed_metrics.get(metric) or _DEFAULTS.get(metric, "mean"))
-    return None
+class LineValues:
+    """One metric's values under one filter, as the numbers that its aggregation reads."""
+
+    def __init__(self, aggregation: str) -> None:
+        self.aggregation = AGGREGATIONS.get(aggregation, _NOT_KNOWN)
+        self.rows = array("I")  # which of the filter's lines have a value
+        self.cells = array("d")  # the numbers of each of those, end to end
+        self.are_readable = True
+
+    def add(self, rows: range, rests: Cells, metric: str) -> None:
+        """Take the metric's value from each line of a batch that has one."""
+        values = [rest.get(metric, MISSING) for rest in rests.values]
+        self.rows.extend(compress(rows, rests.codes.pick([value is not MISSING for value in values])))
+        try:
+            if self.are_readable:
+                cells = [() if value is MISSING else self.aggregation.read(value) for value in values]
+                self.cells.extend(chain.from_iterable(rests.codes.pick(cells)))
+        except WRONG_SHAPE:
+            self.are_readable = False
+
+    def figure(self) -> float | None:
+        """None if the aggregation is not known, or does not take these values."""
+        if sums := self.sums():
+            return corpus.figure_of(sums)
+        of_numbers = self.aggregation.of_numbers
+        return of_numbers(self.cells) if of_numbers and self.are_readable else None
+
+    def sums(self) -> RunningSums | None:
+        if not (self.aggregation.of_sums and self.are_readable):
+            return None
+        width = len(self.cells) // len(self.rows)
+        return RunningSums(width, self.cells, self.aggregation.terms, self.aggregation.of_sums)
+
+    def line_scores(self) -> Numbers | None:
+        """What the figure would be for each line alone, where that means something."""
+        if not (self.aggregation.scores_one_line and self.are_readable):
+            return None
+        if sums := self.sums():
+            lines = zip(*[iter(self.cells)] * sums.width, strict=True)
+            return array("d", (sums.figure(dict(sums.terms(cells))) for cells in lines))
+        return self.cells

@@ -1,142 +1,214 @@
-"""Recompute a group's metrics from those of its tasks."""
+"""Recompute each group's figures from those of its tasks."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import MISSING, refuse_past
+from stream_verify._core.findings import MISSING, Findings, refuse_past
+from stream_verify._core.runs import MetricFacts, RunFacts
+from stream_verify._formats.corpus_metrics import divide
 from stream_verify._formats.lm_eval import limits
-from stream_verify._formats.lm_eval.aggregations import divide
-from stream_verify._formats.lm_eval.claims import Row, figure, matches
-from stream_verify._formats.lm_eval.results import Claim, Results, claims_of
+from stream_verify._formats.lm_eval.figures import Verdicts, as_float, matches
+from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.runs import identity
+from stream_verify._formats.lm_eval.tasks import Claim, Task, claims_of
+from stream_verify._runs.judging import group_run
 
-_CAUSE = "it is no mean of its tasks' figures"
+_TASKS_UNCHECKED = "it follows from its tasks' figures, but they were not recomputed"
 
 
-class Member(NamedTuple):
+class _Part(NamedTuple):
     """A task, as its groups see it."""
 
+    task: Task
     size: int
     recorded: Mapping[str, Any]  # its row
-    recomputed: Mapping[str, float]
+    recomputed: Mapping[str, float | None]
 
 
-class Groups:
-    def __init__(self, results: Results, tasks: Mapping[str, Member], file: str) -> None:
-        self._results = results
-        self._tasks = tasks
-        self._file = file
-        self._members_visited = 0
-
-    def tasks_of(self, group: str) -> list[str]:
-        """At any depth, and each once. A cycle of groups therefore ends."""
-        names, seen = [group], {group}
-        for name in names:
-            members = self._results.groups.get(name, ())
-            self._members_visited += len(members)
-            names += (member for member in dict.fromkeys(members) if member not in seen)
-            seen.update(members)
-        refuse_past(limits.GROUP_MEMBERS, self._members_visited, "members of groups", self._file)
-        return [name for name in names if name in self._tasks]
-
-    def check(self, row: Row, task_names: Sequence[str]) -> None:
-        recorded = self._results.rows.get(row.name, {})
-        tasks = [self._tasks[name] for name in task_names]
-        first_task = self._results.tasks[task_names[0]].claims if tasks else ()
-        ranks = {claim.key: rank for rank, claim in enumerate(first_task)}
-        for claim in sorted(claims_of(recorded), key=lambda c: (ranks.get(c.key, len(ranks)), c.key)):
-            self._check_claim(row, claim, [task for task in tasks if claim.key in task.recorded])
-        self._check_copies(row, recorded, tasks)
-
-    def _check_claim(self, row: Row, claim: Claim, tasks: list[Member]) -> None:
-        # L17: the mean of the tasks, weighted by size or plain. Which of the two is not recorded.
-        sizes, values = [task.size for task in tasks], _recorded(tasks, claim.key)
-        if values is None and tasks:
-            return row.skip_claim(claim, "a task's figure is not a number")
-        weightings = [
-            w for w in (sizes, [1] * len(tasks)) if values and matches(claim.value, _mean(values, w))
-        ]
-        if not weightings:
-            self._differs(row, claim.key, claim.value, _mean(values, sizes) if values else MISSING)
-            return row.skip(claim.stderr_key, claim.stderr, "its metric was not recomputed")
-        if recomputed := _recomputed(tasks, claim.key):
-            row.agree(claim.key, claim.value, _mean(recomputed, weightings[0]))
-        else:
-            row.skip(
-                claim.key, claim.value, "it follows from its tasks' figures, but they were not recomputed"
+def group_runs(results: Results, runs: Mapping[str, RunFacts], findings: Findings) -> list[RunFacts]:
+    """`runs` are the tasks'. The groups with the most tasks come first."""
+    parts = {
+        name: _Part(
+            task,
+            task.sample_len or len(runs[name].cases) or task.effective,
+            results.row(name),
+            {metric.name: metric.recomputed for metric in runs[name].metrics},
+        )
+        for name, task in results.tasks.items()
+    }
+    # A row that is neither a task nor a listed group is a group without tasks: its figures have no basis.
+    rows = (name for name, row in results.head["results"].items() if claims_of(row))
+    groups, member_count = [], 0
+    for name in dict.fromkeys([*results.groups, *rows, *results.head["groups"]]):
+        if name not in parts:
+            tasks = []
+            for member in _members(results.groups, name):
+                refuse_past(
+                    limits.GROUP_MEMBERS, member_count := member_count + 1, "members of groups", findings.file
+                )
+                tasks += [member] * (member in parts)
+            metrics = _Group(results, [parts[task] for task in tasks], Verdicts(name, findings)).check()
+            groups.append(
+                group_run(metrics, [runs[task] for task in dict.fromkeys(tasks)], **identity(results, name))
             )
-        if sizes not in weightings:
-            message = f"{claim.key} of {row.name} is the plain mean of its tasks, not weighted by their sizes"
-            row.findings.note("GROUP_UNWEIGHTED", self._file, message)
-        if claim.stderr is not None:
-            self._check_stderr(row, claim, tasks, weightings)
+    return sorted(groups, key=lambda group: -len(group.members or ()))
+
+
+def _members(groups: Mapping[str, list[str]], name: str) -> Iterator[str]:
+    """At any depth. A task comes once for each subgroup that holds it, and a cycle of groups ends."""
+    entered = {name: iter(dict.fromkeys(groups.get(name, ())))}
+    while entered:
+        if (member := next(next(reversed(entered.values())), None)) is None:
+            entered.popitem()
+            continue
+        yield member
+        if member in groups and member not in entered:
+            entered[member] = iter(dict.fromkeys(groups[member]))
+
+
+class _Group:
+    def __init__(self, results: Results, parts: list[_Part], verdicts: Verdicts) -> None:
+        self._results = results
+        self._parts = parts
+        self._verdicts = verdicts
+        self._row = results.row(verdicts.name)
+
+    def check(self) -> list[MetricFacts]:
+        ranks = {claim.key: rank for part in self._parts[:1] for rank, claim in enumerate(part.task.claims)}
+        for claim in sorted(claims_of(self._row), key=lambda c: (ranks.get(c.key, len(ranks)), c.key)):
+            self._check_figure(claim, [part for part in self._parts if claim.key in part.recorded])
+        self._check_copies()
+        return self._verdicts.metrics()
+
+    def _check_figure(self, claim: Claim, parts: list[_Part]) -> None:
+        verdicts, sizes, values = self._verdicts, [part.size for part in parts], _recorded(parts, claim.key)
+        directions = {part.task.direction(claim.metric) for part in parts}
+        direction = directions.pop() if len(directions) == 1 else None
+        if values is None:
+            return verdicts.skip(claim, "a task's figure is not a number", direction=direction)
+
+        # L17: the mean of the tasks, weighted by size or plain. Which of the two is not recorded.
+        fitting = [
+            each for each in (sizes, [1] * len(parts)) if parts and matches(claim.value, _mean(values, each))
+        ]
+        if not fitting:
+            if cause := self._differs(claim.key, claim.value, _mean(values, sizes) if parts else MISSING):
+                verdicts.skip(claim, cause, direction=direction)
+            return None
+        if sizes not in fitting:
+            message = (
+                f"{claim.key} of {verdicts.name} is the plain mean of its tasks, not weighted by their sizes"
+            )
+            verdicts.findings.note("GROUP_UNWEIGHTED", verdicts.findings.file, message)
+        weights: Counter[str] = Counter()
+        for part, weight in zip(parts, fitting[0], strict=True):
+            weights[part.task.name] += weight
+        facts: dict[str, Any] = {"direction": direction, "parts": dict(weights)}
+        if recomputed := _recomputed(parts, claim.key):
+            verdicts.agree(claim.key, claim.value, _mean(recomputed, fitting[0]), **facts)
+        else:
+            verdicts.skip(claim._replace(stderr=None), _TASKS_UNCHECKED, **facts)
+        if claim.stderr is not None and (cause := self._check_stderr(claim, parts, fitting)):
+            verdicts.skip_stderr(claim, cause)
         return None
 
-    def _check_stderr(self, row: Row, claim: Claim, tasks: list[Member], weightings: list[list[int]]) -> None:
-        """L18: pooled for a weighted mean, and that of a sum of independent terms for a plain one."""
-        key, sizes = claim.stderr_key, [task.size for task in tasks]
-        errors, recomputed = _recorded(tasks, key), _recomputed(tasks, key)
+    def _check_stderr(self, claim: Claim, parts: list[_Part], fitting: list[list[int]]) -> str | None:
+        """Returns the reason, if it stays unchecked."""
+        key, sizes = claim.stderr_key, [part.size for part in parts]
+        errors, recomputed = _recorded(parts, key), _recomputed(parts, key)
         if errors is None:
-            return self._differs(row, key, claim.stderr, "N/A")
-        formulas = [_pooled] * (sizes in weightings) + [_of_plain_mean] * ([1] * len(sizes) in weightings)
+            return self._differs(key, claim.stderr, "N/A")
+        # L18: pooled for a weighted mean, and that of a sum of independent terms for a plain one.
+        formulas = [_pooled] * (sizes in fitting) + [_of_plain_mean] * ([1] * len(sizes) in fitting)
         for formula in formulas:
             if matches(claim.stderr, formula(errors, sizes)):
-                if recomputed:
-                    return row.agree(key, claim.stderr, formula(recomputed, sizes))
-                return row.skip(
-                    key, claim.stderr, "it follows from its tasks' figures, but they were not recomputed"
+                if not recomputed:
+                    return _TASKS_UNCHECKED
+                self._verdicts.agree(key, claim.stderr, formula(recomputed, sizes), is_quality=False)
+                return None
+        if self._results.release < (0, 4, 13) and matches(claim.stderr, _pooled(errors, sizes)):
+            return "it is pooled though the mean is plain, as lm-eval had it before 0.4.13"
+        return self._differs(key, claim.stderr, formulas[0](errors, sizes))
+
+    def _differs(self, key: str, recorded: Any, expected: Any) -> str | None:
+        """Report a difference. Returns the reason, if the figure is to be shown as unchecked."""
+        verdicts, is_listed = self._verdicts, self._verdicts.name in self._results.groups
+        cause = "it is no mean of its tasks' figures" if is_listed else "no task or group has that name"
+        if self._results.release >= (0, 4, 12):
+            verdicts.disagree(key, recorded, expected, cause)
+            return None
+        is_known_fault = self._results.release < (0, 4, 4) and self._is_pooled_over_subgroups(key, recorded)
+        why = (
+            "0.4.3 weighted its subgroups wrongly"
+            if is_known_fault
+            else "before 0.4.12 a group could compute its own"
+        )
+        report = verdicts.findings.warn if is_known_fault else verdicts.findings.unproven
+        message = f"does not follow from the group's tasks; {why}"
+        report("GROUP_UNEXPLAINED", verdicts.path(key), message, recorded=recorded, expected=expected)
+        return cause
+
+    def _is_pooled_over_subgroups(self, key: str, recorded: Any) -> bool:
+        """0.4.3 takes each direct member's own figure, and weights it by all the documents below it."""
+        results, size_of = self._results, {part.task.name: part.size for part in self._parts}
+        members = [
+            name
+            for name in dict.fromkeys(results.groups.get(self._verdicts.name, ()))
+            if key in results.row(name)
+        ]
+        values = [as_float(results.row(name)[key]) for name in members]
+        if any(type(value) is not float for value in values):
+            return False
+        sizes = [
+            size_of.get(name) or sum(size_of.get(each, 0) for each in _members(results.groups, name))
+            for name in members
+        ]
+        return bool(members) and matches(recorded, (_pooled if "_stderr," in key else _mean)(values, sizes))
+
+    def _check_copies(self) -> None:
+        """L19: `groups` repeats the row, and the group's counts and directions follow from its tasks'."""
+        for path, value, expected in self._copies(self._verdicts.name):
+            if value != expected and not (type(expected) is float and matches(value, expected, relative=0)):
+                what = "the row in `results`" if path[0] == "groups" else "what the group's tasks give"
+                message = f"differs from {what}"
+                self._verdicts.findings.error(
+                    "CLAIM_MISMATCH", path, message, recorded=value, expected=expected
                 )
-        if matches(claim.stderr, _pooled(errors, sizes)):
-            return row.skip(
-                key, claim.stderr, "it is pooled though the mean is plain, as lm-eval had it before 0.4.13"
-            )
-        return self._differs(row, key, claim.stderr, formulas[0](errors, sizes))
 
-    def _differs(self, row: Row, key: str, recorded: Any, expected: Any) -> None:
-        cause = _CAUSE if row.name in self._results.groups else "no task or group has that name"
-        if "sample_len" in self._results.rows[row.name]:
-            row.disagree(key, recorded, expected, cause)
-        else:
-            message = "does not follow from the group's tasks; before 0.4.12 a group could compute its own"
-            row.findings.warn(
-                "GROUP_UNEXPLAINED", row.path(key), message, recorded=recorded, expected=expected
-            )
-            row.skip(key, recorded, cause)
-
-    def _check_copies(self, row: Row, recorded: Mapping[str, Any], tasks: list[Member]) -> None:
-        """L19: `groups` repeats the row, and the row's counts are the sums of its tasks' sizes."""
-        for path, value, expected in self._copies(row.name, recorded, tasks):
-            is_nan = type(expected) is float and matches(value, expected, relative=0)
-            if value != expected and not is_nan:
-                what = "the row in `results`" if path[0] == "groups" else "the sum over the group's tasks"
-                row.findings.error(
-                    "CLAIM_MISMATCH", path, f"differs from {what}", recorded=value, expected=expected
-                )
-
-    def _copies(
-        self, group: str, recorded: Mapping[str, Any], tasks: list[Member]
-    ) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
-        if (copy := self._results.group_copies.get(group)) is not None:
-            for key in {**recorded, **copy}:
-                if "," in key:
-                    yield ("groups", group, key), copy.get(key, MISSING), recorded.get(key, MISSING)
-        if "sample_len" in recorded:
-            yield ("results", group, "sample_len"), recorded["sample_len"], sum(task.size for task in tasks)
-        counts = recorded.get("sample_count")
-        for key in (key for key in counts if key in recorded) if type(counts) is dict else ():
-            size = sum(task.size for task in tasks if key in task.recorded)
-            yield ("results", group, "sample_count", key), recorded["sample_count"][key], size
+    def _copies(self, name: str) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+        row, copy = self._row, self._results.head["groups"].get(name)
+        for key in {**row, **copy} if copy is not None else ():
+            if "," in key:
+                yield ("groups", name, key), copy.get(key, MISSING), row.get(key, MISSING)
+        if row.get("sample_len") is not None:
+            yield ("results", name, "sample_len"), row["sample_len"], sum(part.size for part in self._parts)
+        for key, count in row["sample_count"].items() if type(row.get("sample_count")) is dict else ():
+            if "," in key and key in row:
+                size = sum(part.size for part in self._parts if key in part.recorded)
+                yield ("results", name, "sample_count", key), count, size
+        directions = self._results.head["higher_is_better"].get(name, {})
+        for metric in dict.fromkeys(claim.metric for claim in claims_of(row)):
+            of_tasks = {
+                part.task.higher_is_better.get(metric)
+                for part in self._parts
+                if type(part.task.higher_is_better.get(metric)) is bool
+            }
+            if type(directions.get(metric)) is bool and len(of_tasks) == 1:
+                yield ("higher_is_better", name, metric), directions[metric], of_tasks.pop()
 
 
-def _recorded(tasks: list[Member], key: str) -> list[float] | None:
-    values = [figure(task.recorded.get(key)) for task in tasks]
+def _recorded(parts: list[_Part], key: str) -> list[float] | None:
+    values = [as_float(part.recorded.get(key)) for part in parts]
     return values if all(type(value) is float for value in values) else None
 
 
-def _recomputed(tasks: list[Member], key: str) -> list[float] | None:
-    return [task.recomputed[key] for task in tasks] if all(key in task.recomputed for task in tasks) else None
+def _recomputed(parts: list[_Part], key: str) -> list[float] | None:
+    values = [value for part in parts if (value := part.recomputed.get(key)) is not None]
+    return values if len(values) == len(parts) else None
 
 
 def _mean(values: list[float], weights: list[int]) -> float:

@@ -1,131 +1,114 @@
-"""Recompute each line's own values from its responses, where lm-eval's built-in scoring gave them."""
+"""Score lines again, and compare the outcome with what they record."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any, NamedTuple
 
-from stream_verify._core.findings import Findings
-from stream_verify._formats.lm_eval.aggregations import WRONG_SHAPE, divide, number
-from stream_verify._formats.lm_eval.results import Task
+from stream_verify._core.findings import MISSING, UNKNOWN
+from stream_verify._formats.lm_eval.aggregations import WRONG_SHAPE, listed, number
+from stream_verify._formats.lm_eval.line_findings import LineFindings
+from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.metrics import agrees
 
-Line = dict[str, Any]
-# A line can be open to several readings. Each gives the values that the line would then have.
-Readings = Iterator[dict[str, Any]]
-Scorer = Callable[[Task, Line], Readings]
+# What one member should be on each line. It gives MISSING where the task's own code decides that, and UNKNOWN
+# where it gave up. It may raise WRONG_SHAPE.
+Reading = Callable[[Lines], list[Any]]
 
-_NO_CHOICE = -100  # lm-eval's index for a target that is none of the choices
-
-
-def scorer_of(task: Task) -> Scorer | None:
-    return _SCORERS.get(str(task.config.get("output_type"))) if task.has_builtin_scoring else None
+_PRINTED_PRECISION = 1e-7  # of the probabilities in a Brier score's value
 
 
-def check_line_score(scorer: Scorer, task: Task, line: Line, line_number: int, findings: Findings) -> bool:
-    """Whether it could be checked. A difference is only a warning: a fork can score in its own way."""
-    first_difference = None
+class _Unreadable(Enum):
+    LINE = "a line whose responses or requests have another shape than lm-eval gives them"
+
+
+_WHY_NOT_CHECKED = {
+    UNKNOWN: "a regular expression or a text was given up on, because it would take too much time or memory",
+    _Unreadable.LINE: "the responses, or the task's options, are missing or not as lm-eval writes them",
+}
+
+
+def _is_same(recorded: Any, expected: Any) -> bool:
+    """A number may be written as a string, and in single precision."""
+    if recorded == expected:
+        return True
     try:
-        for values in scorer(task, line):
-            for metric, value in values.items():
-                if line.get(metric, value) != value and not _is_same(line[metric], value):
-                    first_difference = first_difference or (metric, value)
-                    break
-            else:
-                return True
-    except WRONG_SHAPE:
-        pass
-    if first_difference:
-        metric, value = first_difference
-        message = f"does not follow from the responses to doc_id {line['doc_id']}"
-        findings.warn(
-            "SCORE_UNEXPLAINED", (metric,), message, recorded=line[metric], expected=value, line=line_number
-        )
-    return first_difference is not None
-
-
-def _is_same(recorded: Any, value: Any) -> bool:
-    try:
-        if type(value) is list:
-            return len(recorded) == len(value) and all(map(_is_same, recorded, value))
-        return agrees(number(recorded), value, relative=1e-6)
+        if type(expected) is list:
+            return len(items := listed(recorded)) == len(expected) and all(map(_is_same, items, expected))
+        if type(expected) is str:
+            return str(recorded) == expected
+        value = number(recorded)
+        return abs(value - expected) <= _PRINTED_PRECISION or agrees(value, expected, relative=1e-6)
     except WRONG_SHAPE:
         return False
 
 
-def _multiple_choice(task: Task, line: Line) -> Readings:
-    """L20: the likeliest choice is the answer. Each request has one choice, and gives its log-likelihood
-    and whether greedy decoding would have produced it."""
-    responses, requests = line["filtered_resps"], line["arguments"]
-    likelihoods = [float(response[0]) for response in responses]
-    picks = {}
-    if "acc_mutual_info" in line:  # The second half of the requests has the choices without the prompt.
-        half = len(likelihoods) // 2
-        likelihoods, alone = likelihoods[:half], likelihoods[half:]
-        picks["acc_mutual_info"] = _argmax([a - b for a, b in zip(likelihoods, alone, strict=True)])
-    picks["acc"] = best = _argmax(likelihoods)
-    endings = [requests[f"gen_args_{index}"]["arg_1"] for index in range(len(likelihoods))]
+class Check(NamedTuple):
+    """How one member of a line follows from the others."""
 
-    if endings.count(endings[0]) == len(endings) > 1:  # The choices are in the prompts, as in WinoGrande.
-        gold = line["doc"][task.config["doc_to_text"]]
-        if type(gold) is int:
-            yield {"acc": float(best == gold)}
-        return
-    target = str(line["target"])
-    # A chat template can leave the delimiter out.
-    for delimiter in (task.config.get("target_delimiter", " "), ""):
-        choices = [ending.removeprefix(delimiter) for ending in endings]
-        if "acc_norm" in line:
-            picks["acc_norm"] = _argmax_per_unit(likelihoods, list(map(len, choices)))
-        if "acc_bytes" in line:
-            picks["acc_bytes"] = _argmax_per_unit(likelihoods, [len(choice.encode()) for choice in choices])
-        for golds in _golds(target, choices):
-            values: dict[str, Any] = {metric: float(pick in golds) for metric, pick in picks.items()}
-            if "exact_match" in line:
-                values["exact_match"] = max((number(responses[gold][1]) for gold in golds), default=0.0)
-            if ("f1" in line or "mcc" in line) and not target.startswith("["):
-                values["f1"] = values["mcc"] = [golds[0] if golds else _NO_CHOICE, best]
-            yield values
+    member: str
+    readings: Sequence[Reading]  # A line can be open to several, and any one will do.
+    known_faults: Sequence[Reading] = ()  # what the release that wrote the file is known to do wrongly
+    is_same: Callable[[Any, Any], bool] = _is_same
 
+    def rows_not_confirmed(self, lines: Lines, findings: LineFindings) -> set[int]:
+        """Report each line whose member does not follow, or could not be checked."""
+        member = self.member
+        recorded, expected = lines.member(member), read_each(self.readings[0], lines)
+        if recorded == expected and MISSING not in expected:
+            return set()
+        rows = [
+            row
+            for row, pair in enumerate(zip(recorded, expected, strict=True))
+            if MISSING in pair or not self.is_same(*pair)
+        ]
+        # A line may have no value for a metric, but it always has `filtered_resps`.
+        unchecked = {row for row in rows if recorded[row] is MISSING and member != "filtered_resps"}
+        for row in rows:
+            if row not in unchecked and isinstance(expected[row], Enum):
+                unchecked.add(row)
+                if why := _WHY_NOT_CHECKED.get(expected[row]):
+                    findings.count(
+                        findings.file.warn, "LINE_NOT_CHECKED", lines, row, member, f"was not checked: {why}"
+                    )
+        rows = self._still_differing(self.readings[1:], lines, [row for row in rows if row not in unchecked])
+        unexplained = set(self._still_differing(self.known_faults, lines, rows))
+        for row in rows:
+            report = findings.file.unproven if row in unexplained else findings.file.warn
+            message = "does not follow from the responses" + ", by a known fault of its release" * (
+                row not in unexplained
+            )
+            findings.count(
+                report,
+                "SCORE_UNEXPLAINED",
+                lines,
+                row,
+                member,
+                message,
+                recorded=recorded[row],
+                expected=expected[row],
+            )
+        return unchecked.union(rows)
 
-def _golds(target: str, choices: list[str]) -> Iterator[list[int]]:
-    """Each way to read a target as the indexes of the right choices. "2" can be an index or a choice."""
-    if target.isdecimal():
-        indexes = [int(target)]
-    elif target in ("False", "True"):
-        indexes = [int(target == "True")]
-    else:
-        indexes = list(map(int, target[1:-1].split(","))) if re.fullmatch(r"\[\d[\d, ]*]", target) else []
-    if indexes or target not in choices:
-        yield [index for index in indexes if index < len(choices)]
-    if target in choices:
-        yield [choices.index(target)]
-
-
-def _argmax(values: list[float]) -> int:
-    """As NumPy has it: the first maximum, and a NaN beats every number."""
-    return values.index(next(filter(math.isnan, values), max(values)))
-
-
-def _argmax_per_unit(likelihoods: list[float], lengths: list[int]) -> int:
-    return _argmax(list(map(divide, likelihoods, lengths)))
-
-
-def _likelihood(task: Task, line: Line) -> Readings:
-    """L21: one request, for the log-likelihood of the target after a prompt, or of a whole text."""
-    response = line["filtered_resps"][0]
-    if task.config["output_type"] == "loglikelihood":
-        yield {"perplexity": number(response[0]), "acc": number(response[1])}
-    else:
-        words, size = 1 + len(re.findall(r"\s+", line["target"])), len(line["target"].encode())
-        lengths = {"word_perplexity": words, "byte_perplexity": size, "bits_per_byte": size}
-        yield {metric: [number(response), length] for metric, length in lengths.items()}
+    def _still_differing(self, readings: Sequence[Reading], lines: Lines, rows: list[int]) -> list[int]:
+        for reading in readings:
+            if rows:
+                some = lines.take(rows)
+                columns = zip(rows, some.member(self.member), read_each(reading, some), strict=True)
+                rows = [
+                    row
+                    for row, recorded, expected in columns
+                    if recorded is MISSING or not self.is_same(recorded, expected)
+                ]
+        return rows
 
 
-_SCORERS: dict[str, Scorer] = {
-    "multiple_choice": _multiple_choice,
-    "loglikelihood": _likelihood,
-    "loglikelihood_rolling": _likelihood,
-}
+def read_each(reading: Reading, lines: Lines) -> list[Any]:
+    """A line that cannot be read must not keep the others from being checked."""
+    try:
+        return reading(lines)
+    except WRONG_SHAPE:
+        if len(lines) == 1:
+            return [_Unreadable.LINE]
+    return [read_each(reading, lines.take([row]))[0] for row in range(len(lines))]
