@@ -17,7 +17,7 @@ inputs:
     description: The earlier output of `verify --json`; for `batch`, that of `--output`
     default: ""
   junit:
-    description: Where to write a JUnit report
+    description: Where to write a JUnit report; not for `table`
     default: ""
   arguments:
     description: More flags, divided by spaces or newlines, such as `--require-accepted --strict`
@@ -59,7 +59,8 @@ runs:
         rm -f "$report"
         trap '[ ! -f "$GITHUB_STEP_SUMMARY" ] || cp "$GITHUB_STEP_SUMMARY" "$report"' EXIT
         read -ra flags <<< "${ARGUMENTS//$'\n'/ }"
-        "$PROGRAM" "$COMMAND" --github --markdown="$GITHUB_STEP_SUMMARY" \
+        [ "$COMMAND" = table ] || flags+=(--github)
+        "$PROGRAM" "$COMMAND" --markdown="$GITHUB_STEP_SUMMARY" \
           ${POLICY:+"--policy=$POLICY"} ${AGAINST:+"--against=$AGAINST"} ${JUNIT:+"--junit=$JUNIT"} \
           "${flags[@]}" -- ${OLD:+"$OLD"} "$EVIDENCE"
     - name: Comment on the pull request

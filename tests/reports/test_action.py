@@ -75,6 +75,19 @@ def test_the_script_runs_a_diff(save, tmp_path):
     assert "1 regressed, 1 improved" in (tmp_path / "stream-verify.md").read_text()
 
 
+@needs("bash")
+def test_the_script_runs_a_table(tmp_path):
+    environment = dict.fromkeys(STEPS[1]["env"], "") | {
+        "PROGRAM": f"{sys.prefix}/bin/stream-verify",
+        "GITHUB_STEP_SUMMARY": "summary.md",
+        "RUNNER_TEMP": ".",
+        "EVIDENCE": str(ROOT / "examples/board"),
+        "COMMAND": "table",
+    }
+    subprocess.run(["bash", "-ec", STEPS[1]["run"]], env=os.environ | environment, cwd=tmp_path, check=True)
+    assert "toy/medium" in (tmp_path / "stream-verify.md").read_text()
+
+
 @needs("actionlint", "git")
 def test_actionlint_is_content(tmp_path):
     """It reads an action through a workflow that uses it, and checks scripts only in workflows."""

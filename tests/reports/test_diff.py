@@ -86,7 +86,8 @@ def test_a_metric_that_was_not_checked_is_said_so(log, reports):
 
 def test_no_table_says_only_that_there_is_nothing_to_do(log, reports):
     markdown = reports(log("old", "CCICCC"), log("new", "CCICCC"), "--require-no-significant-drop")[1]
-    assert markdown.count("###") == 1 and "**Met:** `require_no_significant_drop`" in markdown
+    assert markdown.partition("<details>")[0].count("###") == 1
+    assert "**Met:** `require_no_significant_drop`" in markdown
 
 
 def test_a_comment_on_many_tasks_fits_a_screen(tmp_path, reports):

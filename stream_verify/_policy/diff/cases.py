@@ -67,7 +67,7 @@ class CaseChanges:
         """Returns the metric with its numbers of cases. One that is not judged changes no case."""
         span = span_of(scores.old, scores.new) if scores.places else 1.0
         gains = array("d", map(sub, scores.new, scores.old))
-        changed = [index for index in compress(count(), gains) if abs(gains[index]) > span * ROUNDING]
+        changed = [at for at in compress(count(), gains) if abs(gains[at]) > abs(scores.old[at]) * ROUNDING]
         worse = array("I", (index for index in changed if metric.drop_of(gains[index]) > 0))
         better = array("I", (index for index in changed if metric.drop_of(gains[index]) < 0))
 

@@ -216,7 +216,7 @@ def _drop(metric: MetricDiff) -> float:
 def _went(metric: MetricDiff, remark: str = "") -> str:
     text = f"{quote(metric.name)} went from {metric.old:.6g} to {metric.new:.6g}"
     if metric.unscored:
-        text += f" with {count_of(metric.unscored, 'unscored case')} at their worst"
+        text += " with unscored attempts at their worst (see --max-unscored)"
     if metric.status == NOT_CHECKED:
         text += " as recorded"
     return text + remark + ("" if metric.direction else " (set its direction, or leave it out with --metric)")

@@ -212,6 +212,10 @@ def test_values_too_large_to_test_meet_nothing():
     assert not compare(old, new, max_plausible_drop=1e300).met
 
 
+def test_one_huge_gain_does_not_hide_a_regression():
+    assert compare({"acc": [1, 0.3, 1]}, {"acc": [0, 0.1 + 0.2, 1e15]}).runs[0].regressed == 1
+
+
 def test_a_group_pools_its_tasks():
     old, new = (grouped(*(made(each, name=f"t{n}") for n in range(8))) for each in (ONES, "000" + ONES[3:]))
     result = compare(old, new, require_no_significant_drop=True)
