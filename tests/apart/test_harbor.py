@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 from stream_verify import verify
-from tests.conftest import process
 
 COUNT = int(os.environ.get("HARBOR_JOBS", "8"))
 PRODUCER = Path(__file__).with_name("harbor_producer.py")
@@ -59,10 +58,10 @@ def test_it_verifies_with_the_values_of_harbor(job):
         assert run.scores_checked == entry["n_trials"]
 
 
-def test_no_output_holds_the_key(job):
+def test_no_output_holds_the_key(command, job):
     assert "made-up-credential" in (job / "config.json").read_text()
     for arguments in (["verify", "--json", "--with-text"], ["cases", "--json", "--with-text"], ["policy"]):
-        ran = process(*arguments, job)
+        ran = command(*arguments, job)
         assert ran.out and "made-up-credential" not in ran.out + ran.err
 
 

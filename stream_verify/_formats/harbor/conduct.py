@@ -40,36 +40,7 @@ def check_conduct(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
     for key, run in runs.items():
         _check_tasks(job, key, run)
     _check_configs(job, trials)
-
-    # H18: A run is one model, and one version and configuration of an agent.
-    for key, run in runs.items():
-        origins = {trial.origin for trial in run}
-        if any(origin.model is None for origin in origins):
-            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), "names no model")
-        if len({(origin.key, origin.version, origin.setup.agent) for origin in origins}) > 1:
-            message = "averages several versions or configurations of an agent"
-            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), message)
-
-    # H19: The tasks' own limits, instructions and error policy apply.
-    for trial in trials:
-        if overrides := trial.origin.setup.overrides:
-            job.warn("LIMITS_CHANGED", trial.file, f"sets {name_some(sorted(dict(overrides)))}", ("config",))
-
-    # H20: No trial was retried, or graded again.
-    if retries := job.summary["stats"]["n_retries"]:
-        message = f"is {retries:,}: that many failed tries were deleted and run again"
-        findings.warn("TRIALS_REPEATED", ("stats", "n_retries"), message)
-    for trial in trials:
-        if trial.origin.is_regraded:
-            job.warn(
-                "TRIALS_REPEATED", trial.file, "is earlier work, graded again", ("config", "source_trial")
-            )
-
-    # H23: The job covers the whole of each dataset.
-    for path in job.task_filters:
-        findings.warn(
-            "TASKS_LEFT_OUT", path, "is set, so the job may cover only a part of a dataset", file=CONFIG
-        )
+    _check_settings(job, runs, trials)
 
 
 def count_missing_tasks(job: Job, trials: Sequence[Trial]) -> int:
@@ -115,3 +86,36 @@ def _check_configs(job: Job, trials: Sequence[Trial]) -> None:
         for owner in filter(differs.get, differs):
             message = f"has another agent or other limits than the {owner}'s {CONFIG}"
             job.warn("CONFIGS_DIFFER", trial.file, message, ("config",))
+
+
+def _check_settings(job: Job, runs: Mapping[str, Sequence[Trial]], trials: Sequence[Trial]) -> None:
+    findings = job.findings
+    # H18: A run is one model, and one version and configuration of an agent.
+    for key, run in runs.items():
+        origins = {trial.origin for trial in run}
+        if any(origin.model is None for origin in origins):
+            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), "names no model")
+        if len({(origin.key, origin.version, origin.setup.agent) for origin in origins}) > 1:
+            message = "averages several versions or configurations of an agent"
+            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), message)
+
+    # H19: The tasks' own limits, instructions and error policy apply.
+    for trial in trials:
+        if overrides := trial.origin.setup.overrides:
+            job.warn("LIMITS_CHANGED", trial.file, f"sets {name_some(sorted(dict(overrides)))}", ("config",))
+
+    # H20: No trial was retried, or graded again.
+    if retries := job.summary["stats"]["n_retries"]:
+        message = f"is {retries:,}: that many failed tries were deleted and run again"
+        findings.warn("TRIALS_REPEATED", ("stats", "n_retries"), message)
+    for trial in trials:
+        if trial.origin.is_regraded:
+            job.warn(
+                "TRIALS_REPEATED", trial.file, "is earlier work, graded again", ("config", "source_trial")
+            )
+
+    # H23: The job covers the whole of each dataset.
+    for path in job.task_filters:
+        findings.warn(
+            "TASKS_LEFT_OUT", path, "is set, so the job may cover only a part of a dataset", file=CONFIG
+        )
