@@ -179,7 +179,8 @@ def _judge(claim: _Claim, scale: int, evidence: Evidence, log: ClaimLog) -> bool
         advice = "publish their mean, or leave the other runs out with --exclude"
         log.refuse_number(place, "unclear", f"is only one of {len(first.runs)} runs ({values}); {advice}")
         return False
-    truths = " and ".join(f"{one.name} is {text(one.figure.value)}" for one in claim.allowed)
+    names = {text(one.figure.value): one.name for one in reversed(claim.allowed)}
+    truths = " and ".join(f"{name} is {figure}" for figure, name in reversed(names.items()))
     found = _hints(claim, scale, evidence) if log.wrong_count < _NUMBERS_WITH_HINTS else ()
     hints = " or ".join(islice(dict.fromkeys(found), _HINTS))
     message = f"is wrong: {truths}" + (f". It fits {hints}" if hints else "")
