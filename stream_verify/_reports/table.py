@@ -115,14 +115,9 @@ def about_task(task: TableTask) -> str:
 
 def averaged(result: TableResult) -> str:
     """Empty where an average would only repeat the one task, or there is none."""
-    count = sum(task.in_average for task in result.tasks)
-    if not count or len(result.tasks) == 1:
-        return ""
-    return (
-        count_of(count, "task")
-        if count == len(result.tasks)
-        else f"{count:,} of the {len(result.tasks):,} tasks"
-    )
+    groups = {task.group for task in result.tasks}
+    nouns = Counter("group" if task.name in groups else "task" for task in result.tasks if task.in_average)
+    return " and ".join(count_of(count, noun) for noun, count in nouns.items()) * (len(result.tasks) > 1)
 
 
 def mark_words(marks: Iterable[Mark]) -> list[str]:

@@ -8,6 +8,7 @@ CODES = {
         "SAME_ANSWER": ("A warning: a model gave one answer to every question, so its figure shows only how often that answer is right.", "Look at its prompts and responses with `cases --with-text`."),
         "OTHER_METRIC": ("A warning: a run has no metric that `--metric` names, so its own score is shown.", "Give `--metric` again, with a name that this task has."),
         "RUN_SKIPPED": ("A note: this evidence repeats other evidence, such as a shard beside its merged log, so it is not in the table.", "Nothing needs to be done."),
+        "NOT_RANKED": ("A note: a figure cannot be tested case by case, so its model has no rank there.", "Choose another metric with `--metric`, or give this one a direction with `--higher-is-better` or `--lower-is-better`."),
         "NOT_AVERAGED": ("A note: a task is left out of the average, because its metric is on another scale or it has no recomputed figure.", "Choose another metric with `--metric`, or read that task's own column."),
     },
     "Published numbers": {

@@ -55,7 +55,7 @@ def grid_of(runs: Runs) -> Grid:
     ]
     sign = -1 if all(task.higher_is_better for task in tasks if task.in_average) else 1
     rows.sort(key=lambda row: (row.rank is None, row.rank, row.average is None, sign * (row.average or 0)))
-    return Grid(tuple(rows), tasks, cells, [*likeness.findings(), *notes])
+    return Grid(tuple(rows), tasks, cells, [*likeness.findings(), *notes, *_untested(runs, cells)])
 
 
 def _cell(
@@ -171,6 +171,21 @@ def _ranks(
 
     columns: dict[str | None, Column] = {task: column([task]) for task in usual}
     return rank({**columns, _AVERAGE: column(averaged)}, scores)
+
+
+def _untested(runs: Runs, cells: Cells) -> Iterator[Finding]:
+    """Say why there is no rank, where no mark does."""
+    tasks = {
+        task
+        for (model, task), some in runs.items()
+        if _UNRANKED.isdisjoint(cells[model, task].marks)
+        and not all(run.scores or run.shares for _, run in some)
+    }
+    if tasks:
+        why = "a metric with no value for each case, no known direction, or unscored attempts that have no worst"
+        yield make_finding(
+            "NOT_RANKED", "", f"some runs of {names_of(sorted(tasks), 'task')} have {why}", severity="note"
+        )
 
 
 def _model(name: str, cells: Sequence[Cell], rank: int | None) -> TableModel:
