@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from operator import add
 from random import Random
@@ -20,6 +20,7 @@ from stream_verify._runs.significance import PairedTest, paired_test
 
 ALPHA = 0.05
 TASKS = (1, 8, 57)
+TRIALS = {6: 30_000, 10: 20_000, 30: 15_000, 100: 12_000, 1_000: 1_600, 10_000: 200}  # by number of cases
 
 # Draws two runs of so many cases. The new one loses this share of what the old one would get right.
 Model = Callable[[Random, int, float], Differences]
@@ -54,7 +55,7 @@ def ratings(rng: Random, cases: int, loss: float) -> Differences:
 
 
 def passages(rng: Random, cases: int, loss: float, shape: float = 1, *, is_even: bool = True) -> Differences:
-    """About √cases clusters. In each run, each cluster has its own chance of passing."""
+    """Half of √cases clusters, and at least 3. In each run, each cluster has its own chance of passing."""
     count = max(3, math.isqrt(cases) // 2)
     sizes = [1 / (1 if is_even else cluster + 1) for cluster in range(count)]
     clusters = [*range(count), *rng.choices(range(count), sizes, k=cases - count)]
@@ -145,30 +146,36 @@ def _exact_p_value(sample: Differences) -> float:
     return sum(ways[: sum(step for step in steps if step > 0) + 1]) / sum(ways)
 
 
-def _grid(scale: float) -> Iterator[tuple[str, bool]]:
+def _row(model: str, cases: int, trials: int) -> tuple[str, bool]:
+    """The figures, and whether each is within its bound or three of its own standard errors from it."""
+    null, dropped = tests_of(model, cases, trials), tests_of(model, cases, min(trials // 2, 2_000), 0.3)
+    # Each task's share of alpha needs enough trials to be met with a few times.
+    alarms = {tasks: false_alarms(null, tasks) for tasks in TASKS if trials * ALPHA / tasks >= 10}
+    most = ALPHA * (1 if all(test.is_exact for test in null) else 1.5)
+    covered = min(coverage(null[:2_000], 0), coverage(dropped, 0.3))
+    is_fine = all(rate.share - 3 * rate.error <= most for rate in alarms.values())
+    is_fine &= covered + 3 * math.sqrt(ALPHA / len(dropped)) >= 1 - 1.5 * ALPHA
+    figures = [f"{alarms[tasks].share:8.3f}" if tasks in alarms else " " * 8 for tasks in TASKS]
+    figures.append(f"{covered:10.3f}")
+    if cases <= 30 and model != "F1":  # It is no mean, so changing signs does not test it.
+        ours, exact = power(model, cases, 1_000, 0.8)
+        figures.append(f"{ours:7.2f}{exact:7.2f}")
+        # On very few skewed values, Student's t is known to fall a little further behind.
+        is_fine &= ours >= (0.9 if (model, cases) == ("skewed", 6) else 0.95) * exact - 0.01
+    return f"{model:24}{cases:6}{trials:7}{''.join(figures)}", is_fine
+
+
+def main() -> int:
+    print(f"{'':38}false alarms, by tasks")
+    print(f"{'model':24} cases trials{''.join(f'{tasks:8}' for tasks in TASKS)}  coverage  power  exact")
+    failures = 0
     for model in MODELS:
-        for cases in (6, 10, 30, 100, 1_000, 10_000):
-            trials = max(int(scale * 200_000 / cases), 100)
-            null, dropped = tests_of(model, cases, trials), tests_of(model, cases, min(trials, 2_000), 0.3)
-            alarms = [false_alarms(null, tasks) for tasks in TASKS]
-            covered = coverage(null[:2_000], 0), coverage(dropped, 0.3)
-            most = ALPHA * (1 if all(test.is_exact for test in null) else 1.5)
-            is_fine = all(rate.share - 3 * rate.error <= most for rate in alarms)
-            is_fine &= min(covered) + 3 * math.sqrt(0.05 / len(dropped)) >= 1 - 1.5 * ALPHA
-            figures = [f"alarms {' '.join(f'{rate.share:.3f}' for rate in alarms)}"]
-            figures.append(f"coverage {covered[0]:.3f} {covered[1]:.3f}")
-            if cases <= 30 and model != "F1":  # It is no mean, so changing signs does not test it.
-                ours, exact = power(model, cases, int(scale * 1_000), 0.8)
-                figures.append(f"power {ours:.2f}, exact {exact:.2f}")
-                # On very few skewed values, Student's t is known to fall a little further behind.
-                least = 0.9 if (model, cases) == ("skewed", 6) else 0.95
-                is_fine &= ours >= least * exact - 0.3 / math.sqrt(scale * 1_000)
-            yield f"{model:24}{cases:>6} cases{trials:>7} trials  {'  '.join(figures)}", is_fine
+        for cases, trials in TRIALS.items():
+            line, is_fine = _row(model, cases, trials)
+            print(line if is_fine else f"{line}  OUT OF BOUNDS", flush=True)
+            failures += not is_fine
+    return min(failures, 1)
 
 
 if __name__ == "__main__":
-    failed = False
-    for line, is_fine in _grid(float(sys.argv[1]) if sys.argv[1:] else 1):
-        print(line if is_fine else f"{line}  OUT OF BOUNDS", flush=True)
-        failed |= not is_fine
-    sys.exit(failed)
+    sys.exit(main())

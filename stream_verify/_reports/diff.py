@@ -104,6 +104,16 @@ def _changes(run: RunDiff, noun: str) -> Iterator[tuple[str, str, str]]:
         yield "candidate", "prompts", f"changed for {which} of the shared {noun}s"
 
 
+def same_settings(diff: DiffResult) -> str:
+    """Where no setting of the candidate differs, its numbers. A tool can ignore a flag without a word."""
+    if any(each.kind == "candidate" for run in diff.runs for each in run.settings):
+        return ""
+    tasks = [run for side in diff.sides.values() for run in side.runs if run.members is None]
+    shared = set.intersection(*(set(run.settings.candidate.items()) for run in tasks)) if tasks else set()
+    numbers = sorted(f"{wording.name(name)} {value}" for name, value in shared if type(value) in (int, float))
+    return shorten(f"The same in both: {', '.join(numbers)}") if numbers else ""
+
+
 def _runs_named(diff: DiffResult, names: Sequence[str]) -> str:
     if len(diff.runs) == 1:
         return ""

@@ -23,6 +23,7 @@ def text_lines(result: DiffResult, colour: bool) -> Iterator[str]:
     if result.verified:
         yield f"Models: {diff.models(result.old)} → {diff.models(result.new)}"
         yield f"Difference: {diff.outcome(result)}"
+        yield from filter(None, [diff.same_settings(result)])
         yield from text.grid_lines(diff.changes_grid(result))
         yield from text.grid_lines(diff.metrics_grid(result))
         yield from (f"  - {note}" for note in diff.notes(result))
@@ -87,7 +88,8 @@ def markdown_lines(result: DiffResult) -> Iterator[str]:
     yield from _folded("The cases that changed most", grid_lines(cases))
     count = sum(len(side.findings) + side.findings_omitted for side in result.sides.values())
     yield from _folded(count_of(count, "finding"), findings)
-    sides = (f"- {name}: {evidence_line(side)}" for name, side in result.sides.items())
+    sides = [f"- {name}: {evidence_line(side)}" for name, side in result.sides.items()]
+    sides += [f"- {code_span(same)}" for same in [diff.same_settings(result)] if same]
     yield from _folded("What was checked", chain([""], sides, closing_lines(SCOPE)))
 
 

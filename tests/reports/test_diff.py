@@ -49,7 +49,12 @@ def test_the_report_begins_with_what_differs(log, reports):
     old, new = log("old", "CCIC", temperature=0), log("new", "CCI", model="tuned", temperature=0.7)
     for report in reports(old, new):
         assert report.index("4 → 3 (1 dropped") < report.index("0 → 0.7") < report.index("95% interval")
-    assert "mock → tuned" in reports(old, new)[0]
+    assert "mock → tuned" in reports(old, new)[0] and "The same in both" not in reports(old, new)[0]
+
+
+def test_where_no_setting_differs_the_report_says_what_they_are(log, reports):
+    for report in reports(log("old", "CC", temperature=0.7), log("new", "CI", temperature=0.7))[:2]:
+        assert "The same in both: epochs 1, temperature 0.7" in report
 
 
 def test_text_is_shown_only_on_request(log, reports, command):
