@@ -9,6 +9,7 @@ from typing import NamedTuple
 from stream_verify._core.findings import EvidenceError
 from stream_verify._formats.harbor import limits, records
 from stream_verify._formats.harbor.job import FileType, Job
+from stream_verify._formats.interface import Listing
 from stream_verify._io.interface import EntryType, File
 from stream_verify._scan.json_file import parse_json
 
@@ -76,10 +77,13 @@ def _has_trajectory(job: Job, folder: str, *, was_stopped: bool) -> bool:
     try:
         return bool(file and job.read(file, _TRAJECTORY)["steps"])
     except EvidenceError as error:
-        is_cut_off = was_stopped and error.finding.code in ("FILE_EMPTY", "FILE_CUT_OFF")
-        if not is_cut_off and error.finding.code != "ENCODING":  # Agents record half characters of output.
+        if was_stopped and error.finding.code in ("FILE_EMPTY", "FILE_CUT_OFF"):
+            cause = "is cut off"
+        elif error.finding.code == "ENCODING":  # Agents record output that ends inside a character.
+            cause = "is not valid Unicode"
+        elif error.finding.code == "JSON_SYNTAX" and Listing(job.files.source).preview(path).text[:1] == "[":
+            cause = "starts as a list, in some agent's own format"
+        else:
             raise
-        job.warn(
-            "TRAJECTORY_MISSING", path, "is cut off or is not valid text, so it was not proved to be JSON"
-        )
+        job.warn("TRAJECTORY_MISSING", path, f"{cause}, so it was not proved to be JSON")
         return False

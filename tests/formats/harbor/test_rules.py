@@ -103,7 +103,7 @@ WARNINGS = [
     case("H21", "REWARDED_WITH_FAILED_TESTS", "add/verifier/ctrf.json", "results", "tests", 0, FAILED_TEST),
     case("H21", "JOB_FILE_UNREADABLE", "add/verifier/ctrf.json", b"[]"),
     *(case("H22", "TRAJECTORY_MISSING", "add/agent/trajectory.json", content)
-      for content in [GONE, {}, {"steps": []}, {"steps": None}, b'{"steps": ["\\ud83d"]}']),
+      for content in [GONE, {}, {"steps": []}, {"steps": None}, [{}], b'{"steps": ["\\ud83d"]}']),
     case("H22", "TRAJECTORY_MISSING", "last/steps/step-0/agent/trajectory.json", GONE, trials=STAGED),
     *(case("H23", "TASKS_LEFT_OUT", "config.json", "datasets", 0, name, value)
       for name, value in [("n_tasks", 3), ("task_names", ["a*"] * 50), ("exclude_task_names", ["hard"])]),
