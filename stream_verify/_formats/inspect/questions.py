@@ -109,9 +109,5 @@ def shown_texts(given: Any, choices: Any, target: Any, response: str) -> tuple[s
 
 
 def _without_digest(text: str, limit: int = QUESTION_TEXT_BYTES) -> str:
-    """The scanner ends a string past the limit with its digest. The last URL goes too, if it was cut."""
-    if len(text.encode()) <= limit:
-        return text
-    start = text[: -2 * DIGEST_BYTES]
-    before, slashes, after = start.rpartition("://")
-    return f"{before}://..." if slashes and not re.search(r"\s", after) else start
+    """The scanner ends a string that is past the limit with its digest."""
+    return text if len(text.encode()) <= limit else text[: -2 * DIGEST_BYTES]

@@ -99,8 +99,7 @@ def sample_table(metadata_keys: Iterable[str], *, with_answers: bool) -> Table:
             metadata=optional(record(dict.fromkeys(metadata_keys, column(abridged(4 * KIB)))), {}),
             model_usage=column(ANY),
             role_usage=column(ANY),
-            # A message is cut only after the secrets of its URLs are hidden.
-            error=optional(shaped(record(message=clipped(20 * KIB)).shape)),
+            error=optional(shaped(record(message=clipped(KIB)).shape)),
             error_retries=optional(shaped(items(record().shape))),
             limit=optional(record(type=_SHORT_NAME)),
             invalidation=optional(shaped(record().shape)),

@@ -6,12 +6,13 @@ import os
 import random
 import shutil
 import tempfile
+from contextlib import suppress
 
 import inspect_ai
 from inspect_ai import log as logs
 from inspect_ai import scorer as scoring
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ModelOutput, ModelUsage, get_model
+from inspect_ai.model import ChatMessageUser, ContentImage, ContentText, ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import solver
 
 os.environ["INSPECT_DISPLAY"] = "none"
@@ -52,13 +53,14 @@ def random_metrics(rng, *, is_share=False, is_scalar=True):
         scoring.stderr(cluster="document"),
         scoring.ci(**level, **cluster),
         scoring.grouped(single_valued(rng), rng.choice(["topic", "hard"]), **grouping),
-        rng.choice([custom_count(), scoring.bootstrap_stderr(num_samples=2)]),
+        rng.choice([custom_count(), scoring.bootstrap_stderr(seed=rng.randrange(999))]),
     ]
     if is_share:
         options.append(scoring.ci_wilson(**level, **cluster))
     if is_scalar:
         options.append(scoring.frequency(rng.choice([None, ["C", "other"]]), normalize=rng.random() < 0.5))
-    return [single_valued(rng), *some(rng, options, 4)]
+    first = [rng.choice([scoring.accuracy, scoring.mean])(), single_valued(rng)]
+    return [*rng.sample(first, 2), *some(rng, options, 4)]
 
 
 def random_scorer(rng, seed, name, kind):
@@ -119,6 +121,12 @@ def mock_model(rng):
     return get_model("mockllm/model", custom_outputs=outputs())
 
 
+def random_input(rng):
+    text = f"Question {rng.random()}. " * rng.choice([1, 30])
+    image = ContentImage(image=f"data:image/png;base64,{rng.randbytes(300).hex()}")
+    return rng.choice([text, [ChatMessageUser(content=[ContentText(text=text), image])]])
+
+
 def run_task(seed, folder, log_format):
     rng = random.Random(seed)
     count = rng.randint(1, 6)
@@ -126,7 +134,9 @@ def run_task(seed, folder, log_format):
     dataset = [
         Sample(
             id=sample_id,
-            input="A question",
+            input=random_input(rng),
+            target=rng.choice(["A", ["A", "B"]]),
+            choices=rng.choice([None, ["red", "green", "blue"]]),
             metadata={
                 "topic": rng.choice(["art", "law", 1.0, None]),
                 "hard": rng.random() < 0.5,
@@ -135,14 +145,18 @@ def run_task(seed, folder, log_format):
         )
         for n, sample_id in enumerate(ids)
     ]
-    error_rate = rng.choice([0, 0, 0, 0.2])
+    error_rate, retries, tried = rng.choice([0, 0, 0, 0.2]), rng.choice([None, None, None, 1]), set()
 
     @solver
     def answer():
         async def solve(state, generate):
             if random.Random(f"{seed} {state.sample_id} {state.epoch}").random() < error_rate:
                 raise RuntimeError("the solver broke")
-            return await generate(state)
+            state = await generate(state)
+            if (sample := (state.sample_id, state.epoch)) not in tried and retries:
+                tried.add(sample)
+                raise RuntimeError("the solver broke once")
+            return state
 
         return solve
 
@@ -158,6 +172,8 @@ def run_task(seed, folder, log_format):
         log_format=log_format,
         limit=rng.choice([None, None, None, 3, (0, 4)]),
         fail_on_error=False,
+        retry_on_error=retries,
+        token_limit=rng.choice([None, None, None, 100]),
         score_on_error=rng.random() < 0.5,
         log_realtime=False,
         log_level="critical",
@@ -213,15 +229,66 @@ def change_a_metric(rng, log):
     return True
 
 
+def change_scores_and_recompute(rng, log):
+    """Inspect's own functions then make the header and the summaries fit. Only the events do not."""
+    if not change_a_score(rng, log):
+        return False
+    logs.recompute_metrics(log)
+    return True
+
+
+def change_the_samples(rng, log):
+    """One sample is replaced by a copy of another, so that their number stays."""
+    if len(log.samples) < 2:
+        return False
+    log.samples[0] = log.samples[1].model_copy(update={"epoch": 9})
+    logs.recompute_metrics(log)
+    return True
+
+
+def change_a_metric_and_its_declaration(rng, log):
+    log.eval.scorers = None
+    return change_a_metric(rng, log)
+
+
+def change_an_option(rng, log):
+    log.eval.scorers[0].options = {"lenient": True}
+    return any(row.scorer == log.eval.scorers[0].name.rpartition("/")[2] for row in log.results.scores)
+
+
+def change_a_bootstrap(rng, log):
+    entries = [entry for row in log.results.scores for entry in row.metrics.values()]
+    bootstraps = [entry for entry in entries if entry.name == "bootstrap_stderr" and entry.value > 1e-6]
+    for entry in bootstraps:
+        entry.value *= 0.7
+    return bool(bootstraps)
+
+
+CHANGES = [function for name, function in globals().items() if name.startswith("change_")]
+
+
+def has_quality_metric(log):
+    names = ("accuracy", "mean", "perplexity_per_token")
+    return any(entry.name in names and not entry.group for entry in checkable_entries(log))
+
+
 def write_logs(number, folder):
-    """As Inspect wrote it, such as `7.json`; and changed, such as `7-count.json`."""
-    rng, log_format = random.Random(number), ("eval", "json")[number % 2]
-    change = (change_a_score, change_a_count, change_a_metric)[number % 3]
+    """As Inspect wrote it, `7.json`; in the other container, `7+.eval`; and changed, `7-a_count.json`."""
+    rng, change = random.Random(number), CHANGES[number // 2 % len(CHANGES)]
+    log_format, other_format = ("eval", "json")[:: -1 if number % 2 else 1]
     for attempt in itertools.count():  # Inspect refuses some tasks, such as a single cluster for `ci_wilson`.
         with tempfile.TemporaryDirectory() as scratch:
             log = run_task(f"{number}.{attempt}", scratch, log_format)
-            if log.status == "success" and log.results and checkable_entries(log) and change(rng, log):
-                name = f"{number}-{change.__name__.removeprefix('change_a_')}.{log_format}"
+            is_changed = False
+            with suppress(ValueError, TypeError):  # It can refuse to recompute a changed log too.
+                is_changed = (
+                    log.status == "success" and log.results and has_quality_metric(log) and change(rng, log)
+                )
+            if is_changed:
                 shutil.copy(log.location, folder / f"{number}.{log_format}")
-                logs.write_eval_log(log, folder / name)
+                inline = logs.read_eval_log(log.location, resolve_attachments=True)
+                logs.write_eval_log(inline, folder / f"{number}+.{other_format}")
+                logs.write_eval_log(
+                    log, folder / f"{number}-{change.__name__.removeprefix('change_')}.{log_format}"
+                )
                 return

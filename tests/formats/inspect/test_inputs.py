@@ -119,7 +119,9 @@ def test_saved_again_in_another_order_or_encoding(tmp_path, resave):
 
 
 def test_a_folder_of_several_logs_is_for_batch(pile):
-    folder = pile({"a.eval": as_eval(plain_log()), "b.json": change(plain_log(), "/results/total_samples", 5)})
+    folder = pile(
+        {"a.eval": as_eval(plain_log()), "b.json": change(plain_log(), "/results/total_samples", 5)}
+    )
     (finding,) = verify(folder).findings
     assert finding.code == "SEVERAL_REPORTS"
     assert "(a.eval, b.json)" in finding.message and "stream-verify batch" in finding.message

@@ -106,7 +106,7 @@ def reply(content):
         ({"input": LONG, "output": {}}, (LONG[:200] + "...", "yes", "")),
         (
             {"input": "x " * 90 + "https://me:hunter2hunter2@example.org"},
-            ("x " * 90 + "https://...", "yes", ""),
+            ("x " * 90 + "https://***...", "yes", ""),
         ),
     ],
     ids=range(6),
