@@ -187,13 +187,14 @@ def notes(diff: DiffResult) -> list[str]:
 
 def _notes_on(metric: MetricDiff, noun: str) -> Iterator[str]:
     if metric.reason and metric.status != ADDED:
-        yield shorten(metric.reason) + "; the figures are as recorded" * (metric.status == NOT_CHECKED)
+        is_recorded = metric.status == NOT_CHECKED and metric.old is not None
+        yield shorten(metric.reason) + "; the figures are as recorded" * is_recorded
     if metric.unscored:
         as_scored = "" if metric.new_as_scored is None else f"; as scored, it is {metric.new_as_scored:.6g}"
         yield f"unscored attempts of {count_of(metric.unscored, noun)} count at their worst{as_scored}"
     if metric.left_out:
         yield f"{count_of(metric.left_out, noun)} without a value in both runs left out"
-    if metric.clusters:
+    if metric.clusters and metric.test:
         yield f"tested as {count_of(metric.clusters, 'cluster')}, which the evidence declares"
     if metric.status == COMPARED and metric.is_judged and not metric.direction:
         yield "no direction is known, so any change counts as one for the worse, and p is two-sided"

@@ -9,8 +9,11 @@ from markdown_it import MarkdownIt
 
 from large_fixtures.boards import sums, write_board
 from large_fixtures.harbor_jobs import Job, Trial, write_job
-from stream_verify import diff
+from stream_verify import DiffResult, diff, verify
+from stream_verify._reports.diff_forms import text_lines
+from tests.evidence import ROOT
 from tests.formats.inspect.logs import entry, make_log
+from tests.policy.diff.made import Scored, compare, grouped, made
 
 HOSTILE = "</details>`|\n::error::<img src=x> @everyone [a](https://example.org) \x1b[2J"
 
@@ -108,6 +111,31 @@ def test_a_comment_on_many_tasks_fits_a_screen(tmp_path, reports):
     assert (
         not diff(board / "old", board / "new", lower_is_better=["acc,none"]).runs[0].metrics[0].is_significant
     )
+
+
+def test_notes_say_how_each_metric_was_judged():
+    def topic(numbers):
+        return made(
+            {"topic": Scored(numbers, None, {"clusters": [0, 0, 1, 1, 2, 2]})}, name="b", prompt=numbers
+        )
+
+    kept, gone = made("11111-", name="a"), made("11", name="gone")
+    old = grouped(kept, gone, outside=[topic("110011"), made("1", name="c")])
+    new = grouped(made("1-111-", name="a"), outside=[topic("110001"), made("1", name="c")])
+    side = verify(ROOT / "examples/inspect")
+    result = DiffResult("", True, 0, (), side, side, tuple(compare(old, new).runs), (), 0.05)
+    text = "\n".join(text_lines(result, colour=False))
+    for words in (
+        "a/acc: unscored attempts of 1 sample count at their worst; as scored, it is 1",
+        "1 sample without a value in both runs left out",
+        "b/topic: tested as 3 clusters",
+        "b/topic: no direction is known",
+        "c/acc: 1 case is too few",
+        "dropped gone",
+        "changed for all of the shared samples",
+        "acc is unscored",
+    ):
+        assert words in text
 
 
 def test_harbor_jobs_of_different_models(tmp_path, reports):

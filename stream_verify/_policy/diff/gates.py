@@ -147,11 +147,14 @@ def _no_significant_drop(start: Gate, run: RunDiff, metrics: list[MetricDiff]) -
         for _, each in sorted(tested, key=lambda pair: pair[0])
         if each.is_significant
     ]
-    # Where there is no test, nothing shows that a drop is chance.
+    # Where there is no test, nothing shows that a drop is chance. That of a single unit always can be.
     reasons += [
         _went(each, f", and has no test: {each.reason}")
         for each in metrics
-        if each.status == COMPARED and each.p_value is None and _drop(each) > 0
+        if each.status == COMPARED
+        and each.p_value is None
+        and _drop(each) > 0
+        and 1 not in (each.cases, each.clusters)
     ]
     if not tested and not reasons and not run.is_group and any(each.status == COMPARED for each in metrics):
         reasons = [

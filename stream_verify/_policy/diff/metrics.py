@@ -66,7 +66,8 @@ def compare_metric(
         return _at_worst(start._replace(cases=scored + lost, left_out=start.left_out - lost), aligned)
     shown = _as_scored(start, old, new, aligned)
     scores = shown.scores or CaseScores((), (), ())
-    metric = shown.metric._replace(status=NOT_COMPARABLE, reason=_NO_WORST)
+    metric = _with_figures(start, shown.metric.old, shown.metric.new)
+    metric = metric._replace(status=NOT_COMPARABLE, reason=_NO_WORST)
     return Compared(metric, scores=scores._replace(lost=aligned.lost.places()))
 
 
@@ -216,7 +217,7 @@ def _tested(
         return Compared(start._replace(reason="the evidence has no values to test it with"))
     if len(sample.values) < 2:
         reason = f"{count_of(1, 'cluster' if sample.is_clustered else 'case')} is too few for a test"
-        return Compared(start._replace(reason=reason), sample)
+        return Compared(start._replace(reason=reason, clusters=1 if sample.is_clustered else None), sample)
     test = paired_test(sample)
     low, high = test.interval()
     if by_new_clusters and len(by_new_clusters.values) > 1:

@@ -168,8 +168,8 @@ def _score_differences(old: MetricFacts | None, new: MetricFacts | None, pairing
 
 def _corrected(results: list[tuple[RunDiff, _Compared]], alpha: float) -> list[RunDiff]:
     """All the judged tests share `alpha`. A metric that the new run adds has none, and takes no share."""
-    every = [each.metric for _, compared in results for each in compared.values()]
-    p_values = [metric.p_value for metric in every if metric.is_judged and metric.p_value is not None]
+    tested = [each.metric for _, compared in results for each in compared.values() if each.test]
+    p_values = [metric.p_value or 0.0 for metric in tested if metric.is_judged]
     adjusted = iter(holm(p_values))
 
     def completed(compared: Compared) -> MetricDiff:

@@ -176,6 +176,19 @@ def test_one_case_gives_no_test(gate):
     assert "1 case is too few" in compare("1", "1", **gate).why
 
 
+def test_a_metric_of_one_cluster_does_not_fail_the_others():
+    old, new = (
+        {"acc": ONES, "topic": Scored(each, options={"clusters": [0] * 12})}
+        for each in (ONES, "0" + ONES[1:])
+    )
+    assert compare(old, new, require_no_significant_drop=True).met
+
+
+def test_a_metric_that_cannot_be_compared_takes_no_part_in_the_correction():
+    result = compare({"rating": "35" * 6, "acc": ONES}, {"rating": "-5" + "35" * 5, "acc": ZEROS})
+    assert [each.adjusted_p_value for each in result.runs[0].metrics] == [None, 0.5**12]
+
+
 def test_a_metric_that_is_no_mean_is_recomputed_on_the_shared_cases():
     old, new = f1("10" * 10), f1("01" * 5 + "10" * 25)
     result = compare(old, new, require_no_regressions=True, require_no_significant_drop=True)
@@ -231,6 +244,20 @@ def test_a_group_keeps_its_old_weights_and_its_tasks_faults():
     assert compare(old, grouped(made("1-", name="small"), large)).metric.new == 0.75
     renamed = grouped(made({"other": "11"}, name="small"), large)
     assert 'compared in "small"' in compare(old, renamed, max_drop=1, metric="all/acc").why
+
+
+def test_a_group_with_little_to_pool():
+    task, other = made(ONES, name="task"), made(ONES, name="other")
+    (group, _), gate = grouped(task), {"max_drop": 0, "metric": "all/*", "allow_change": "cases"}
+    assert "does not have it" in compare([group, task], [replace(group, metrics=()), task], **gate).why
+    assert "nothing to judge" in compare([group, task], grouped(other, outside=[task]), **gate).why
+    assert not compare([figure_only(group, 0.8), task], [figure_only(group, 0.7), task], **gate).met
+    unchecked = grouped(made({"acc": Scored(ONES, recorded=1.0)}, name="task"))
+    assert 'not checked in "task"' in compare(unchecked, unchecked, **gate).why
+
+
+def test_no_case_has_a_value_in_both_runs():
+    assert "no case has a value" in compare("11--", "--11", max_drop=1, max_unscored=1).why
 
 
 def test_the_largest_changes_are_listed_first():
