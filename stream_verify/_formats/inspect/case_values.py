@@ -85,7 +85,7 @@ class ResultValues:
             )
         if formula.name == "frequency":
             return self._of_category(claim, items, is_share=formula.arguments.get("normalize", True))
-        if formula.name in formulas.PERPLEXITY_TERMS:
+        if formula.name in formulas.PERPLEXITIES:
             return self._of_perplexity(claim.name, formula, items, group)
         return self._of_mean(claim.name, items, group)
 
@@ -109,15 +109,18 @@ class ResultValues:
         )
         if not (is_share or items.epochs.is_reduced):
             options["reduce"] = statistics.total
-        return self._add(claim.name, items, hits, decides_passing=False, **options)
+        values = self._add(claim.name, items, hits, decides_passing=False, **options)
+        return values._replace(category_of=claim.name.removesuffix(claim.figure.name))
 
     def _of_perplexity(self, name: str, formula: Formula, items: Items, group: _Group | None) -> CaseValues:
-        counted = [each for each in items.token_counts() if each[2] > 0]
-        items = items.at([index for index, _, _ in counted])
-        pairs = items.attempts.items.pick([each[1:] for each in counted])
-        numbers = [formulas.perplexity_of(dict(formulas.per_token_terms(pair))) for pair in pairs]
-        cells = array("d", (cell for pair in pairs for cell in pair))
-        sums = RunningSums(2, cells, formulas.PERPLEXITY_TERMS[formula.name], formulas.perplexity_of)
+        cases, terms = self._builder.case_codes, formulas.perplexity_terms(formula.name, items)
+        of_case: dict[int, tuple[float, float]] = {}  # A case has several items if epochs are not reduced.
+        for case, (log_probs, weight) in zip(cases.take(items.rows), terms, strict=True):
+            before = of_case.get(case, (0.0, 0.0))
+            of_case[case] = before[0] + log_probs, before[1] + weight
+        pairs = [of_case[case] for case in cases.take(items.attempts.rows)]
+        numbers = [formulas.perplexity(*pair) for pair in pairs]
+        sums = RunningSums(2, array("d", (cell for pair in pairs for cell in pair)), enumerate, _perplexity)
         options = {"aggregate": None, "weighs_attempts": False, "decides_passing": False}
         return self._add(name, items, numbers, group, sums=sums, **options)
 
@@ -198,6 +201,10 @@ class _Grouping:
             figure: _Group(f"{key}={name}", groups[name], rows[name], unplaced)
             for figure, name in formulas.groups_by_name(items, **formula.arguments).items()
         }
+
+
+def _perplexity(sums: Mapping[Hashable, float]) -> float:
+    return formulas.perplexity(sums.get(0, 0.0), sums.get(1, 0.0))
 
 
 def _group_terms(cells: Sequence[float]) -> Iterable[tuple[Hashable, float]]:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from stream_verify._core.findings import refuse_past
 from stream_verify._formats.inspect import limits, releases
-from stream_verify._formats.inspect.formulas import MEANS, PERPLEXITY_TERMS, Formula, is_spread
+from stream_verify._formats.inspect.formulas import MEANS, PERPLEXITIES, Formula, is_spread
 from stream_verify._formats.inspect.header import Figure, Header, Result
 from stream_verify._formats.inspect.items import NotCheckable
 from stream_verify._scan.record import Record
 
 _PREFIX = "inspect_ai/"
-_ONE_VALUE = (*MEANS, "var", "std", "stderr", "aggregate", *PERPLEXITY_TERMS)
+_ONE_VALUE = (*MEANS, "var", "std", "stderr", "aggregate", *PERPLEXITIES)
 
 Call = tuple[str, str]  # a metric's name, and its arguments as JSON
 

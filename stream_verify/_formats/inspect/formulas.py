@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from stream_verify._core.runs import Direction
@@ -22,6 +23,7 @@ _RESAMPLES, _FEWEST_RESAMPLES = 1000, 100
 _BAND = 6  # standard deviations, within which a bootstrap must lie
 _SPREAD = re.compile(r"(?i)stderr|std_?dev|(?<![a-z])(std|sem?|var|variance|ci)(?![a-z])")
 
+PERPLEXITIES = ("perplexity_per_token", "perplexity_per_seq")
 MEANS = ("accuracy", "mean")
 Values = float | dict[str, float]  # A metric has one value, or several with names.
 
@@ -136,34 +138,24 @@ def _aggregate(items: Items, agg: Formula, **selection: str) -> Values:
     return agg(aggregated_items(items, **selection))
 
 
-def per_token_terms(cells: Sequence[float]) -> Iterable[tuple[Hashable, float]]:
-    """What an item with this sum of log probabilities and number of tokens adds to a perplexity's sums."""
-    return ("log_probs", cells[0]), ("weight", cells[1])
-
-
-def per_sequence_terms(cells: Sequence[float]) -> Iterable[tuple[Hashable, float]]:
-    return (("log_probs", cells[0] / cells[1]), ("weight", 1.0)) if cells[1] > 0 else ()
-
-
-def perplexity_of(sums: Mapping[Hashable, float]) -> float:
+def perplexity(log_probs: float, weight: float) -> float:
     try:
-        return math.exp(-sums["log_probs"] / sums["weight"]) if sums.get("weight") else math.nan
+        return math.exp(-log_probs / weight) if weight else math.nan
     except OverflowError:
         return math.inf
 
 
-PERPLEXITY_TERMS = {"perplexity_per_token": per_token_terms, "perplexity_per_seq": per_sequence_terms}
+def perplexity_terms(name: str, items: Items) -> list[tuple[float, float]]:
+    """For each item, what it adds to the two sums that `perplexity` takes."""
+    if name == "perplexity_per_token":
+        return items.token_counts()
+    return [
+        (log_probs / count, 1.0) if count > 0 else (0.0, 0.0) for log_probs, count in items.token_counts()
+    ]
 
 
-def _perplexity(name: str) -> Callable[[Items], float]:
-    def of_items(items: Items) -> float:
-        sums: dict[Hashable, float] = {}
-        for _, *cells in items.token_counts():
-            for term, amount in PERPLEXITY_TERMS[name](cells):
-                sums[term] = sums.get(term, 0.0) + amount
-        return perplexity_of(sums)
-
-    return of_items
+def _perplexity(name: str, items: Items) -> float:
+    return perplexity(*map(total, zip(*perplexity_terms(name, items), strict=True)))
 
 
 _LEVEL = Type("", lambda value: is_number(value) and 0 < value < 1)
@@ -196,7 +188,7 @@ _BUILT_IN: dict[str, tuple[Callable[..., Values], dict[str, Type], dict[str, Typ
         {"key": STRING, "agg": OBJECT},
         {"on_missing": one_of("error", "skip", "zero")},
     ),
-    **{name: (_perplexity(name), {}, {}) for name in PERPLEXITY_TERMS},
+    **{name: (partial(_perplexity, name), {}, {}) for name in PERPLEXITIES},
 }
 
 
@@ -236,13 +228,13 @@ class Formula:
 
     @property
     def uses_numbers(self) -> bool:
-        return self.innermost.name not in ("frequency", *PERPLEXITY_TERMS)
+        return self.innermost.name not in ("frequency", *PERPLEXITIES)
 
     @property
     def direction(self) -> Direction | None:
         """A log records none, but those of some built-in metrics are known."""
         name = self.innermost.name
-        return "higher" if name in MEANS else "lower" if name in PERPLEXITY_TERMS else None
+        return "higher" if name in MEANS else "lower" if name in PERPLEXITIES else None
 
     @property
     def band(self) -> float:

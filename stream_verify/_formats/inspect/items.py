@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import math
 from array import array
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 from operator import eq
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from stream_verify._core.findings import MISSING
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import releases
-from stream_verify._formats.inspect.columns import Scores
+from stream_verify._formats.inspect.columns import Scores, align
 from stream_verify._formats.inspect.reducers import MEAN, Reducer
 from stream_verify._formats.inspect.values import CONTAINERS, to_floats
 from stream_verify._scan.table import Column, Groups
@@ -206,10 +205,8 @@ class Items:
             self._groups[key] = {name: self.at(indexes[name]) for name in sorted(indexes)}
         return self._groups[key]
 
-    def token_counts(self) -> Iterator[tuple[int, float, float]]:
-        """The index, sum of log probabilities and number of tokens of each item that has both."""
+    def token_counts(self) -> list[tuple[float, float]]:
+        """For each item, its sum of log probabilities and its number of tokens; or zeros, if it has none."""
         scores = self.epochs.scores
-        for index, row in enumerate(self.rows):
-            at = bisect_left(scores.token_rows, row)
-            if at < len(scores.token_rows) and scores.token_rows[at] == row:
-                yield index, scores.log_probs[at], scores.token_counts[at]
+        pairs = list(zip(scores.log_probs, scores.token_counts, strict=True))
+        return align(Column(scores.token_rows), pairs, self.rows, (0.0, 0.0))

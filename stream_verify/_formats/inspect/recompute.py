@@ -12,7 +12,7 @@ from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.columns import align, differing
 from stream_verify._formats.inspect.declarations import Call, Claim, ResultClaims
 from stream_verify._formats.inspect.figures import Status, Verdict, check_figures
-from stream_verify._formats.inspect.formulas import PERPLEXITY_TERMS, Formula
+from stream_verify._formats.inspect.formulas import PERPLEXITIES, Formula
 from stream_verify._formats.inspect.items import Epochs, Items
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.reducers import BREAK_TIES_BY_ORDER, MEAN, built_in_reducer
@@ -143,7 +143,7 @@ class Recomputation:
         for claim in claimed.claims:
             if claim.formula is None:
                 yield Verdict(Status.NOT_CHECKED, claim.figure.path, claim.reason)
-            elif self.reducer is None and claim.formula.innermost.name in PERPLEXITY_TERMS:
+            elif self.reducer is None and claim.formula.innermost.name in PERPLEXITIES:
                 yield Verdict(Status.NOT_CHECKED, claim.figure.path, f"{self._doubt}, which chose the tokens")
             else:
                 by_call.setdefault(claim.call, (claim.formula, []))[1].append(claim)

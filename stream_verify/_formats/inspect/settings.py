@@ -32,7 +32,7 @@ def settings_of(header: Header, declarations: Declarations) -> RunSettings:
     for role, used in header.eval["model_roles"].items():
         settings = grader if _GRADING_ROLE.search(role) else candidate
         settings |= _model(used, f"role.{role}.")
-    return RunSettings(grader, candidate)
+    return RunSettings(grader, {name: value for name, value in candidate.items() if name not in grader})
 
 
 def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:

@@ -91,7 +91,8 @@ def random_scorer(rng, seed, name, kind):
                 return scoring.Score(value={"a": scalar(rng), "b2": rng.choice([scalar(rng), None]), name: 1})
             if kind == "list":
                 return scoring.Score(value=[scalar(rng), scalar(rng)])
-            tokens = {"num_tokens": rng.randint(0, 9), "sum_log_probs": -9 * rng.random()}
+            count = rng.randint(0, 9)
+            tokens = {"num_tokens": count, "sum_log_probs": -count * rng.random()}
             return scoring.Score(value=scalar(rng), metadata=tokens if kind == "perplexity" else None)
 
         return score

@@ -192,7 +192,6 @@ def test_settings(check):
         "top_p": 0.9,
         "token_limit": 500,
         "limit": 1,
-        "epochs": 2,
         "solver": "prompt, prompt",
         "prompt.cot": True,
         "prompt1.cot": False,
