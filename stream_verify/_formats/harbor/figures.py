@@ -123,30 +123,30 @@ class Figures:
     def _check_pass_at_k(self) -> None:
         """H8: `pass_at_k` has the chance that k attempts at a task hold a pass, if each reward is 0 or 1."""
         recorded, path = self._entry["pass_at_k"], (*self._entry.path, "pass_at_k")
-        if recorded is None or not (recorded or self._job.is_finished):
-            return
         by_task = defaultdict(list)
         for trial in self._aggregated:
-            by_task[trial.task].append([0] if trial.rewards is None else list(trial.rewards.values()))
-        is_binary = all(rewards in ([0], [1]) for attempts in by_task.values() for rewards in attempts)
+            by_task[trial.task].append(score_of(trial.rewards))
+        is_binary = all(list((trial.rewards or {}).values()) in ([0], [1]) for trial in self._scored)
         fewest = min(map(len, by_task.values()), default=0) if is_binary else 0
-        if recorded.keys() != set(labels := list(map(str, _sizes(fewest)))):
+        # Releases before 0.4.0 record none, and an unfinished job may have none yet.
+        is_recorded = recorded is not None and (recorded or self._job.is_finished)
+        labels = list(map(str, _sizes(fewest))) if is_recorded else []
+        if is_recorded and recorded.keys() != set(labels):
             self._verdicts.disagree("pass_at_k", path, list(recorded), labels, "it has other values of k")
             return
         # One unscored trial takes a k out of the summary. The run keeps it, to compare with other runs.
         sizes = _sizes(min(Counter(trial.task for trial in self._trials).values()) if fewest else 0)
         self._job.count_values(len(sizes) * len(self._trials))
         numbers = [score_of(trial.rewards) for trial in self._scored]
-        for k in sizes:
-            name, claim, reduce = f"pass@{k}", recorded.get(str(k)), partial(_pass_at, k)
-            figure = mean([reduce([only for [only] in attempts]) for attempts in by_task.values()])
-            if k > fewest or agrees(claim, figure):
-                values = self._builder.values(
-                    name, self._scored_rows, numbers, reduce=reduce, decides_passing=False
-                )
-                self._verdicts.agree(name, claim, figure, direction="higher", values=values)
-            else:
+        for place, k in enumerate(sizes):
+            name, reduce = f"pass@{k}", partial(_pass_at, k)
+            claim, figure = (recorded or {}).get(str(k)), mean(list(map(reduce, by_task.values())))
+            if place < len(labels) and not agrees(claim, figure):
                 self._verdicts.disagree(name, (*path, str(k)), claim, figure)
+            else:
+                rows = self._scored_rows
+                values = self._builder.values(name, rows, numbers, reduce=reduce, decides_passing=False)
+                self._verdicts.agree(name, claim, figure, direction="higher", values=values)
 
 
 def _column(trials: Sequence[Trial], reward: str) -> list[float]:

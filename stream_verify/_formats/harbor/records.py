@@ -37,9 +37,8 @@ _REWARDS = shaped(
     shape.keep(limits.REWARDS_BYTES),
     Type("names with numbers", lambda value: type(value) is dict and all(map(is_number, value.values()))),
 )
-_USAGE = dict.fromkeys(USAGE, optional(_NUMBER))
 _WORK = {  # of a trial, or of one of its steps
-    "agent_result": optional(record(_USAGE)),
+    "agent_result": optional(record(dict.fromkeys(USAGE, optional(_NUMBER)))),
     "verifier_result": optional(record(rewards=optional(_REWARDS))),
     "exception_info": optional(
         record(
@@ -62,7 +61,8 @@ _ENTRY = record(
 SUMMARY = record(
     id=_NAME,
     n_total_trials=COUNT,
-    stats=record({**dict.fromkeys(COUNTS, optional(COUNT)), **_USAGE}, evals=map_of(_ENTRY)),
+    # Its usage is among the other members, so that a null differs from one that is absent.
+    stats=map_of(clipped(64), {**dict.fromkeys(COUNTS, optional(COUNT)), "evals": map_of(_ENTRY)}),
     schema_version=optional(COUNT),
     started_at=_LABEL,
     finished_at=_LABEL,

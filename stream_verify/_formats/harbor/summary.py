@@ -105,14 +105,12 @@ def check_usage(job: Job, trials: Sequence[Trial]) -> None:
     """H9: The tokens and the cost are the sums over all trials."""
     stats = job.summary["stats"]
     for place, name in enumerate(records.USAGE):
-        terms = [term for trial in trials if (term := trial.usage[place]) is not None]
-        if stats[name] is not None:  # Releases before 0.6.0 record none.
-            _compare(job, ("stats", name), stats[name], total(terms) if terms else None)
+        amount = total([trial.usage[place] for trial in trials])
+        if name in stats and (amount or stats[name] is not None):  # Releases before 0.6.0 record none.
+            _compare(job, ("stats", name), stats[name], amount)
 
 
-def _compare(
-    job: Job, path: Pointer, recorded: object, expected: float | None, source: str = "the trials"
-) -> None:
-    if expected is None or not agrees(recorded, expected):
+def _compare(job: Job, path: Pointer, recorded: object, expected: float, source: str = "the trials") -> None:
+    if not agrees(recorded, expected):
         message = f"does not follow from {source}"
         job.findings.error("CLAIM_MISMATCH", path, message, recorded=recorded, expected=expected)

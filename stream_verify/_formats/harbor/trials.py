@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+from array import array
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, refuse_past
@@ -52,7 +53,7 @@ class Trial(NamedTuple):
     rewards: Rewards | None  # None unless it is scored
     is_reward_checked: bool  # against its reward files
     exceptions: tuple[str, ...]  # their types
-    usage: tuple[float | None, ...]  # for each of `records.USAGE`
+    usage: array[float]  # for each of `records.USAGE`
     text: str | None  # why it failed, where text is wanted
 
     @property
@@ -81,6 +82,7 @@ class Trials:
                     result := self._result(folder)
                 ):
                     self._add(folder, result)
+        self._ids.clear()
 
     def _result(self, folder: str) -> Any:
         """H2: Each trial's folder has a readable result. None where an honest job can lack it."""
@@ -169,12 +171,14 @@ def _works(job: Job, folder: str, result: Record) -> list[tuple[Record, Logs]]:
     return [(work, read_logs(job, inner, was_stopped=was_stopped)) for inner, work in works.items()]
 
 
-def _usage(result: dict[str, Any]) -> tuple[float | None, ...]:
-    if result["agent_result"]:
-        return tuple(result["agent_result"].values())
-    steps = [step["agent_result"] for step in result["step_results"] or () if step["agent_result"]]
-    columns = ([step[name] for step in steps if step[name] is not None] for name in records.USAGE)
-    return tuple(sum(map(float, column)) if column else None for column in columns)
+def _usage(result: Record) -> array[float]:
+    """The trial's own, or else the sums over its steps."""
+    works = [result] if result["agent_result"] else result["step_results"] or []
+    sums = array("d", [0]) * len(records.USAGE)
+    for usage in filter(None, (work["agent_result"] for work in works)):
+        for place, amount in enumerate(usage.values()):
+            sums[place] += amount or 0
+    return sums
 
 
 def _reason(job: Job, works: list[tuple[Record, Logs]], config: object) -> str | None:

@@ -66,6 +66,7 @@ ERRORS = [
     case("H8", "METRIC_MISMATCH", SUMMARY, *ENTRY, "pass_at_k", {}),
     case("H8", "METRIC_MISMATCH", SUMMARY, *ENTRY, "pass_at_k", {"2": 1}, trials=scored_trials(a=[0.5, 1])),
     *(case("H9", "CLAIM_MISMATCH", SUMMARY, "stats", name, 1) for name in USAGE),
+    case("H9", "CLAIM_MISMATCH", SUMMARY, "stats", "cost_usd", None),
     case("H9", "CLAIM_MISMATCH", TRIAL, "agent_result", "cost_usd", None),
     case("H9", "CLAIM_MISMATCH", "last/result.json", "step_results", 0, "agent_result", None, trials=STAGED),
     case("H10", "CLAIM_MISMATCH", "sort/result.json", "reward_valid", False),
