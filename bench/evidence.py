@@ -3,11 +3,13 @@
 import hashlib
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from large_fixtures.harbor_jobs import leaderboard_job
 from large_fixtures.inspect_logs import write_log
 
 LARGE_SHAPES = (
@@ -52,6 +54,13 @@ class Evidence:
         if not folder.exists():
             folder.mkdir()
             write_log(folder / f"run{suffix}", samples, padding_mib=padding_mib)
+            os.sync()
+        return folder
+
+    def harbor_job(self, trials: int) -> Path:
+        folder = self._root / f"harbor-{trials}"
+        if not folder.exists():
+            leaderboard_job(folder, random.Random(0), trials)
             os.sync()
         return folder
 

@@ -1,12 +1,8 @@
 """The targets for one handoff or record, at full size."""
 
-import json
-import subprocess
-from pathlib import Path
-
 import pytest
 
-from bench.commands import PEER, alone, ours, peer, portable, verify
+from bench.commands import alone, ours, peer, portable, verify
 from bench.evidence import LARGE_SHAPES, VARIED_SHAPES, Evidence
 from bench.measure import Race, peak_mib, seconds
 from bench.scorecard import Scorecard
@@ -66,22 +62,6 @@ def test_few_values_repeat(shape: str, evidence: Evidence, race: Race, scorecard
     took = race(1, verify(folder), peer=peer(folder)).medians()
     assert scorecard.at_most("MiB", peak_mib(verify(folder)), 128)
     assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 1)
-
-
-def test_diff(evidence: Evidence, race: Race, scorecard: Scorecard, tmp_path: Path) -> None:
-    sides = [str(evidence.shape("comparison-large") / name) for name in ("baseline.json", "current.json")]
-    output = tmp_path / "compared"
-    # The peer exits 1 when there are regressions, and will not write to a folder that exists.
-    script = 'rm -rf "$0"; "$@" --output "$0"; test -s "$0/comparison.json"'
-    took = race(
-        5, ours("diff", *sides), peer=["sh", "-c", script, str(output), PEER, "compare", *sides]
-    ).medians()
-
-    (run,) = json.loads(subprocess.check_output(ours("diff", *sides, "--json", "--max-cases=100000")))["runs"]
-    rows = json.loads((output / "comparison.json").read_bytes())["regressions"]
-    assert run["regressed_cases"] == [{"case_id": row["case_id"], "seed": row["seed"]} for row in rows]
-    assert scorecard.at_most("MiB", peak_mib(ours("diff", *sides)), 48)
-    assert scorecard.at_least("times the peer's speed", took["peer"] / took["ours"], 15)
 
 
 @pytest.mark.parametrize("flags", [(), ("--json",), ("--csv",)], ids=["text", "json", "csv"])

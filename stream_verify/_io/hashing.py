@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-import struct
-import threading
 from collections.abc import Callable, Iterator, Mapping
-from queue import SimpleQueue
+from typing import TYPE_CHECKING
 
 from blake3 import blake3
 
 from stream_verify._core.facts import FileHashes
 from stream_verify._io.threads import has_room_for_a_thread
 
+if TYPE_CHECKING:
+    from threading import Thread
+
 _MOST_CHUNKS_WAITING = 4
-_PACKED = struct.Struct("32sQ32s")
 
 _Update = Callable[[bytes], None]  # a method of a `Hasher`
 
@@ -37,7 +37,7 @@ class Hasher:
         self._blake3.update(chunk)
 
     def packed(self) -> bytes:
-        return _PACKED.pack(self._sha256.digest(), self._size, self._blake3.digest())
+        return self._sha256.digest() + self._blake3.digest() + self._size.to_bytes(8, "big")
 
 
 class HashesByPath(Mapping[str, FileHashes]):
@@ -47,8 +47,8 @@ class HashesByPath(Mapping[str, FileHashes]):
         self.packed: dict[str, bytes] = {}
 
     def __getitem__(self, path: str) -> FileHashes:
-        sha256, size, blake3_digest = _PACKED.unpack(self.packed[path])
-        return FileHashes(sha256.hex(), size, blake3_digest.hex())
+        packed = self.packed[path]
+        return FileHashes(packed[:32].hex(), int.from_bytes(packed[64:], "big"), packed[32:64].hex())
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.packed)
@@ -62,9 +62,7 @@ class HashQueue:
 
     def __init__(self, *, may_start_thread: bool) -> None:
         self._may_start_thread = may_start_thread
-        self._thread: threading.Thread | None = None
-        self._chunks: SimpleQueue[tuple[_Update, bytes] | None] = SimpleQueue()
-        self._replies: SimpleQueue[Exception | None] = SimpleQueue()
+        self._thread: Thread | None = None
         self._waiting = 0
         self._error: Exception | None = None
 
@@ -73,6 +71,12 @@ class HashQueue:
         if self._may_start_thread:
             self._may_start_thread = False
             if has_room_for_a_thread():
+                # Imported here, so that small evidence does not wait for them.
+                import threading
+                from queue import SimpleQueue
+
+                self._chunks: SimpleQueue[tuple[_Update, bytes] | None] = SimpleQueue()
+                self._replies: SimpleQueue[Exception | None] = SimpleQueue()
                 self._thread = threading.Thread(target=self._hash_chunks, name="stream-verify", daemon=True)
                 try:
                     self._thread.start()
@@ -97,9 +101,10 @@ class HashQueue:
 
     def close(self) -> None:
         thread, self._thread = self._thread, None
-        self._chunks.put(None)
-        if thread and thread.ident is not None:
-            thread.join()
+        if thread:
+            self._chunks.put(None)
+            if thread.ident is not None:
+                thread.join()
 
     def _hash_chunks(self) -> None:
         for update, chunk in iter(self._chunks.get, None):

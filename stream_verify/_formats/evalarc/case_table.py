@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from stream_verify._formats.evalarc.case_index import CaseIndex
@@ -31,15 +30,22 @@ def pack_counts(status: str, checks: Iterable[bool | None]) -> bytes:
     return bytes((*counts, *map(bool, checks)))
 
 
-@dataclass(eq=False, repr=False)
 class CaseTable:
     """The columns have one row for each case, by its number in `index`."""
 
-    index: CaseIndex
-    name_sets: Column  # codes of `index.name_sets`
-    counts: Column  # codes of `distinct_counts`
-    distinct_counts: Dictionary
-    attempts: int = 1
+    def __init__(
+        self,
+        index: CaseIndex,
+        name_sets: Column,
+        counts: Column,
+        distinct_counts: Dictionary,
+        attempts: int = 1,
+    ) -> None:
+        self.index = index
+        self.name_sets = name_sets  # codes of `index.name_sets`
+        self.counts = counts  # codes of `distinct_counts`
+        self.distinct_counts = distinct_counts
+        self.attempts = attempts
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -61,7 +67,7 @@ class CaseTable:
         pairs, sums = Groups(self.counts, other.counts), Dictionary()
         codes = sums.add(_add(self.distinct_counts[own], other.distinct_counts[more]) for own, more in pairs)
         attempts = self.attempts + other.attempts
-        return replace(self, counts=codes.take(pairs.codes), distinct_counts=sums, attempts=attempts)
+        return CaseTable(self.index, self.name_sets, codes.take(pairs.codes), sums, attempts)
 
 
 def _add(first: bytes, second: bytes) -> bytes:

@@ -66,7 +66,7 @@ def _read_side(files: Files, file: File | None, agreement: Agreement, findings: 
     if side.flags["valid"] is False:
         message = "has an environment error, so it cannot be compared"
         findings.error("COMPARISON_INVALID", ("valid",), message, recorded=False)
-        side = Evaluation(side.file, side.identity, side.created_at, weights=side.weights)
+        side.flags, side.score, side.cases = dict.fromkeys(side.flags, UNKNOWN), UNKNOWN, None
     agreement.add(side, findings)
     return side
 

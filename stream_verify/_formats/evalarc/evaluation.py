@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from dataclasses import dataclass, field
 from typing import Any
 
 from stream_verify._core.facts import Facts
@@ -54,20 +53,20 @@ SELECTION = Selection(
 )
 
 
-@dataclass(eq=False, repr=False)
 class Evaluation:
     """Whatever a fault has put in doubt stays UNKNOWN or None, so that nothing else is blamed for it."""
 
-    file: str
-    identity: Identity = field(default_factory=Identity)
-    created_at: Any = UNKNOWN
-    version: Any = None
-    weights: array[float] | None = None
-    flags: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(_FLAGS, UNKNOWN))
-    score: Any = UNKNOWN  # as recorded; MISSING when an invalid evaluation leaves it out
-    cases: CaseTable | None = None
-    case_order: Column = field(default_factory=Column)  # the number of each case in the file
-    errors: CaseErrors | None = None
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.identity = Identity()
+        self.created_at: Any = UNKNOWN
+        self.version: Any = None
+        self.weights: array[float] | None = None
+        self.flags: dict[str, Any] = dict.fromkeys(_FLAGS, UNKNOWN)
+        self.score: Any = UNKNOWN  # as recorded; MISSING when an invalid evaluation leaves it out
+        self.cases: CaseTable | None = None
+        self.case_order = Column()  # the number of each case in the file
+        self.errors: CaseErrors | None = None
 
     def as_run(self, name: str | None = None) -> RunFacts:
         assert self.cases is not None and self.errors is not None and self.weights is not None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings, refuse_past
@@ -27,16 +27,16 @@ class JobFolder(NamedTuple):
     findings: Findings  # a view for this job alone, named after its summary
 
 
-@dataclass(eq=False, repr=False)
 class Job:
     """Whatever a fault has put in doubt stays UNKNOWN."""
 
-    config: dict[str, Any]
-    repetition: Repetition | None = None
-    identity: Identity = field(default_factory=Identity)
-    totals: dict[str, Any] = field(default_factory=UNKNOWN_TOTALS.copy)
-    case_count: Any = UNKNOWN
-    decision: Any = UNKNOWN
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.config = config
+        self.repetition: Repetition | None = None
+        self.identity = Identity()
+        self.totals: dict[str, Any] = UNKNOWN_TOTALS.copy()
+        self.case_count: Any = UNKNOWN
+        self.decision: Any = UNKNOWN
 
     def as_run(self) -> RunFacts:
         assert self.repetition is not None
