@@ -14,7 +14,7 @@ from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.identity import SHARED_MEMBERS, Identity
 from stream_verify._formats.evalarc.outcomes import Outcomes
 from stream_verify._io.interface import File
-from stream_verify._scan.table import Groups, first_rows_not_in
+from stream_verify._scan.table import Column, Groups, first_rows_not_in, rows_below
 
 
 class Agreement:
@@ -43,6 +43,7 @@ class Agreement:
             and "seeds" in self._undisputed  # Other seeds, already reported, mean other cases.
             and _same_cases(first, evaluation, findings)
         )
+        evaluation.case_order = Column()  # Only the comparison above needs it.
         if not self.cases_agree:  # Otherwise the index could grow with every evaluation.
             self.outcomes, self._first = Outcomes(CaseIndex(self._id_bytes_before)), None
 
@@ -82,11 +83,11 @@ def _same_cases(first: Evaluation, other: Evaluation, findings: Findings) -> boo
     index, order = first.cases.index, other.case_order
     # The first's cases are numbered from 0 with no gap, and neither evaluation repeats a case.
     if order.bound() > len(first.cases):
-        row = first_rows_not_in(order, first.case_order)[0]
+        row = rows_below(order, len(first.cases))
         message = f"{index.describe(order[row])} is not in {first.file}"
         findings.error("RUNS_DISAGREE", ("cases", row, "case_id"), message)
     elif len(order) < len(first.cases):
-        case = first_rows_not_in(first.case_order, order)[0]
+        case = first_rows_not_in(Column(range(len(first.cases))), order)[0]
         findings.error("RUNS_DISAGREE", ("cases",), f"lacks {index.describe(case)}, which is in {first.file}")
     elif other.cases.name_sets != first.cases.name_sets:
         recorded, expected = other.cases.name_sets.take(order), first.cases.name_sets.take(order)

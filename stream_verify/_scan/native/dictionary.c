@@ -102,7 +102,8 @@ static bool double_slots(Dictionary *self)
 /* NO_CODE when memory has run out */
 static uint32_t find_or_add(Dictionary *self, String string, uint32_t hash)
 {
-    if (3 * size_of(self) >= 2 * self->slot_count && !double_slots(self))
+    /* It may be four fifths full, since a search passes over most slots without a fetch. */
+    if (5 * size_of(self) >= 4 * self->slot_count && !double_slots(self))
         return NO_CODE;
     size_t slot = hash;
     for (; self->slots[slot &= self->slot_count - 1]; slot++) {
