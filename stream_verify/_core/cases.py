@@ -86,6 +86,10 @@ class Cases:
         """A number for each case. Those that have the same one went alike."""
         return places
 
+    def check_weights(self) -> Mapping[str, float]:
+        """What each named check counts for in the score."""
+        return {}
+
     def error(self, place: int) -> str | None:
         """The first error that is recorded for a case. It is kept for at least the first `max_cases`."""
         return None

@@ -150,6 +150,20 @@ def test_a_case_that_loses_a_check_has_another_grader(compare):
     assert "other checks" in gate.reason and not gate.met
 
 
+def test_other_weights_are_another_grader(compare):
+    old, new = of(x="10"), of(x="10")
+    new["dimensions"]["a"]["weight"], new["dimensions"]["b"]["weight"], new["score"] = 0.75, 0.25, 0.75
+    (gate,) = compare(old, new, max_drop=0).gates
+    assert "weight.a" in gate.reason and not gate.met
+
+
+def test_a_longer_timeout_is_another_setting(compare):
+    new = evaluation()
+    new["runtime"] = new["runtime"] | {"case_timeout_seconds": 600}
+    (gate,) = compare(evaluation(), new, require_same_settings=True).gates
+    assert gate.reason.startswith("case_timeout_seconds") and not gate.met
+
+
 def test_explain_knows_each_condition(command):
     assert "beyond chance" in command("explain", "require-no-significant-drop").out
 

@@ -9,10 +9,17 @@ from functools import partial
 from typing import Any
 
 from stream_verify._core.cases import CaseKey, CasePage, Cases, CaseValues, Outcome
-from stream_verify._core.runs import AGREES, MetricFacts, RunFacts
+from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, RunSettings
 from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.identity import Identity
+from stream_verify._runs.settings import safe_settings
 from stream_verify._scan.table import Column, Groups
+
+# The members of `runtime` that can change how a candidate does. Its command is given as a digest.
+_SHOWN_SETTINGS = (
+    *("backend", "image", "image_id", "session_output_limit_bytes", "request_limit_bytes"),
+    *("response_timeout_seconds", "startup_timeout_seconds", "case_timeout_seconds"),
+)
 
 
 def run_facts(
@@ -30,6 +37,8 @@ def run_facts(
     """`totals` are further members of `RunFacts`. `weights` are by the code of a dimension's name."""
     task, planned = identity["task"]["id"], planned_attempts * len(table)
     unscored = planned - sum(counts.assessed * cases for counts, cases in table.each_distinct())
+    runtime = identity["runtime"]
+    settings = {name: runtime.get(name) for name in (*_SHOWN_SETTINGS, "command")}
     return RunFacts(
         name=name or task,
         task=task,
@@ -38,7 +47,7 @@ def run_facts(
         dataset=identity["cases_sha256"],
         score=score,
         attempts=table.attempts,
-        cases=_Cases(table, errors),
+        cases=_Cases(table, errors, weights),
         case_set=table.index.case_set,
         cases_scored=sum(cases for counts, cases in table.each_distinct() if counts.assessed),
         cases_passed=table.count_passed(),
@@ -46,14 +55,17 @@ def run_facts(
         recorded_attempts=assessed_attempts,
         planned=planned,
         unscored=unscored,
+        settings=RunSettings(candidate=safe_settings(settings, _SHOWN_SETTINGS)),
         score_as_metric=partial(_score_as_metric, table, weights, score, planned, unscored),
         **totals,
     )
 
 
 class _Cases(Cases):
-    def __init__(self, table: CaseTable, errors: Mapping[tuple[int, str], str]) -> None:
-        self._table, self._errors = table, errors
+    def __init__(
+        self, table: CaseTable, errors: Mapping[tuple[int, str], str], weights: Sequence[float]
+    ) -> None:
+        self._table, self._errors, self._weights = table, errors, weights
 
     def __len__(self) -> int:
         return len(self._table)
@@ -73,6 +85,9 @@ class _Cases(Cases):
     def outcome_codes(self, places: Sequence[int]) -> Column:
         cases = self._cases_at(places)
         return Groups(self._table.name_sets.take(cases), self._table.counts.take(cases)).codes
+
+    def check_weights(self) -> dict[str, float]:
+        return {self._table.index.name(code): each for code, each in enumerate(self._weights) if each >= 0}
 
     def error(self, place: int) -> str | None:
         return self._errors.get(self.keys([place])[0]) if self._errors else None  # type: ignore[arg-type]

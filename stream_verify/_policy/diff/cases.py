@@ -12,6 +12,7 @@ from typing import NamedTuple
 from stream_verify._core.cases import PAGE_CASES, CaseKey, Cases, CaseText, Outcome
 from stream_verify._core.records import CaseName, name_case
 from stream_verify._core.runs import RunFacts, finite
+from stream_verify._core.urls import hide_secrets
 from stream_verify._policy.diff.aligning import index_in
 from stream_verify._policy.diff.metrics import CaseScores
 from stream_verify._policy.diff.records import CaseDiff, MetricDiff
@@ -126,7 +127,9 @@ class CaseChanges:
         for change, moved in self._moved.items():
             for place, move in moved.worst():
                 case = self._describe(change, place, self._partner(place))
-                yield case._replace(metric=move.metric, old=finite(move.old), new=finite(move.new))
+                yield case._replace(
+                    metric=hide_secrets(move.metric), old=finite(move.old), new=finite(move.new)
+                )
         yield from (self._describe("dropped", at, None) for at in self._pairing.dropped[: self._max_cases])
         yield from (self._describe("added", None, at) for at in self._pairing.added[: self._max_cases])
 

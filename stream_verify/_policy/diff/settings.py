@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from stream_verify._core.cases import TEXT_DIGEST_BYTES
 from stream_verify._core.runs import RunFacts, Scalar
 from stream_verify._core.text import printable, quote, shorten
+from stream_verify._core.urls import hide_secrets
 from stream_verify._policy.diff.records import SettingDiff
 from stream_verify._runs.pairing import Pairing
 
@@ -22,10 +23,17 @@ def changed_settings(old: RunFacts, new: RunFacts) -> Iterator[SettingDiff]:
     for name, kind in kinds.items():
         if getattr(old, name) != getattr(new, name):
             yield SettingDiff(kind, name, getattr(old, name), getattr(new, name))
-    for kind, before, after in zip(old.settings._fields, old.settings, new.settings, strict=True):
-        for name in sorted(before.keys() | after.keys()):
-            if before.get(name) != after.get(name):
-                yield SettingDiff(kind, name, before.get(name), after.get(name))
+    yield from _changes("grader", old.settings.grader, new.settings.grader)
+    yield from _changes("grader", old.cases.check_weights(), new.cases.check_weights(), "weight.")
+    yield from _changes("candidate", old.settings.candidate, new.settings.candidate)
+
+
+def _changes(
+    kind: str, old: Mapping[str, Scalar], new: Mapping[str, Scalar], prefix: str = ""
+) -> Iterator[SettingDiff]:
+    for name in sorted(old.keys() | new.keys()) if old != new else ():
+        if old.get(name) != new.get(name):
+            yield SettingDiff(kind, hide_secrets(prefix + name), old.get(name), new.get(name))
 
 
 def count_changed_prompts(old: RunFacts, new: RunFacts, pairing: Pairing) -> int:
