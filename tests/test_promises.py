@@ -43,14 +43,19 @@ FLAGS_OF_BOTH = """
     --min-attempts --min-cases --min-score --policy --require-accepted --require-dimension
     --require-no-regressions --require-resolved --strict --follow-links --against --allow-unchecked
     --expect-case-set --expect-task --max-cases --max-metric --min-metric --min-resolution-rate
+    --max-unscored --expect-question-set --lower-is-better --higher-is-better
 """
+READING = "--allow-unchecked --follow-links --jobs --lower-is-better --higher-is-better"
 FLAGS = {
-    "verify": FLAGS_OF_BOTH,
+    "verify": f"{FLAGS_OF_BOTH} --with-text --samples --html",
     "batch": f"{FLAGS_OF_BOTH} --exclude --output --resume --scheduler --csv",
-    "cases": "--allow-unchecked --csv --failed --follow-links --jobs --json",
-    "policy": "--allow-unchecked --follow-links --jobs",
-    "diff": "--allow-unchecked --follow-links --github --jobs --json --junit --markdown --max-cases "
-    "--max-drop --max-findings --require-no-regressions --require-same-cases",
+    "cases": f"{READING} --csv --failed --json --with-text --samples",
+    "policy": f"{READING} --samples",
+    "diff": f"""{READING} --github --json --junit --markdown --max-cases --max-drop --max-findings
+        --require-no-regressions --require-same-cases --require-no-significant-drop --max-plausible-drop
+        --require-same-settings --max-unscored --alpha --allow-change --metric --with-text --html""",
+    "table": f"{READING} --json --csv --markdown --html --metric --claims --alias --ignore --exclude "
+    "--with-text --max-cases --max-findings",
     "sealed": "--json --self-test --strict",
 }
 RESULT_KEYS = """
@@ -68,6 +73,7 @@ def words(text):
 def test_names():
     names = words("Finding Policy Result SealedResult check_sealed verify verify_many")
     names |= words("Case DiffResult NotVerified Run cases diff")
+    names |= words("TableResult table")
     assert set(stream_verify.__all__) == names
     assert all(callable(getattr(stream_verify, name)) for name in names)
     assert re.fullmatch(r"\d+\.\d+\.\d+", stream_verify.__version__)

@@ -25,7 +25,9 @@ def add_a_space():
 
 @each_format
 def test_a_receipt_opens_and_its_values_still_hold(name):
-    receipt = json.loads(Path(f"receipt-{name}.json").read_text())
+    # The order of a sum decides a figure's last digit.
+    text = Path(f"receipt-{name}.json").read_text()
+    receipt = json.loads(text, parse_float=lambda number: pytest.approx(float(number), rel=1e-15))
     result = verify(f"pile/{name}", against=f"receipt-{name}.json")
     assert result.ok
     for key in ("schema_version", "kind", "records_valid", "fully_resolved", "files", "fingerprint", "runs"):

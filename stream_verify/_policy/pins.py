@@ -77,9 +77,12 @@ def _minimums(run: RunFacts) -> Iterator[str]:
         for key, wrong_direction in (("min_metric", "lower"), ("max_metric", "higher")):
             if metric.direction != wrong_direction:
                 yield _line(f"{key}.{_toml(metric.name)}", metric.recomputed, comment)
+    for metric in run.quality_metrics() if run.metrics else ():
+        if finite(metric.recomputed) is None:
+            yield f"# {_toml(metric.name)} was not recomputed, so nothing here keeps it from getting worse."
     if not run.metrics and run.score is not None and run.score >= 0:
         yield _line("min_score", min(run.score, 1), "this run's score; leave room for chance")
-    elif not figures and not run.is_heading:
+    elif not run.metrics and not run.is_heading:
         yield "# This run has no recomputed score, so nothing here keeps its results from getting worse."
 
 

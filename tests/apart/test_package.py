@@ -18,6 +18,26 @@ def run(*command, **options):
     ).stdout
 
 
+def run_every_command(command, folder):
+    def says(*arguments):
+        return run(command, *arguments, cwd=folder)
+
+    for kind in ("suite", "inspect", "eval-set", "lm-eval", "harbor"):
+        path = f"examples/{kind}"
+        (folder / "policy.toml").write_text(says("policy", path))
+        for arguments in (
+            ["verify", path, "--policy=policy.toml"],
+            ["diff", path, path, "--max-drop=1"],
+            ["table", path],
+        ):
+            assert says(*arguments, "--html=page.html").startswith("PASS")
+            assert "</html>" in (folder / "page.html").read_text()
+        assert len(says("cases", path, "--csv").splitlines()) > 2
+    assert says("batch", "examples", "--policy=examples/policy.toml").startswith("PASS")
+    assert says("table", "examples/board", "--claims=examples/board/README.md").startswith("PASS")
+    assert says("explain", "METRIC_MISMATCH").startswith("METRIC_MISMATCH")
+
+
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """`build` makes the wheel from the sdist, so a file that the sdist lacks is noticed."""
@@ -35,17 +55,13 @@ def scanner_after_installing(tmp_path):
         run(scripts / "pip", "install", "--quiet", "--no-cache-dir", package, env=os.environ | environment)
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
         command = scripts / "stream-verify"
-        for kind in ("suite", "inspect", "lm-eval"):
-            assert run(command, "verify", f"examples/{kind}", cwd=tmp_path).startswith(
-                f"PASS verified {kind}"
-            )
-        assert (
-            run(command, "batch", "examples", "--policy=examples/policy.toml", cwd=tmp_path)[:6] == "PASS 6"
-        )
+        run_every_command(command, tmp_path)
         assert run(command, "sealed", "examples/sealed/record.json", cwd=tmp_path).startswith("PASS")
         assert run(command, "sealed", "--self-test", cwd=tmp_path).endswith("PASS self_test\n")
         (package,) = tmp_path.glob("venv/lib/*/site-packages/stream_verify")
-        assert {"py.typed", "result.schema.json", "diff.schema.json"} < set(os.listdir(package))
+        assert {"py.typed", "result.schema.json", "diff.schema.json", "table.schema.json"} < set(
+            os.listdir(package)
+        )
         return run(command, "--version").split()[-1]
 
     return install
@@ -76,3 +92,9 @@ def test_the_sdist_on_free_threaded_python(built, scanner_after_installing):
     needs_python("python3.14t")
     (sdist,) = built.glob("*.tar.gz")
     assert scanner_after_installing(sdist, "python3.14t") == "portable"
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_each_way_on_this_python(built, scanner_after_installing, source):
+    packages = {"wheel": min(built.glob("*.whl")), "sdist": min(built.glob("*.tar.gz"))}
+    assert scanner_after_installing(packages.get(source, f"git+{ROOT.as_uri()}")) == "native"

@@ -95,7 +95,8 @@ def test_a_written_policy_holds_the_score_and_the_cases(put, policy_of, make):
 def test_a_written_policy_names_the_score_and_not_a_metric_that_equals_it(put, policy_of):
     evidence = log([0, 0], entry("accuracy", 0), metric="stderr")
     evidence["results"]["headline"] = {"scorer": "grade", "score": "grade", "metric": "accuracy"}
-    assert 'min_metric = { "grade/accuracy" = 0.0 }' in policy_of(put(evidence)).read_text()
+    text = policy_of(put(evidence)).read_text()
+    assert ('min_metric."grade/accuracy" = 0.0' in text, "stderr" in text) == (True, False)
 
 
 def test_the_order_of_a_log_s_keys_does_not_choose_its_score(put):
@@ -107,7 +108,7 @@ def test_the_order_of_a_log_s_keys_does_not_choose_its_score(put):
 
 def test_a_written_policy_says_when_it_sets_no_minimum(put, policy_of):
     path = put(log([1, 0], entry("accuracy", 0.5), metric="custom"))
-    assert "no recomputed score" in policy_of(path).read_text()
+    assert '"grade/custom" was not recomputed' in policy_of(path).read_text()
 
 
 def perplexity(exponent):
@@ -138,16 +139,16 @@ def test_a_changed_question_is_another_case(put):
 def test_scores_of_different_metrics_meet_no_condition(put, make, other):
     result = diff(put(make([1, 0])), put(other), max_drop=1, require_no_regressions=True)
     assert result.runs[0].changed == ("score_metric",)
-    assert ["the old score is" in gate["reason"] for gate in unmet(result)] == [True, True]
+    assert ["the new run does not have it" in gate["reason"] for gate in unmet(result)] == [True, True]
 
 
 def test_the_score_of_a_cancelled_run_does_not_meet_max_drop(put):
     result = diff(put(log([1, 0])), put(log([1, 1]) | {"status": "cancelled"}), max_drop=1)
-    assert [gate["reason"] for gate in unmet(result)] == ["the new run is not valid"]
+    assert (result.verified, result.exit_code) == (True, 2)
 
 
 def test_equal_scores_are_not_put_down_to_chance(put, command):
-    assert "no case's score changed" in command("diff", put(log([1, 0])), put(log([1, 0]))).out
+    assert "unchanged" in command("diff", put(log([1, 0])), put(log([1, 0]))).out
 
 
 def test_a_group_without_metrics_is_not_judged(put):
@@ -169,10 +170,10 @@ def test_failed_cases_are_blamed_only_for_a_score_that_is_too_poor(put):
     assert ["cases" in gate for gate in unmet(result)] == [True, False, False]
 
 
-def test_of_many_metrics_the_first_are_shown(put, command):
-    evidence = Run(**{f"t{number}": answers([1, 0]) for number in range(7)})
+def test_of_many_runs_the_first_are_shown(put, command):
+    evidence = Run(**{f"t{number}": answers([1, 0]) for number in range(14)})
     report = command("verify", put(evidence)).out
-    assert "m_stderr,none" in report and "and 2 more metrics; --json lists them" in report
+    assert "and 2 more runs; --json lists them" in report and "and 14 more metrics" in report
 
 
 @each_format
