@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from stream_verify._core.text import count_of, name_some, quote
 from stream_verify._formats.harbor import CONFIG, LOCK
 from stream_verify._formats.harbor.job import EVALS, Job
 from stream_verify._formats.harbor.rewards import score_of
-from stream_verify._formats.harbor.trials import Trial
+from stream_verify._formats.harbor.trials import Origin, Trial
 from stream_verify._runs.statistics import mean
 
 
 def check_conduct(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
     findings, planned = job.findings, job.summary["n_total_trials"]
-    trials = [trial for run in runs.values() for trial in run]
+    trials = list(chain(*runs.values()))
 
     # H13: The job finished.
     if not job.is_finished:
@@ -39,83 +40,67 @@ def check_conduct(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
 
     for key, run in runs.items():
         _check_tasks(job, key, run)
-    _check_configs(job, trials)
-    _check_settings(job, runs, trials)
-
-
-def count_missing_tasks(job: Job, trials: Sequence[Trial]) -> int:
-    """Those that the lock plans for a run's dataset, and that have no trial in the run."""
-    planned = sum(len(job.locked_tasks.get(name, ())) for name in {t.origin.dataset for t in trials})
-    return max(0, planned - len({trial.task for trial in trials}))
+    _check_settings(job, runs)
 
 
 def _check_tasks(job: Job, key: str, trials: Sequence[Trial]) -> None:
     """H16: Each task has its planned number of trials, and is the same task in each."""
-    if job.is_finished and job.planned_attempts is not None:
-        counts = Counter(trial.task for trial in trials)
-        odd = [
-            f"{quote(task)} has {count:,}" for task, count in counts.items() if count != job.planned_attempts
-        ]
-        if missing := count_missing_tasks(job, trials):
+    counts, planned = Counter(trial.task for trial in trials), job.planned_attempts
+    if job.is_finished and planned is not None:
+        odd = [f"{quote(task)} has {count:,}" for task, count in counts.items() if count != planned]
+        if missing := job.count_missing_tasks({trial.origin.dataset for trial in trials}, len(counts)):
             odd.insert(0, f"{count_of(missing, 'task')} with none")
         if odd:
-            message = f"should have {count_of(job.planned_attempts, 'trial')} of each task: {name_some(odd)}"
+            message = f"should have {count_of(planned, 'trial')} of each task: {name_some(odd)}"
             job.findings.warn("TRIALS_UNPLANNED", (*EVALS, key), message)
-    checksums: dict[str, set[str]] = defaultdict(set)
+    versions = Counter(task for task, _ in dict.fromkeys((trial.task, trial.checksum) for trial in trials))
+    if changed := [quote(task) for task, count in versions.items() if count > 1]:
+        job.findings.warn("TASK_CHANGED", (*EVALS, key), f"has several checksums for {name_some(changed)}")
     for trial in trials:
-        checksums[trial.task].add(trial.checksum)
         if not trial.is_task_locked:
             job.warn("TASK_CHANGED", f"{trial.folder}/{LOCK}", "is not in the job's lock", ("task", "digest"))
-    if changed := [quote(task) for task in checksums if len(checksums[task]) > 1]:
-        job.findings.warn("TASK_CHANGED", (*EVALS, key), f"has several checksums for {name_some(changed)}")
 
 
-def _check_configs(job: Job, trials: Sequence[Trial]) -> None:
-    """H17: The agent and the limits in a trial's result are those of its own config, and of the job's."""
+def _check_settings(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
+    warn = job.findings.warn
+    files = defaultdict(list)
+    for trial in chain(*runs.values()):
+        files[trial.origin].append(trial.file)
+
+    def warn_of(origin: Origin, code: str, message: str) -> None:
+        warn(code, ("config",), message, file=files[origin][0], count=len(files[origin]))
+
+    # H17: The agent and the limits in a trial's result are those of its own config, and of the job's.
     for_all = job.setups.of(job.config | dict.fromkeys(("agents", "datasets", "metrics", "retry")), CONFIG)
     agents = (job.setups.of({"agent": agent}, CONFIG) for agent in job.config["agents"])
     planned = {(agent.agent, agent.overrides | for_all.overrides) for agent in agents}
-    for trial in trials:
-        setup, own = trial.origin.setup, trial.origin.own_setup
-        differs = {
-            "trial": own and (own.agent, own.overrides) != (setup.agent, setup.overrides),
-            "job": job.has_config
-            and not trial.origin.is_regraded
-            and (setup.agent, setup.overrides) not in planned,
-        }
-        for owner in filter(differs.get, differs):
-            message = f"has another agent or other limits than the {owner}'s {CONFIG}"
-            job.warn("CONFIGS_DIFFER", trial.file, message, ("config",))
+    for origin in files:
+        recorded, own = (origin.setup.agent, origin.setup.overrides), origin.own_setup
+        if own and (own.agent, own.overrides) != recorded:
+            warn_of(origin, "CONFIGS_DIFFER", f"has another agent or other limits than the trial's {CONFIG}")
+        if job.has_config and not origin.is_regraded and recorded not in planned:
+            warn_of(origin, "CONFIGS_DIFFER", f"has another agent or other limits than the job's {CONFIG}")
 
-
-def _check_settings(job: Job, runs: Mapping[str, Sequence[Trial]], trials: Sequence[Trial]) -> None:
-    findings = job.findings
     # H18: A run is one model, and one version and configuration of an agent.
     for key, run in runs.items():
         origins = {trial.origin for trial in run}
         if any(origin.model is None for origin in origins):
-            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), "names no model")
+            warn("CANDIDATE_UNCLEAR", (*EVALS, key), "names no model")
         if len({(origin.key, origin.version, origin.setup.agent) for origin in origins}) > 1:
-            message = "averages several versions or configurations of an agent"
-            findings.warn("CANDIDATE_UNCLEAR", (*EVALS, key), message)
+            warn("CANDIDATE_UNCLEAR", (*EVALS, key), "averages several versions or settings of an agent")
 
     # H19: The tasks' own limits, instructions and error policy apply.
-    for trial in trials:
-        if overrides := trial.origin.setup.overrides:
-            job.warn("LIMITS_CHANGED", trial.file, f"sets {name_some(sorted(dict(overrides)))}", ("config",))
+    for origin in files:
+        if origin.setup.overrides:
+            warn_of(origin, "LIMITS_CHANGED", f"sets {name_some(sorted(dict(origin.setup.overrides)))}")
 
     # H20: No trial was retried, or graded again.
     if retries := job.summary["stats"]["n_retries"]:
-        message = f"is {retries:,}: that many failed tries were deleted and run again"
-        findings.warn("TRIALS_REPEATED", ("stats", "n_retries"), message)
-    for trial in trials:
-        if trial.origin.is_regraded:
-            job.warn(
-                "TRIALS_REPEATED", trial.file, "is earlier work, graded again", ("config", "source_trial")
-            )
+        warn("TRIALS_REPEATED", ("stats", "n_retries"), f"is {retries:,}: failed tries were run again")
+    for origin in files:
+        if origin.is_regraded:
+            warn_of(origin, "TRIALS_REPEATED", "has a `source_trial`: it is earlier work, graded again")
 
     # H23: The job covers the whole of each dataset.
     for path in job.task_filters:
-        findings.warn(
-            "TASKS_LEFT_OUT", path, "is set, so the job may cover only a part of a dataset", file=CONFIG
-        )
+        warn("TASKS_LEFT_OUT", path, "is set, so the job may cover only a part of a dataset", file=CONFIG)

@@ -79,6 +79,13 @@ class Job:
             self._last_read[file_type] = head, value
         return value
 
+    def read_optional(self, path: str, *how: Any, is_expected: bool) -> Any:
+        """`read`, for a config or a lock. None if it is missing."""
+        file = self.files.file(path, self.findings, is_optional=True)
+        if file is None and is_expected:
+            self.warn("JOB_FILE_UNREADABLE", path, "is missing, so no result was compared with it")
+        return file and self.read(file, *how)
+
     def warn(self, code: str, file: str, message: str, path: Pointer = ()) -> None:
         """For what many trials can have in common: the first one's file is named, and all are counted."""
         self.findings.warn(code, path, message, file=self._first_files.setdefault((code, message), file))
@@ -88,25 +95,18 @@ class Job:
         self.is_new = self.summary["schema_version"] is not None
         self.is_finished = bool(self.summary["finished_at"])
         evals = self.summary["stats"]["evals"]
-        refuse_past(
-            limits.TRIALS, self.summary["n_total_trials"], "trials", summary.path, ("n_total_trials",)
-        )
+        refuse_past(limits.TRIALS, self.summary["n_total_trials"], "trials", summary.path)
         refuse_past(limits.RUNS, len(evals), "runs", summary.path, EVALS)
         for key, entry in evals.items():
             for names in (*self.listed_rewards[key].values(), *entry["exception_stats"].values()):
                 self.listed_keys.update(dict.fromkeys(names, key))
 
-        lock = None
-        if file := self.files.file(CONFIG, self.findings, is_optional=True):
-            self._take_config(self.read(file, _CONFIG))
-        if file := self.files.file(LOCK, self.findings, is_optional=True):
-            self.locked_trials = 0
-            lock = self.read(file, _LOCK, self._take_plan)
+        if config := self.read_optional(CONFIG, _CONFIG, is_expected=True):
+            self._take_config(config)
         # Releases before 0.6.2 write no lock, and count their trials under other names.
-        has_lock = lock is not None or self.summary["stats"]["n_completed_trials"] is None
-        for name, is_there in ((CONFIG, self.has_config), (LOCK, has_lock)):
-            if not is_there:
-                self.warn("JOB_FILE_UNREADABLE", name, "is missing, so the trials were not compared with it")
+        expects_lock = self.summary["stats"]["n_completed_trials"] is not None
+        if lock := self.read_optional(LOCK, _LOCK, self._take_plan, is_expected=expects_lock):
+            self.locked_trials = self.locked_trials or 0
         if self.wants_text:
             self.secrets = secrets_in([self.config, lock])
 
@@ -115,34 +115,35 @@ class Job:
         self._metric_values += count
         refuse_past(limits.METRIC_VALUES, self._metric_values, "values of metrics", self.findings.file)
 
+    def count_missing_tasks(self, datasets: set[str | None], present: int) -> int:
+        """How many more tasks the lock plans for a run's datasets than the run has."""
+        return max(0, sum(len(self.locked_tasks.get(name, ())) for name in datasets) - present)
+
     def _take_config(self, config: dict[str, Any]) -> None:
         self.has_config, self.config = True, config
         refuse_past(limits.SETUPS, len(config["agents"]), "agents", CONFIG)
         if not config["source_jobs"]:  # A job that grades others again has as many trials as they had.
             self.planned_attempts = config["n_attempts"]
         for dataset in config["datasets"]:
-            self.task_filters += [
-                (*dataset.path, n) for n in records.TASK_FILTERS if dataset[n] not in (None, [])
-            ]
+            filters = (name for name in records.TASK_FILTERS if dataset[name] not in (None, []))
+            self.task_filters += [(*dataset.path, name) for name in filters]
             if dataset["name"] and (version := dataset["ref"] or dataset["version"]):
                 self.releases[dataset["name"]] = f"{dataset['name']}@{version}"
 
     def _take_rewards(self, rows: Rows) -> None:
         *_, key, _, reward = map(str, rows.table)
-        listed = self.listed_rewards[key].setdefault(reward, {})
+        listed, file = self.listed_rewards[key].setdefault(reward, {}), self.findings.file
         values, lists = (decode_head(b"[%b]" % cells.replace(b"\n", b","), "") for cells in rows.columns)
         for value, names in zip(values, lists, strict=True):
             path, count = (*rows.table, value), len(listed)
-            names = _NAMES.read(names, self.findings.file, path, shows_values=False)
+            names = _NAMES.read(names, file, path, shows_values=False)
             try:
                 listed.update(dict.fromkeys(map(sys.intern, names), float(value)))
             except ValueError:
-                raise EvidenceError(
-                    "VALUE_INVALID", self.findings.file, "must be under a number", path
-                ) from None
+                raise EvidenceError("VALUE_INVALID", file, "must be under a number", path) from None
             if len(listed) < count + len(names):
-                raise EvidenceError("DUPLICATE_VALUE", self.findings.file, "lists a trial again", path)
-        refuse_past(limits.TRIALS, len(listed), "trials", self.findings.file, rows.table)
+                raise EvidenceError("DUPLICATE_VALUE", file, "lists a trial again", path)
+        refuse_past(limits.TRIALS, len(listed), "trials", file, rows.table)
 
     def _take_plan(self, rows: Rows) -> None:
         trials = Cells(rows.columns[-1])

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from stream_verify._core.runs import NOT_CHECKED, MetricFacts, RunFacts, RunSettings
 from stream_verify._core.text import name_some
 from stream_verify._core.types import is_number
-from stream_verify._formats.harbor.conduct import count_missing_tasks
 from stream_verify._formats.harbor.figures import Figures
 from stream_verify._formats.harbor.job import Job
 from stream_verify._formats.harbor.settings import merged
@@ -32,9 +31,9 @@ def build_run(job: Job, key: str, trials: Sequence[Trial], texts: TextFile | Non
     if texts:
         builder.add_texts((None, None, trial.text) for trial in trials)
     builder.planned_attempts = job.planned_attempts or 1
-    builder.missing_cases = count_missing_tasks(job, trials)
-
     origins = {trial.origin for trial in trials}
+    builder.missing_cases = job.count_missing_tasks({origin.dataset for origin in origins}, len(seen))
+
     settings = _settings(job, origins)
     scored = [trial.is_reward_checked for trial in trials if trial.rewards is not None]
     return builder.finish(

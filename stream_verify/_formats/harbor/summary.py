@@ -2,34 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
 from stream_verify._core.text import Pointer, quote
 from stream_verify._formats.harbor import LOCK, records
 from stream_verify._formats.harbor.job import EVALS, Job
-from stream_verify._formats.harbor.trials import Trial
+from stream_verify._formats.harbor.trials import Trial, Trials
 from stream_verify._formats.metrics import agrees
 from stream_verify._runs.statistics import total
 
 
-def counted_trials(job: Job, trials: Iterable[Trial]) -> list[Trial]:
+def check_summary(job: Job, trials: Trials, unchecked: Collection[str]) -> dict[str, list[Trial]]:
+    """Check all but the metrics, and return the trials of each key that is not `unchecked`."""
+    for name, key in job.listed_keys.items():
+        if name not in trials.by_name and name not in trials.unreadable:
+            job.findings.error("TRIAL_MISSING", (*EVALS, key), f"lists {quote(name)}, which is not here")
+    counted = _counted_trials(job, trials.by_name.values())
+    groups = {key: group for key, group in _group_by_key(job, counted).items() if key not in unchecked}
+    if not job.findings.error_count:
+        for key, group in groups.items():
+            _check_lists(job, key, group)
+        if not unchecked:
+            _check_counts(job, counted)
+            _check_usage(job, counted)
+    return groups
+
+
+def _counted_trials(job: Job, trials: Iterable[Trial]) -> list[Trial]:
     """The trials that the summary is about, in order of their start. A kill can leave later ones."""
     in_order = sorted(trials, key=lambda trial: trial.started_at)
     if job.is_finished:
         return in_order
     # A trial with no reward and no exception is counted, though no list names it.
     silent = [t.name for t in in_order if t.rewards in (None, {}) and not t.exceptions]
-    room = max(0, _completed(job.summary["stats"]) - len(job.listed_keys))
+    stats = job.summary["stats"]
+    room = max(0, (stats["n_completed_trials"] or stats["n_trials"] or 0) - len(job.listed_keys))
     names = {*job.listed_keys, *silent[:room]}
     return [trial for trial in in_order if trial.name in names]
 
 
-def _completed(stats: Mapping[str, Any]) -> int:
-    return int(stats["n_completed_trials"] or stats["n_trials"] or 0)
-
-
-def check_counts(job: Job, trials: Sequence[Trial]) -> None:
+def _check_counts(job: Job, trials: Sequence[Trial]) -> None:
     """H4: The counts are those of the trials, and a finished job has all that it planned."""
     stats, planned = job.summary["stats"], job.summary["n_total_trials"]
     errored = sum(bool(trial.exceptions) for trial in trials)
@@ -50,7 +62,7 @@ def check_counts(job: Job, trials: Sequence[Trial]) -> None:
         _compare(job, ("n_total_trials",), planned, job.locked_trials, f"the trials that {LOCK} plans")
 
 
-def group_by_key(job: Job, trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+def _group_by_key(job: Job, trials: Iterable[Trial]) -> dict[str, list[Trial]]:
     """H5: Each trial belongs to the entry for its agent, model and dataset."""
     groups: dict[str, list[Trial]] = {key: [] for key in job.summary["stats"]["evals"]}
     for trial in trials:
@@ -69,7 +81,7 @@ def group_by_key(job: Job, trials: Iterable[Trial]) -> dict[str, list[Trial]]:
     return groups
 
 
-def check_lists(job: Job, key: str, trials: Sequence[Trial]) -> None:
+def _check_lists(job: Job, key: str, trials: Sequence[Trial]) -> None:
     """H6: An entry counts and lists its scored trials, and those with an exception."""
     entry = job.summary["stats"]["evals"][key]
     if not trials:
@@ -101,7 +113,7 @@ def check_lists(job: Job, key: str, trials: Sequence[Trial]) -> None:
         differs(("exception_stats", kind), name, kind if is_listed else None, None if is_listed else kind)
 
 
-def check_usage(job: Job, trials: Sequence[Trial]) -> None:
+def _check_usage(job: Job, trials: Sequence[Trial]) -> None:
     """H9: The tokens and the cost are the sums over all trials."""
     stats = job.summary["stats"]
     for place, name in enumerate(records.USAGE):

@@ -78,9 +78,8 @@ class Trials:
         refuse_past(limits.TRIALS, len(folders), "trials", ".")
         for folder in folders:
             with job.findings.catching():
-                if job.files.entry(folder, EntryType.FOLDER, job.findings) and (
-                    result := self._result(folder)
-                ):
+                is_folder = job.files.entry(folder, EntryType.FOLDER, job.findings)
+                if is_folder and (result := self._result(folder)):
                     self._add(folder, result)
         self._ids.clear()
 
@@ -120,8 +119,8 @@ class Trials:
         self._ids.add(result["id"])
 
         setup = job.setups.of(config, path, "config")
-        own_config = self._optional(f"{folder}/{CONFIG}", _CONFIG, is_expected=True)
-        own_lock = self._optional(f"{folder}/{LOCK}", _LOCK, is_expected=False)
+        own_config = job.read_optional(f"{folder}/{CONFIG}", _CONFIG, is_expected=True)
+        own_lock = job.read_optional(f"{folder}/{LOCK}", _LOCK, is_expected=False)
         origin = Origin(
             *(info["name"], info["version"], info["model_info"]["name"], result["source"], setup),
             own_setup=None if own_config is None else job.setups.of(own_config, f"{folder}/{CONFIG}"),
@@ -147,14 +146,6 @@ class Trials:
             _usage(result),
             _reason(job, works, [config, own_config]) if job.wants_text else None,
         )
-
-    def _optional(self, path: str, file_type: FileType, *, is_expected: bool) -> Any:
-        file = self._job.files.file(path, self._job.findings, is_optional=True)
-        if file is None and is_expected:
-            self._job.warn(
-                "JOB_FILE_UNREADABLE", path, "is missing, so the trial's settings have no second copy"
-            )
-        return file and self._job.read(file, file_type)
 
 
 def _works(job: Job, folder: str, result: Record) -> list[tuple[Record, Logs]]:

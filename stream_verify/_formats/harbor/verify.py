@@ -4,18 +4,11 @@ from __future__ import annotations
 
 from stream_verify._core.facts import Facts
 from stream_verify._core.findings import Findings
-from stream_verify._core.text import quote
 from stream_verify._formats.harbor import KIND
 from stream_verify._formats.harbor.conduct import check_conduct
-from stream_verify._formats.harbor.job import EVALS, Job
+from stream_verify._formats.harbor.job import Job
 from stream_verify._formats.harbor.runs import build_run, unchecked_run
-from stream_verify._formats.harbor.summary import (
-    check_counts,
-    check_lists,
-    check_usage,
-    counted_trials,
-    group_by_key,
-)
+from stream_verify._formats.harbor.summary import check_summary
 from stream_verify._formats.harbor.trials import Trials
 from stream_verify._formats.interface import Handoff
 from stream_verify._formats.metrics import require_recomputed_metrics
@@ -40,35 +33,16 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     unchecked = {key for name, key in job.listed_keys.items() if name in trials.unreadable}
     if not trials.by_name:
         unchecked = set(job.summary["stats"]["evals"])
-    else:
-        for name, key in job.listed_keys.items():
-            if name not in trials.by_name and name not in trials.unreadable:
-                findings.error(
-                    "TRIAL_MISSING", (*EVALS, key), f"lists {quote(name)}, which is not in the job"
-                )
-    counted = counted_trials(job, trials.by_name.values())
-    groups = group_by_key(job, counted)
-    if findings.error_count:
-        return None
-    for key in groups:
-        if key not in unchecked:
-            check_lists(job, key, groups[key])
-    if trials.by_name and not unchecked:
-        check_counts(job, counted)
-        check_usage(job, counted)
+    groups = check_summary(job, trials, unchecked) if trials.by_name else {}
     if findings.error_count:
         return None
 
     reason = _DAMAGED if trials.unreadable else _NO_TRIALS
-    runs = {
-        key: unchecked_run(job, key, reason)
-        if key in unchecked
-        else build_run(job, key, groups[key], handoff.texts)
-        for key in sorted(groups)
-    }
-    check_conduct(job, {key: run for key, run in groups.items() if key not in unchecked})
+    runs = {key: build_run(job, key, group, handoff.texts) for key, group in groups.items()}
+    runs |= {key: unchecked_run(job, key, reason) for key in unchecked}
+    check_conduct(job, groups)
     if findings.error_count:
         return None
     if unchecked or not runs:
         require_recomputed_metrics([runs[key] for key in sorted(unchecked)], findings, reason)
-    return Facts(KIND, tuple(runs.values()), case_noun="task")
+    return Facts(KIND, tuple(runs[key] for key in sorted(runs)), case_noun="task")
