@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile, zip_longest
@@ -120,6 +121,16 @@ def averaged(result: TableResult) -> str:
     return " and ".join(count_of(count, noun) for noun, count in nouns.items()) * (len(result.tasks) > 1)
 
 
+def same_settings(result: TableResult) -> str:
+    """Those that are numbers. A tool can ignore a flag without a word."""
+    numbers = (
+        f"{wording.name(name)} {value}"
+        for name, value in result.settings.items()
+        if type(value) in (int, float)
+    )
+    return f"The same in every run: {listed}." if (listed := shorten(", ".join(numbers))) else ""
+
+
 def mark_words(marks: Iterable[Mark]) -> list[str]:
     return [MARKS[mark][0] for mark in marks]
 
@@ -137,6 +148,11 @@ def warned(result: TableResult) -> Iterator[str]:
             paths[code].append(source.path)
     for code, some in paths.items():
         yield f"{code} in {count_of(len(some), 'handoff')}: {name_some(map(wording.name, some))}"
+
+
+def _model_name(model: TableModel) -> str:
+    """A model that is known only by a digest gets the start of it."""
+    return model.name[:12] if re.fullmatch("[0-9a-f]{64}", model.name) else wording.name(model.name)
 
 
 def _figure_text(figure: Figure | None) -> str:
@@ -163,7 +179,7 @@ def text_lines(result: TableResult, colour: bool) -> Iterator[str]:
         rows = [
             (
                 str(model.rank or "-"),
-                wording.name(model.name),
+                _model_name(model),
                 _average_text(model),
                 ", ".join(mark_words(model.marks)),
             )
@@ -179,6 +195,7 @@ def text_lines(result: TableResult, colour: bool) -> Iterator[str]:
             RANK_RULE,
         )
         yield from (f"  {MARKS[mark][0]}: {MARKS[mark][1]}" for mark in used_marks(result))
+        yield from filter(None, [same_settings(result)])
     yield from finding_lines(result, colour)
 
 
@@ -209,7 +226,7 @@ def _cell_lines(cell: Cell, task: TableTask) -> list[str]:
 
 def _blocks(result: TableResult) -> Iterator[list[Sequence[str]]]:
     """The table, cut into blocks of as many tasks as fit on a line."""
-    names = [["model"], *([wording.name(model.name)] for model in result.models)]
+    names = [["model"], *([_model_name(model)] for model in result.models)]
     blocks: list[list[list[list[str]]]] = []  # by block, column and row: the lines of a cell
     room = 0
     for task in result.tasks:
@@ -274,6 +291,8 @@ def markdown_lines(result: TableResult) -> Iterator[str]:
         yield from (
             f"- {_footnote(mark)} **{MARKS[mark][0]}**: {MARKS[mark][1]}" for mark in used_marks(result)
         )
+    if settings := same_settings(result):
+        yield from ("", markdown.code_span(settings))
     lines = [
         f"- {each.severity} `{each.code}`: {markdown.code_span(one_line(each)[:1000])}"
         for each in result.findings

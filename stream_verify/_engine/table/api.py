@@ -16,6 +16,7 @@ from stream_verify._core.findings import (
     UsageError,
     make_finding,
 )
+from stream_verify._core.records import FrozenDict
 from stream_verify._core.text import name_some, quote
 from stream_verify._engine.api import PathLike, request_from
 from stream_verify._engine.batch.api import outcomes_of
@@ -26,7 +27,7 @@ from stream_verify._engine.table.claims.api import PublishedTables
 from stream_verify._engine.table.claims.check import Evidence
 from stream_verify._engine.table.gathering import MOST_RUNS, Gathered, refuse_past_limit
 from stream_verify._engine.table.grid import grid_of
-from stream_verify._engine.table.likeness import names_of
+from stream_verify._engine.table.likeness import names_of, shared_settings
 from stream_verify._engine.table.result import TableResult
 from stream_verify._engine.table.summary import summarise
 from stream_verify._io.names import path_text
@@ -137,6 +138,7 @@ def make_table(
         tuple(gathered.sources),
         published.log.claims if published else None,
         len(findings) - len(shown),
+        FrozenDict(shared_settings([run for _, some in sorted(gathered.runs.items()) for _, run in some])),
         grid.cells,
     )
 

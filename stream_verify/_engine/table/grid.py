@@ -182,7 +182,7 @@ def _untested(runs: Runs, cells: Cells) -> Iterator[Finding]:
         and not all(run.scores or run.shares for _, run in some)
     }
     if tasks:
-        why = "a metric with no value for each case, no known direction, or unscored attempts that have no worst"
+        why = "a metric with no value for each case, no known direction, or unscored attempts with no worst"
         yield make_finding(
             "NOT_RANKED", "", f"some runs of {names_of(sorted(tasks), 'task')} have {why}", severity="note"
         )

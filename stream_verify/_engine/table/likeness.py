@@ -64,6 +64,16 @@ _SAME_ANSWER = "gave the same answer to every question"
 _COPY = "gave the very same responses, so one may be a copy of another"
 
 
+def shared_settings(runs: Sequence[RunSummary]) -> dict[str, Scalar]:
+    """The settings with which all these runs produced their answers. Empty if there is only one run."""
+    first, *others = [run.settings.candidate for run in runs if not run.members] or [{}]
+    return {
+        name: value
+        for name, value in first.items()
+        if others and all(other.get(name) == value for other in others)
+    }
+
+
 def names_of(names: Sequence[str], noun: str) -> str:
     listed = name_some(map(quote, names))
     return f"{count_of(len(names), noun)} ({listed})" if listed.endswith("...") else listed

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.records import to_json
 from stream_verify._core.result import Verdict
+from stream_verify._core.runs import Scalar
 from stream_verify._core.version import VERSION
 from stream_verify._engine.table.records import Cell, Cells, Claim, TableModel, TableSource, TableTask
 
@@ -31,6 +33,9 @@ class TableResult(Verdict):
     sources: tuple[TableSource, ...] = field(default=(), repr=False)
     claims: tuple[Claim, ...] | None = field(default=None, repr=False)  # None unless a file of them was given
     findings_omitted: int = field(default=0, repr=False)
+    settings: Mapping[str, Scalar] = field(
+        default_factory=dict, repr=False, hash=False
+    )  # that all runs share
     _cells: Cells = field(default_factory=dict, repr=False, hash=False)
 
     @property
@@ -51,6 +56,7 @@ class TableResult(Verdict):
                 name: to_json(getattr(self, name))
                 for name in ("models", "tasks", "cells", "sources", "claims")
             },
+            "settings": dict(self.settings),
             "findings": [finding.to_dict() for finding in self.findings],
             "findings_omitted": self.findings_omitted,
             "verifier": VERSION,

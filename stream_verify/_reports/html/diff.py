@@ -29,7 +29,7 @@ def diff_page(result: DiffResult) -> Iterator[str]:
         changes=diff.changes_grid(result),
         plots=by_scale(rows, has_zero=True),
         metrics=grid("", _COLUMNS, [(run, *_metric_cells(metric)) for run, metric in metrics]),
-        notes=diff.notes(result),
+        notes=list(filter(None, [*diff.notes(result), diff.same_settings(result)])),
         evidence=[
             (name, side.path, side.evidence.fingerprint if side.evidence else "✗ not verified")
             for name, side in result.sides.items()

@@ -51,6 +51,7 @@ def table_page(result: TableResult) -> Iterator[str]:
         **first_cases(
             failed, "The first of each run. --max-cases says how many, and --with-text adds their text."
         ),
+        same_settings=table.same_settings(result),
         rank_rule=table.RANK_RULE,
         number=table.number,
         spread=lambda figure: table.spread(figure.interval, figure.cases),

@@ -45,6 +45,16 @@ def test_text_marks_what_is_not_a_plain_figure(command, mixed_store):
     )
 
 
+def test_a_setting_that_was_meant_to_differ_and_does_not_is_shown(command, store):
+    for folder in store.iterdir():
+        edit(folder, lambda results: [config.update(num_fewshot=5) for config in results["configs"].values()])
+    assert "The same in every run: num_fewshot 5." in command("table", store, "--jobs=1").out
+    assert "num_fewshot 5" in command("table", store, "--jobs=1", "--markdown").out
+    edit(store / "small", lambda results: results["configs"]["add"].update(num_fewshot=0))
+    out = command("table", store, "--jobs=1").out
+    assert ("The same in every run" in out, "num_fewshot 0, not 5" in out) == (False, True)
+
+
 def test_many_tasks_are_cut_into_blocks_that_fit(command, tmp_path):
     write(tmp_path / "a", "a", **{f"task_{number}": 20 for number in range(9)})
     out = command("table", tmp_path, "--jobs=1").out
