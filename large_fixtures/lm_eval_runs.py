@@ -1,5 +1,6 @@
 """Seeded, valid runs of lm-eval 0.4.13, of any size. Lines are written as they are made."""
 
+import copy
 import hashlib
 import json
 import math
@@ -15,8 +16,27 @@ Json = dict[str, Any]
 DATE = "2026-01-02T03-04-05.678901"
 RESULTS = f"results_{DATE}.json"
 HASHES = ("doc_hash", "prompt_hash", "target_hash")
-_TEXT = "the of a which following is in value most function cell law rate café energy market theory not"
-_WORDS = _TEXT.split()
+_COMMON = "the of a which following is in value most function cell law rate café energy market theory not"
+_SYLLABLES = "ra ti on me ka lu pre st en or di vo an ex sh qu ic el".split()
+# As in prose, a few words are common and most are rare.
+_WORDS = _COMMON.split() * 300 + [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
+
+_IGNORED = [",", r"\$", "(?s).*#### ", r"\.$"]
+# The scoring of GSM8K: two filters, and a match that ignores some characters
+WORD_PROBLEMS: Json = {
+    "num_fewshot": 5,
+    "fewshot_delimiter": "\n\n",
+    "metric_list": [
+        {"metric": "exact_match", "aggregation": "mean", "ignore_case": True, "regexes_to_ignore": _IGNORED}
+    ],
+    "filter_list": [
+        {"name": name, "filter": [{"function": "regex", **options}, {"function": "take_first"}]}
+        for name, options in {
+            "strict-match": {"regex_pattern": r"#### (\-?[0-9\.\,]+)"},
+            "flexible-extract": {"regex_pattern": "(-?[$0-9.,]{2,})|(-?[0-9]+)", "group_select": -1},
+        }.items()
+    ],
+}
 
 
 def samples_name(task: str) -> str:
@@ -55,11 +75,15 @@ def make_line(
     }
 
 
+def _prose(rng: random.Random, fewest: int, most: int) -> str:
+    return " ".join(rng.choices(_WORDS, k=rng.randint(fewest, most)))
+
+
 def multiple_choice_lines(rng: random.Random, count: int, shots: int = 0) -> Iterator[Json]:
     """Like MMLU's. With five shots, a line has about 12 KB."""
 
     def question() -> tuple[Json, str]:
-        text, *choices = (" ".join(rng.choices(_WORDS, k=size)) for size in (45, 7, 7, 7, 7))
+        text, choices = _prose(rng, 10, 70), [_prose(rng, 1, 11) for _ in range(4)]
         doc = {"question": f"{text}?", "subject": "general", "choices": choices, "answer": rng.randrange(4)}
         listed = "".join(f"{letter}. {choice}\n" for letter, choice in zip("ABCD", choices, strict=True))
         return doc, f"{text}?\n{listed}Answer:"
@@ -76,11 +100,78 @@ def multiple_choice_lines(rng: random.Random, count: int, shots: int = 0) -> Ite
         yield make_line(doc_id, doc, str(doc["answer"]), requests, responses, {"acc": is_right})
 
 
-def make_results(tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}) -> Json:
-    """Every metric is a mean, and every group is weighted by size. List a group after its subgroups."""
+def ending_lines(rng: random.Random, count: int) -> Iterator[Json]:
+    """Like HellaSwag's: every line has its own four choices, and two metrics."""
+    for doc_id in range(count):
+        endings, gold = [_prose(rng, 8, 40) for _ in range(4)], rng.randrange(4)
+        doc = {
+            "ind": rng.randrange(10**6),
+            "ctx": _prose(rng, 20, 60),
+            "endings": endings,
+            "label": str(gold),
+        }
+        likelihoods = [-len(ending) * (0.3 + rng.random()) for ending in endings]
+        by_length = [
+            likelihood / len(ending) for likelihood, ending in zip(likelihoods, endings, strict=True)
+        ]
+        values = {
+            metric: float(each.index(max(each)) == gold)
+            for metric, each in (("acc", likelihoods), ("acc_norm", by_length))
+        }
+        requests = [(doc["ctx"], f" {ending}") for ending in endings]
+        yield make_line(doc_id, doc, str(gold), requests, [[str(x), "False"] for x in likelihoods], values)
+
+
+def word_problem_lines(rng: random.Random, count: int, shots: int = 5) -> Iterator[Json]:
+    """Like GSM8K's, for `WORD_PROBLEMS`. All the lines of one filter come before those of the other."""
+    seed, options = rng.random(), {"until": ["Question:", "</s>"], "do_sample": False, "temperature": 0.0}
+    for filter in ("strict-match", "flexible-extract"):
+        rng = random.Random(seed)
+        pool = [_word_problem(rng) for _ in range(200)]
+        for doc_id in range(count):
+            question, steps, result = _word_problem(rng)
+            doc = {"question": question, "answer": f"{steps}\n#### {result}"}
+            examples = "".join(
+                f"Question: {q}\nAnswer: {s}\n#### {r}\n\n" for q, s, r in rng.sample(pool, shots)
+            )
+            _, own_steps, other_result = _word_problem(rng)
+            given, keeps_format = result if rng.random() < 0.6 else other_result, rng.random() < 0.8
+            response = (
+                f" {own_steps}\n#### {given:,}" if keeps_format else f" {own_steps}\nSo it is ${given:,}."
+            )
+            answer = (
+                f"{given:,}" if keeps_format else "[invalid]" if filter == "strict-match" else f"${given:,}."
+            )
+            values = {"exact_match": float(given == result and answer != "[invalid]")}
+            requests = [(f"{examples}Question: {question}\nAnswer:", options)]
+            line = make_line(doc_id, doc, doc["answer"], requests, [response], values, filter)
+            yield line | {"filtered_resps": [answer]}
+
+
+def _word_problem(rng: random.Random) -> tuple[str, str, int]:
+    """A question, the steps of its solution, and the result."""
+    total, steps = rng.randint(2, 900), []
+    question = f"{_prose(rng, 8, 25)} {total} {_prose(rng, 10, 35)}?"
+    for _ in range(rng.randint(2, 5)):
+        before, more = total, rng.randint(2, 400)
+        total += more
+        steps.append(
+            f"{_prose(rng, 3, 9)} {before} + {more} = <<{before}+{more}={total}>>{total} {_prose(rng, 1, 3)}."
+        )
+    return question, "\n".join(steps), total
+
+
+def make_results(
+    tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}, config: Json = {}
+) -> Json:
+    """Every metric is a mean, and every group is weighted by size. List a group after its subgroups.
+
+    `config` has members for each task's config, in place of the plainest ones.
+    """
     results: Json = {name: {} for name in ("results", "groups", "configs", "n-samples", "task_hashes")}
     for name, lines in tasks.items():
         _add_task(results, name, lines)
+        results["configs"][name] |= copy.deepcopy(config)
     leaves = {name: [name] for name in tasks}
     for name, members in groups.items():
         leaves[name] = [leaf for member in members for leaf in leaves[member]]
@@ -141,11 +232,13 @@ def _written(lines: Iterable[Json], path: Path) -> Iterator[Json]:
 
 
 def write_run(
-    folder: Path, tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}
+    folder: Path, tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}, config: Json = {}
 ) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     written = {name: _written(lines, folder / samples_name(name)) for name, lines in tasks.items()}
-    (folder / RESULTS).write_text(json.dumps(make_results(written, groups), indent=2), encoding="utf-8")
+    (folder / RESULTS).write_text(
+        json.dumps(make_results(written, groups, config), indent=2), encoding="utf-8"
+    )
     return folder
 
 
@@ -161,7 +254,19 @@ def _one_task(folder: Path, rng: random.Random, scale: float) -> Path:
     return write_run(folder, {"questions": multiple_choice_lines(rng, round(100_000 * scale), shots=5)})
 
 
+def _endings(folder: Path, rng: random.Random, scale: float) -> Path:
+    return write_run(folder, {"endings": ending_lines(rng, round(40_000 * scale))})
+
+
+def _word_problems(folder: Path, rng: random.Random, scale: float) -> Path:
+    return write_run(
+        folder, {"problems": word_problem_lines(rng, round(50_000 * scale))}, config=WORD_PROBLEMS
+    )
+
+
 SHAPES: dict[str, Callable[[Path, random.Random, float], Path]] = {
     "lm-eval-many-tasks": _many_tasks,
     "lm-eval-one-task": _one_task,
+    "lm-eval-endings": _endings,
+    "lm-eval-word-problems": _word_problems,
 }
