@@ -1,7 +1,7 @@
-"""Compile a pattern that was written for Python's `re` with the `regex` package, unless it is too costly.
+"""Compile a pattern from the evidence, and work out from its parse tree what a search with it can cost.
 
-The two differ in syntax, and in which characters are letters and spaces. So `re` parses the pattern, and the
-tree is written out again in terms that mean the same to `regex`. The tree also shows what it can cost.
+`re` and `regex` differ in syntax, and in which characters are letters and spaces. So `re` parses the pattern,
+and the tree is written out again in terms that mean the same to `regex`.
 """
 
 from __future__ import annotations
@@ -10,16 +10,16 @@ import math
 import re
 import sys
 import warnings
+from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
-
-import regex
 
 PATTERN_CHARACTERS = 2_000
 PATTERN_NODES = 5_000  # `regex` compiles a copy of a repeated part for each repeat that is required.
 TEXT_CHARACTERS = 1_000_000
 _BACKTRACKING_NODES = 200_000  # Each pass through a repeated group is remembered, until the match ends.
-_UNTIMED_STEPS = 2e7
+_HIGHEST_DEGREE = 20  # Past it, the number of steps is too large to matter.
+_LONGEST_FOR_RE = 20_000  # `findall` keeps every match in a text.
 
 _parser = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 
@@ -28,13 +28,6 @@ _CLASSES = {"DIGIT": r"\d", "SPACE": r"\s\x1c-\x1f", "WORD": _WORD[1:-1]}
 _ASCII_CLASSES = {"DIGIT": "0-9", "SPACE": r"\t-\r ", "WORD": "0-9A-Za-z_"}
 _ONE_CHARACTER = {"LITERAL", "NOT_LITERAL", "ANY", "IN"}
 _REPEATS = {"MAX_REPEAT": "", "MIN_REPEAT": "?", "POSSESSIVE_REPEAT": "+"}
-
-
-class Compiled(NamedTuple):
-    regex: Any
-    node_count: int
-    longest_text: int  # in which a search has bounded memory
-    untimed_length: float  # In a text no longer than this, even the slowest search needs no timeout.
 
 
 class _Part(NamedTuple):
@@ -51,6 +44,31 @@ class _TooCostly(Exception):
     pass
 
 
+class Compiled:
+    def __init__(self, for_re: re.Pattern[str], whole: _Part) -> None:
+        self.for_re = for_re
+        self.node_count = whole.node_count + 1
+        # A search in a text no longer than this has bounded memory.
+        self.longest_text = (
+            _BACKTRACKING_NODES // whole.repeated_nodes if whole.repeated_nodes else TEXT_CHARACTERS
+        )
+        self._whole = whole
+
+    def most_steps(self, length: int) -> float:
+        """Of a search by `re` in a text of this length: it tries each way to match, at each place."""
+        if length > _LONGEST_FOR_RE or self._whole.degree > _HIGHEST_DEGREE:
+            return math.inf
+        return self._whole.ways * self.node_count * math.pow(length + 1, self._whole.degree + 1)
+
+    @cached_property
+    def for_regex(self) -> Any:
+        import regex
+
+        compiled = regex.compile(f"(?V1-f{'i' * bool(self.for_re.flags & re.I)}){self._whole.text}")
+        regex.purge()  # Its own cache would keep 500 patterns of any size.
+        return compiled
+
+
 def compile_pattern(pattern: str) -> Compiled | None:
     """None if the pattern is not valid, or is past a limit."""
     if len(pattern) > PATTERN_CHARACTERS:
@@ -59,17 +77,10 @@ def compile_pattern(pattern: str) -> Compiled | None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about syntax that a later Python may read in another way
             tree = _parser.parse(pattern)
-        whole = _sequence(tree, tree.state.flags)
-        if whole.node_count > PATTERN_NODES:
-            return None
-        compiled = regex.compile(f"(?V1-f{'i' * bool(tree.state.flags & re.I)}){whole.text}")
-    except (_TooCostly, re.error, regex.error, RecursionError, OverflowError, ValueError):
+            whole = _sequence(tree, tree.state.flags)
+            return Compiled(re.compile(pattern), whole) if whole.node_count <= PATTERN_NODES else None
+    except (_TooCostly, re.error, RecursionError, OverflowError, ValueError):
         return None
-    regex.purge()  # Its own cache would keep 500 patterns of any size.
-    longest = _BACKTRACKING_NODES // whole.repeated_nodes if whole.repeated_nodes else TEXT_CHARACTERS
-    # A search tries each way, at each place in the text.
-    untimed = (_UNTIMED_STEPS / whole.ways / (whole.node_count + 1)) ** (1 / (whole.degree + 1)) - 2
-    return Compiled(compiled, whole.node_count + 1, longest, untimed)
 
 
 def _sequence(nodes: Any, flags: int) -> _Part:
@@ -85,12 +96,12 @@ def _sequence(nodes: Any, flags: int) -> _Part:
 
 def _node(kind: str, value: Any, flags: int) -> _Part:
     if kind in _ONE_CHARACTER:
-        return _Part(_character(kind, value, flags), len(value) if kind == "IN" else 1)
+        return _Part(_character(kind, value, flags), sum(map(_size_in_class, value)) if kind == "IN" else 1)
     if kind in _REPEATS:
         least, most, nodes = value
         return _repeat(least, most, nodes, _REPEATS[kind], flags)
     if kind == "AT":
-        return _Part(_anchor(value.name, flags))
+        return _Part(_anchor(value.name, flags), 10 if "BOUNDARY" in value.name else 1)
     if kind == "BRANCH":
         texts, counts, ways, degrees, repeated = zip(
             *(_sequence(each, flags) for each in value[1]), strict=True
@@ -127,6 +138,12 @@ def _repeat(least: int, most: int, nodes: Any, suffix: str, flags: int) -> _Part
     if len(nodes) == 1 and nodes[0][0].name in _ONE_CHARACTER:
         return _Part(text, node_count, degree=1)
     return _Part(text, node_count, degree=math.inf, repeated_nodes=node_count)
+
+
+def _size_in_class(member: tuple[Any, Any]) -> int:
+    """`re` compiles a range of characters one by one, up to U+FFFF."""
+    kind, value = member
+    return 1 + (min(int(value[1] - value[0]), 0xFFFF) // 256 if kind.name == "RANGE" else 0)
 
 
 def _character(kind: str, value: Any, flags: int) -> str:

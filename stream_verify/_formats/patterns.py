@@ -1,27 +1,27 @@
 """Apply regular expressions that came with the evidence, in bounded time and memory.
 
-A pattern means what it means to Python's `re`, which cannot be stopped. It is run by the `regex` package,
-which can. Where a bound would be passed, the result for that text is `GIVEN_UP`.
+A pattern is written for Python's `re`, which cannot be stopped. So `re` runs only the searches that are sure
+to be short, and the `regex` package runs the others with a timeout. Where a bound would be passed, the result
+for that text is `GIVEN_UP`.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable
+from itertools import islice, repeat
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stream_verify._core.findings import UNKNOWN
-
-if TYPE_CHECKING:
-    from stream_verify._formats.pattern_syntax import Compiled
+from stream_verify._formats.pattern_syntax import Compiled, compile_pattern
 
 GIVEN_UP = UNKNOWN
 
 RESERVE_SECONDS = 3.0  # for all the patterns of one handoff
 SECONDS_PER_BYTE = 1e-6  # Each byte of evidence that is read refills the reserve by this much.
-_UNTIMED_SECONDS = 0.25  # the most that a search can take in a text of `Compiled.untimed_length`
+_UNTIMED_STEPS = 2e7  # the most that `re` may need before the clock is read again
+_UNTIMED_SECONDS = 0.25  # what those steps, or compiling a pattern, take at the most
 _LEAST_SECONDS = 50e-6  # With less than this left, no search is begun.
 _KEPT_NODES = 20_000  # of all the compiled patterns that are kept for their next use
 _FURTHEST_MATCH = 100  # from either end
@@ -41,61 +41,73 @@ class Patterns:
     def allow_for(self, byte_count: int) -> None:
         self._seconds_left = min(RESERVE_SECONDS, self._seconds_left + byte_count * SECONDS_PER_BYTE)
 
-    def find(self, pattern: str, texts: Iterable[str], index: int) -> list[Any]:
-        """For each text, the groups of match number `index`, or None if it has no such match.
+    def find(self, pattern: str, texts: list[Any], index: int) -> list[Any]:
+        """For each text, `re.findall(pattern, text)[index]`, or None if it has no such match."""
 
-        A pattern without groups counts as one group. An index below 0 counts from the end.
-        """
+        def untimed(compiled: Any, some: list[str]) -> list[Any]:
+            return [
+                each[index] if -len(each) <= index < len(each) else None
+                for each in map(compiled.findall, some)
+            ]
 
-        def find_one(compiled: Compiled, text: str, timeout: float | None) -> tuple[str, ...] | None:
-            if index == 0:
-                match = compiled.regex.search(text, None, None, False, False, timeout)
-            else:
-                matches = compiled.regex.finditer(text, None, None, False, False, False, timeout)
-                if index > 0:
-                    match = next(islice(matches, index, None), None)
-                else:
-                    last = deque(matches, -index)
-                    match = last[0] if len(last) == -index else None
-            return (match.groups("") or (match[0],)) if match else None
+        def timed(compiled: Any, text: str, timeout: float) -> Any:
+            # Only the matches that are needed are kept, and only one of them is copied out of the text.
+            matches = compiled.finditer(text, timeout=timeout)
+            kept = deque(islice(matches, index, index + 1)) if index >= 0 else deque(matches, -index)
+            if len(kept) < max(1, -index):
+                return None
+            groups = kept[0].groups("") or (kept[0][0],)
+            return groups if len(groups) > 1 else groups[0]
 
-        if abs(index) > _FURTHEST_MATCH:
-            return [GIVEN_UP for _ in texts]
-        return self._apply(pattern, texts, find_one)
+        return (
+            self._apply(pattern, texts, untimed, timed)
+            if abs(index) <= _FURTHEST_MATCH
+            else [GIVEN_UP] * len(texts)
+        )
 
-    def delete(self, pattern: str, texts: Iterable[str]) -> list[Any]:
+    def delete(self, pattern: str, texts: list[Any]) -> list[Any]:
         """Each text without the pattern's matches."""
         return self._apply(
             pattern,
             texts,
-            lambda compiled, text, timeout: compiled.regex.sub("", text, 0, None, None, False, timeout),
+            lambda compiled, some: list(map(compiled.sub, repeat(""), some)),
+            lambda compiled, text, timeout: compiled.sub("", text, timeout=timeout),
         )
 
     def _apply(
-        self, pattern: str, texts: Iterable[str], search: Callable[[Compiled, str, float | None], Any]
+        self,
+        pattern: str,
+        texts: list[Any],
+        untimed: Callable[[Any, list[str]], list[Any]],
+        timed: Callable[[Any, str, float], Any],
     ) -> list[Any]:
-        compiled, results = self._compile(pattern), []
-        left, start = self._seconds_left, perf_counter()
-        for text in texts:
-            if text is GIVEN_UP or not compiled or len(text) > compiled.longest_text or left < _LEAST_SECONDS:
+        """A text that is `GIVEN_UP` stays so."""
+        if (compiled := self._compile(pattern)) is None:
+            return [GIVEN_UP] * len(texts)
+        results: list[Any] = []
+        size = (
+            0
+            if GIVEN_UP in texts
+            else int(_UNTIMED_STEPS / compiled.most_steps(max(map(len, texts), default=0)))
+        )
+        while some := texts[len(results) : len(results) + (size or 1)]:
+            left, start = self._seconds_left, perf_counter()
+            if some[0] is GIVEN_UP or len(some[0]) > compiled.longest_text or left < _LEAST_SECONDS:
                 results.append(GIVEN_UP)
                 continue
-            # A timeout makes each match ask the system for the time, which costs more than most matches.
-            is_timed = len(text) > compiled.untimed_length or left < 2 * _UNTIMED_SECONDS
-            try:
-                results.append(search(compiled, text, left / 2 if is_timed else None))
-            except (TimeoutError, MemoryError):
-                results.append(GIVEN_UP)
+            if left >= 2 * _UNTIMED_SECONDS and (size or compiled.most_steps(len(some[0])) <= _UNTIMED_STEPS):
+                results += untimed(compiled.for_re, some)
+            else:
+                try:
+                    results.append(timed(compiled.for_regex, some[0], left / 2))
+                except (TimeoutError, MemoryError, RecursionError):
+                    results.append(GIVEN_UP)
             # Any time past the timeout was spent waiting for a busy machine, and is not the pattern's.
-            took = -start + (start := perf_counter())
-            left -= took if took < left / 2 else left / 2
-        self._seconds_left = left
+            self._seconds_left -= min(perf_counter() - start, left / 2)
         return results
 
     def _compile(self, pattern: str) -> Compiled | None:
         if pattern not in self._compiled and self._seconds_left >= _UNTIMED_SECONDS:
-            from stream_verify._formats.pattern_syntax import compile_pattern
-
             if self._node_count > _KEPT_NODES:
                 self._compiled, self._node_count = {}, 0
             start = perf_counter()

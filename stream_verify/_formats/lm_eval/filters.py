@@ -111,12 +111,8 @@ class _TextSteps:
         found = self._patterns.find(
             step.get("regex_pattern", _DEFAULT_PATTERN), texts, step.get("group_select", 0)
         )
-        return [
-            (next(filter(None, groups), "" if len(groups) == 1 else fallback).strip())
-            if type(groups) is tuple
-            else groups or fallback
-            for groups in found
-        ]
+        answers = (next(filter(None, each), None) if type(each) is tuple else each for each in found)
+        return [fallback if each is None else each if each is GIVEN_UP else each.strip() for each in answers]
 
     def _named_choice(self, step: Step, text: str, row: int) -> Any:
         """The letter of a choice whose text is in the response, or else a letter that follows a colon."""

@@ -5,7 +5,14 @@ import random
 from contextlib import closing
 from typing import NamedTuple
 
-from large_fixtures.lm_eval_runs import RESULTS, make_line, make_results, multiple_choice_lines, samples_name
+from large_fixtures.lm_eval_runs import (
+    RESULTS,
+    make_line,
+    make_results,
+    multiple_choice_lines,
+    samples_name,
+    word_problem_lines,
+)
 from stream_verify._core.findings import Findings
 from stream_verify._formats.interface import Handoff
 from stream_verify._formats.lm_eval import FORMAT
@@ -17,14 +24,21 @@ from tests.evidence import change
 class Run:
     """The results are computed from the lines as they are given. Later changes to either stay apart."""
 
-    def __init__(self, groups=None, **tasks):
+    def __init__(self, groups=None, config=None, **tasks):
         self.lines = tasks
-        self.results = make_results(tasks, groups or {})
+        self.results = make_results(tasks, groups or {}, config or {})
 
     def claim(self, changes):
         for pointer, value in changes.items():
             change(self.results, pointer, value)
         return self
+
+    def as_release(self, version):
+        """Take out what releases before 0.4.12 do not write, and record this version, if any."""
+        for row in (*self.results["results"].values(), *self.results["groups"].values()):
+            for key in ("sample_len", "sample_count"):
+                row.pop(key, None)
+        return self.claim({"/lm_eval_version": version})
 
     def write(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -45,6 +59,10 @@ def answers(values, metric="m", filter="none"):
         make_line(n, {"q": n}, "yes", [(f"Question {n}", {"until": []})], ["yes"], {metric: value}, filter)
         for n, value in enumerate(values)
     ]
+
+
+def word_problems(count=8, seed=1):
+    return list(word_problem_lines(random.Random(seed), count, shots=1))
 
 
 def grouped():
@@ -74,9 +92,11 @@ class Verdict(NamedTuple):
         return next(metric for metric in self.runs[run].metrics if metric.name == name)
 
 
-def verdict_on(report, **options):
+def verdict_on(report, allow_unchecked=False, **options):
     findings, facts = Findings(), None
+    findings.allows_unchecked = allow_unchecked
     with closing(HashingReader(Folder(str(report.parent)))) as reader, findings.catching():
         facts = FORMAT.verify(Handoff(reader, report.name, **options), findings)
-    assert (facts is None) == bool(findings.error_count)
-    return Verdict({run.name: run for run in facts.runs} if facts else {}, findings.shown()[0])
+    verdict = Verdict({run.name: run for run in facts.runs} if facts else {}, findings.shown()[0])
+    assert (facts is None) == bool(set(verdict.errors) - {"NOTHING_CHECKED"})
+    return verdict

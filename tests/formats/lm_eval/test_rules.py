@@ -1,13 +1,14 @@
-"""Each rule of docs/formats/lm-eval.md is broken in turn."""
+"""The rules of docs/formats/lm-eval.md about lines, hashes and figures are broken in turn."""
 
 import json
 import math
 
 import pytest
 
-from large_fixtures.lm_eval_runs import DATE, make_line, samples_name, sha256
+from large_fixtures.lm_eval_runs import DATE, WORD_PROBLEMS, make_line, samples_name, sha256
+from stream_verify._runs.texts import TextFile
 from tests.evidence import DIGEST, GONE, change, places
-from tests.formats.lm_eval.runs import Run, answers, choices, grouped, verdict_on
+from tests.formats.lm_eval.runs import Run, answers, choices, grouped, verdict_on, word_problems
 
 rule = pytest.mark.rule
 NAN = math.nan
@@ -102,7 +103,7 @@ def test_a_line_needs_its_members(verdict, pointer, value, code):
     [
         (lambda text: text[:-40], "FILE_CUT_OFF", 6, "doc_id 5"),
         (lambda text: text[:-2] + b"\r\n", "FILE_CUT_OFF", 6, "doc_id 5"),
-        (lambda text: text.replace(b"\n", b"\n\n", 1), "JSON_SYNTAX", 2, ""),
+        (lambda text: text.replace(b"\n", b"\n \n\n]", 1), "JSON_SYNTAX", 4, ""),
         (lambda text: text.replace(b'{"doc_id": 1,', b'{"acc": 1, "doc_id": 1,'), "DUPLICATE_KEY", 2, ""),
     ],
 )
@@ -158,12 +159,18 @@ def test_a_document_that_one_filter_lacks(verdict):
     assert finding.message == 'lacks the line of doc_id 1 under the filter "loose"'
 
 
+@rule("L6")
+def test_a_document_with_other_responses_under_another_filter(verdict):
+    lines = two_filters()
+    lines[4] |= {"resps": [["no"]], "filtered_resps": ["no"]}
+    assert [(f.code, f.line) for f in verdict(Run(t=lines)).findings] == [("CLAIM_MISMATCH", 5)]
+
+
 def test_several_gpus_write_in_their_own_order(verdict):
-    lines = choices()
-    (page,) = verdict(Run(t=lines[::2] + lines[1::2])).runs["t"].case_pages()
-    assert page.case_ids == list(range(6))
-    assert page.content_hashes == [line["doc_hash"] for line in lines]
-    assert [outcome.score for outcome in page.outcomes] == [line["acc"] for line in lines]
+    lines = answers([1, 0, 1], filter="strict") + answers([0.5, 0.25, 1], filter="loose")
+    run = verdict(Run(t=[lines[place] for place in (2, 4, 0, 5, 3, 1)])).runs["t"]
+    assert [list(metric.values.values) for metric in run.quality_metrics()] == [[1, 0, 1], [0.5, 0.25, 1]]
+    assert run.case_set == verdict(Run(t=lines)).runs["t"].case_set
 
 
 @rule("L7")
@@ -290,7 +297,10 @@ def aggregated(aggregation, values, claim, metric="m"):
         (None, "bits_per_byte", [[-2, 1], [-4, 2]], 2 / math.log(2)),
         (None, "f1", [[1, 1], [1, 0], [0, 1], [1, 1], [0, 0]], 2 / 3),
         (None, "mcc", [[1, 1], [1, 0], [0, 1], [1, 1], [0, 0]], 1 / 6),
-        (None, "brier_score", [[0, "[0.25 0.75]"], [1, "[0.5  0.5 ]"]], 0.8125),
+        (None, "brier_score", [[0, "[0.25 0.75]"], [-1, "[0.5  0.5 ]"]], 0.8125),
+        (None, "bleu", [["a b c d e", "a b c d"], ["f", ["f"]]], 100 * math.exp(-0.2)),
+        (None, "chrf", [["ab", "a"]], 500 / 9),
+        (None, "chrf++", [["ab", "a"]], 250 / 9),
     ],
 )
 def test_each_aggregation(verdict, aggregation, metric, values, expected):
@@ -298,6 +308,53 @@ def test_each_aggregation(verdict, aggregation, metric, values, expected):
     assert found.metric("t", f"{metric},none").recomputed == pytest.approx(expected, nan_ok=True)
     wrong = expected + 0.001 if math.isfinite(expected) else 1
     assert verdict(aggregated(aggregation, values, wrong, metric)).errors == ["METRIC_MISMATCH"]
+
+
+@rule("L14")
+@pytest.mark.parametrize(
+    ("function", "values", "expected"),
+    [
+        ("def weighted_f1_score(items):\n ...", [[0, 0], [0, 1], [1, 1], [2, 1]], 11 / 24),
+        ("<function agg_inst_level_acc at 0x7f00>", [[True, False], [True]], 2 / 3),
+    ],
+)
+def test_an_aggregation_that_is_known_by_its_functions_name(verdict, function, values, expected):
+    assert verdict(aggregated(function, values, expected)).metric("t", "m,none").status == "agrees"
+    assert verdict(aggregated(function, values, 0.9)).errors == ["METRIC_UNEXPLAINED"]
+
+
+@rule("L14")
+@pytest.mark.parametrize("metric", ["solved", "pass@1"])
+def test_a_metric_that_is_a_function(verdict, metric):
+    function = {"/configs/t/metric_list/0/metric": "def solved(references, predictions):\n ..."}
+    found = verdict(aggregated("mean", [1, 0], 0.5, metric).claim(function))
+    assert [(each.name, each.recomputed) for each in found.runs["t"].metrics] == [(f"{metric},none", 0.5)]
+    inflated = aggregated("mean", [1, 0], 0.9, metric).claim(function)
+    assert verdict(inflated, allow_unchecked=True).errors == ["METRIC_MISMATCH"]
+
+
+@rule("L14", "L15")
+@pytest.mark.parametrize("key", ["m,none", "m_stderr,none"])
+def test_a_difference_in_a_metric_that_is_not_declared_is_unexplained(verdict, key):
+    run = Run(t=answers([1, 0, 1])).claim({"/configs/t/metric_list/0/metric": "renamed"})
+    assert verdict(run).errors == []
+    assert verdict(run.claim({f"/results/t/{key}": 0.9})).errors == ["METRIC_UNEXPLAINED"]
+    assert verdict(run, allow_unchecked=True).metric("t", key).status == "not_checked"
+
+
+@rule("L14")
+def test_an_unsorted_median_is_excused_only_in_old_releases(verdict):
+    assert verdict(aggregated("median", [3, 2, 4], 2)).errors == ["METRIC_MISMATCH"]
+
+
+def test_an_accuracy_outside_0_to_1(verdict):
+    own_code = {"/configs/t/process_results": "def score(): ..."}
+    assert verdict(aggregated("mean", [5, 5], 5, "acc").claim(own_code)).warnings == ["ACCURACY_OUT_OF_RANGE"]
+
+
+def test_an_infinite_mean_has_no_standard_error(verdict):
+    run = aggregated("mean", [1, math.inf], math.inf).claim({"/results/t/m_stderr,none": NAN})
+    assert verdict(run).errors == []
 
 
 @rule("L14")
@@ -321,12 +378,13 @@ def test_single_precision_is_only_a_warning(verdict):
 @pytest.mark.parametrize(
     ("aggregation", "values", "changes", "reason"),
     [
-        ("bleu", [1, 2], {}, '"bleu" is not recomputed'),
+        ("ter", [1, 2], {}, '"ter" is not recomputed'),
+        ("bleu", [1, 2], {}, "not one that"),
+        ("matthews_corrcoef", [[0.5, 1]], {}, "not one that"),
         ("bypass", [1, 2], {}, "placeholder"),
         ("def f(items):\n  return 2", [1, 2], {}, "never run"),
         ("mean", [1, [2]], {}, "not one that"),
         ("f1", [[2, 2]], {}, "not one that"),
-        ("mean", [1, 2], {"/configs/t/metric_list/0/metric": "other"}, "not recorded"),
         ("median", [3, 2, 4], BEFORE_0_4_12, "unsorted"),
     ],
 )
@@ -362,20 +420,70 @@ def group_claims(run, changes):
 def test_a_wrong_figure_of_a_group(verdict, key):
     run = group_claims(grouped(), {key: 0.9})
     assert verdict(run).finding("METRIC_MISMATCH").pointer == f"/results/top/{key}"
-    before_0_4_12 = verdict(run.claim({"/results/top/sample_len": GONE}))
-    assert "GROUP_UNEXPLAINED" in before_0_4_12.warnings
-    assert before_0_4_12.metric("top", key).status == "not_checked"
+    assert verdict(run.as_release("0.4.9")).errors == ["GROUP_UNEXPLAINED"]
+    assert verdict(run, allow_unchecked=True).metric("top", key).status == "not_checked"
 
 
+@rule("L17")
+@pytest.mark.parametrize(
+    "mark",
+    [
+        {"/lm_eval_version": "0.4.12"},
+        {"/results/a/name": "a"},
+        {"/results/pair/sample_len": 17},
+        {"/configs/a/metadata": {"config_source": "a.yaml"}},
+        {"/configs/a/fewshot_config": {"fewshot_indices": None}, "/lm_eval_version": None},
+    ],
+)
+def test_any_mark_of_a_new_release_keeps_a_file_from_looking_old(verdict, mark):
+    run = group_claims(grouped(), {"acc,none": 0.9}).as_release("0.4.9").claim(mark)
+    assert verdict(run, allow_unchecked=True).errors == ["METRIC_MISMATCH"]
+
+
+@rule("L18")
+def test_the_fault_of_0_4_3_is_excused_only_there(verdict):
+    run = grouped().as_release(None)
+    parts = [(17, run.results["results"]["pair"]), (8, run.results["results"]["c"])]
+    squares = sum((size - 1) * size * row["acc_stderr,none"] ** 2 for size, row in parts)
+    found = verdict(group_claims(run, {"acc_stderr,none": math.sqrt(squares / 23 / 25)}))
+    assert (found.errors, found.warnings[0]) == ([], "GROUP_UNEXPLAINED")
+    assert verdict(run.claim({"/configs/a/unsafe_code": False})).errors == ["GROUP_UNEXPLAINED"]
+    other = group_claims(grouped().as_release(None), {"acc_stderr,none": 0.01})
+    assert verdict(other).errors == ["GROUP_UNEXPLAINED"]
+
+
+@rule("L18")
 def test_the_plain_mean_of_a_group(verdict):
     run = grouped()
     values, errors = (
         [run.results["results"][task][key] for task in "abc"] for key in ("acc,none", "acc_stderr,none")
     )
-    pooled = verdict(group_claims(run, {"acc,none": sum(values) / 3}))
-    assert "before 0.4.13" in pooled.metric("top", "acc_stderr,none").reason
+    assert verdict(group_claims(run, {"acc,none": sum(values) / 3})).errors == ["METRIC_MISMATCH"]
+    for version in ("0.4.12", "0.4.13.dev0"):
+        pooled = verdict(run.claim({"/lm_eval_version": version}))
+        assert "before 0.4.13" in pooled.metric("top", "acc_stderr,none").reason
     found = verdict(group_claims(run, {"acc_stderr,none": math.hypot(*errors) / 3}))
     assert [finding.code for finding in found.findings] == ["GROUP_UNWEIGHTED"]
+    assert found.metric("top", "acc,none").parts == {"a": 1, "b": 1, "c": 1}
+
+
+@rule("L18")
+def test_a_group_has_no_standard_error_if_a_task_has_none(verdict):
+    found = verdict(grouped().claim({"/results/c/acc_stderr,none": "N/A"}))
+    assert [(f.code, f.expected) for f in found.findings] == [("METRIC_MISMATCH", "N/A")]
+
+
+def test_a_task_counts_once_for_each_subgroup_that_holds_it(verdict):
+    groups = {"one": ["a", "b"], "two": ["b", "c"], "top": ["one", "two"]}
+    run = Run(groups, a=choices(6, 1), b=choices(11, 2), c=choices(8, 3))
+    found = verdict(run.claim({"/group_subtasks/one": ["a", "b", "a"]}))
+    assert (found.findings, found.runs["top"].members) == ((), ("a", "b", "c"))
+    assert found.metric("top", "acc,none").parts == {"a": 6, "b": 22, "c": 8}
+
+
+def test_a_group_without_figures_is_passed_over(verdict):
+    found = verdict(grouped().claim({"/results/top": {"alias": "top"}, "/groups/top": GONE}))
+    assert (found.findings, found.runs["top"].is_heading) == ((), True)
 
 
 def test_a_group_is_only_as_checked_as_its_tasks(verdict):
@@ -399,65 +507,11 @@ def test_a_groups_copies(verdict, pointer):
     ]
 
 
-def scored(verdict, output_type, target, requests, responses, values):
-    """The findings on one line's own values. They are kept out of the results, so only L20 and L21 apply."""
-    run = Run(t=[make_line(0, {"answer": 1}, target, requests, responses, {"m": 1}) | values])
-    found = verdict(run.claim({"/configs/t/output_type": output_type, "/configs/t/doc_to_text": "answer"}))
-    return [(finding.code, finding.pointer) for finding in found.findings]
-
-
-WORDS = [("q", " é"), ("q", " long")]
-LIKELY_FIRST = [["-2", "True"], ["-3", "False"]]
-
-
-@pytest.mark.parametrize(
-    ("output_type", "target", "requests", "responses", "metric", "right", "wrong"),
-    [
-        *(
-            pytest.param("multiple_choice", *row, marks=rule("L20"))
-            for row in [
-                ("0", WORDS, LIKELY_FIRST, "acc", 1, 0),
-                ("long", WORDS, LIKELY_FIRST, "acc", 0, 1),
-                ("[0, 1]", WORDS, LIKELY_FIRST, "acc", 1, 0),
-                ("neither", WORDS, LIKELY_FIRST, "acc", 0, 1),
-                ("1", WORDS, [["-2", "False"], ["nan", "False"]], "acc", 1, 0),
-                ("0", WORDS, [["-2", "False"], ["-2", "False"]], "acc", 1, 0),
-                ("1", WORDS, LIKELY_FIRST, "acc_norm", 1, 0),
-                ("0", WORDS, [["-1", "False"], ["-3", "False"]], "acc_bytes", 1, 0),
-                ("0", WORDS, LIKELY_FIRST, "exact_match", 1, 0),
-                ("1", WORDS, LIKELY_FIRST, "f1", [1, 0], [1, 1]),
-                ("1", WORDS * 2, [*LIKELY_FIRST, ["-1", "False"], ["-9", "False"]], "acc_mutual_info", 1, 0),
-                ("ends", [("a", " ends"), ("b", " ends")], LIKELY_FIRST, "acc", 0, 1),
-            ]
-        ),
-        *(
-            pytest.param(*row, marks=rule("L21"))
-            for row in [
-                ("loglikelihood", "é", WORDS[:1], LIKELY_FIRST[:1], "acc", 1, 0),
-                ("loglikelihood", "é", WORDS[:1], LIKELY_FIRST[:1], "perplexity", -2, -1),
-                ("loglikelihood_rolling", "é b\n", [("é b\n",)], ["-2"], "word_perplexity", [-2, 3], [-2, 2]),
-                ("loglikelihood_rolling", "é b\n", [("é b\n",)], ["-2"], "bits_per_byte", [-2, 5], [-1, 5]),
-            ]
-        ),
-    ],
-)
-def test_a_lines_own_value(verdict, output_type, target, requests, responses, metric, right, wrong):
-    line = output_type, target, requests, responses
-    assert scored(verdict, *line, {metric: right}) == []
-    assert scored(verdict, *line, {metric: wrong}) == [("SCORE_UNEXPLAINED", f"/{metric}")]
-
-
-@pytest.mark.parametrize(
-    "edit",
-    [
-        lambda run: run.claim({"/configs/t/process_results": "def score(): ..."}),
-        lambda run: run.claim({"/configs/t/output_type": "generate_until"}),
-        lambda run: run.lines["t"][0].update(filtered_resps=None),
-    ],
-)
-def test_lines_that_were_not_scored_again_are_counted(verdict, edit):
-    edit(run := Run(t=choices(1)))
-    assert "1 of 1 line" in verdict(run).finding("SCORES_NOT_CHECKED").message
+@rule("L19")
+def test_a_groups_direction(verdict):
+    directions = {name: {"acc": name != "top"} for name in ("a", "b", "c", "pair", "top")}
+    found = verdict(grouped().claim({"/higher_is_better": directions}))
+    assert [(f.code, f.pointer) for f in found.findings] == [("CLAIM_MISMATCH", "/higher_is_better/top/acc")]
 
 
 @rule("L24")
@@ -471,13 +525,81 @@ def test_a_line_without_a_value_and_a_value_without_a_claim(verdict):
     assert verdict(run).finding("METRIC_UNCLAIMED").recorded == "extra"
 
 
-def test_no_value_anywhere_raises(tmp_path):
+@rule("L25")
+@pytest.mark.parametrize(
+    ("setting", "pointer", "same", "other"),
+    [
+        ({"/configs/t/num_fewshot": 5}, "/n-shot", {"t": 5}, {"t": 0}),
+        (
+            {"/configs/t/num_fewshot": 0, "/configs/t/metadata": {"num_fewshot": 8}},
+            "/n-shot",
+            {"t": 8},
+            {"t": 3},
+        ),
+        (
+            {"/configs/t/metric_list/0/higher_is_better": True},
+            "/higher_is_better/t",
+            {"acc": True},
+            {"acc": False},
+        ),
+        ({"/system_instruction": "Be brief."}, "/system_instruction_sha", sha256("Be brief."), DIGEST),
+        ({"/chat_template": "{{ messages }}"}, "/chat_template_sha", sha256("{{ messages }}"), DIGEST),
+    ],
+)
+def test_copies_of_a_setting(verdict, setting, pointer, same, other):
+    run = Run(t=choices()).claim(setting)
+    assert verdict(run.claim({pointer: same})).findings == ()
+    assert verdict(run.claim({pointer: other}), allow_unchecked=True).errors == ["CLAIM_MISMATCH"]
+
+
+def alone(share, count=20, stderr=None):
+    """Results without samples, which say that they are of 20 documents."""
+    run = Run(t=choices(20)).claim({"/task_hashes": {}})
+    run.lines.clear()
+    stderr = math.sqrt(abs(share * (1 - share)) / (count - 1)) if stderr is None else stderr
+    return run.claim({"/results/t/acc,none": share, "/results/t/acc_stderr,none": stderr})
+
+
+@rule("L26")
+@pytest.mark.parametrize(
+    ("run", "code", "is_allowed"),
+    [
+        (alone(0.75), "NOTHING_CHECKED", True),
+        (alone(0.77), "METRIC_UNEXPLAINED", True),
+        (alone(1.5), "METRIC_UNEXPLAINED", True),
+        (alone(0.75, stderr=0.0), "METRIC_MISMATCH", False),
+        (alone(0.75, count=8), "METRIC_MISMATCH", False),
+        (alone(0.75, count=8).as_release("0.4.9"), "METRIC_UNEXPLAINED", True),
+        (alone(0.75, count=9).as_release("0.4.9"), "METRIC_MISMATCH", False),
+        (alone(0.77).claim({"/configs/t/process_results": "def score(): ..."}), "NOTHING_CHECKED", True),
+    ],
+)
+def test_a_share_without_its_samples(verdict, run, code, is_allowed):
+    assert verdict(run).errors == [code]
+    assert verdict(run, allow_unchecked=True).errors == ([] if is_allowed else [code])
+
+
+@rule("L27")
+def test_another_tasks_figure_is_not_enough(verdict):
+    run = Run(t=choices(), u=choices())
+    del run.lines["u"]
+    found = verdict(run)
+    assert (found.errors, '"u"' in found.findings[0].message) == (["NOTHING_CHECKED"], True)
+
+
+@pytest.mark.parametrize("name", ["choices", "text"])
+def test_no_value_anywhere_raises(tmp_path, name):
     """An exception other than `EvidenceError` would reach the user as an internal error."""
-    run = Run({"top": ["t"]}, t=choices(2))
-    for document in (run.results, run.lines["t"][1]):
+    run = (
+        Run({"top": ["t"]}, t=choices(2))
+        if name == "choices"
+        else Run(config=WORD_PROBLEMS, t=word_problems(1))
+    )
+    values, texts = (GONE, None, "x", -1, 10**400, NAN, [[]], {"a": {}}), TextFile()
+    for document in (run.results if name == "choices" else run.results["configs"]["t"], run.lines["t"][1]):
         for pointer, original in list(places(json.loads(json.dumps(document)))):
-            for value in (GONE, None, "x", -1, 10**400, NAN, [[]], {"a": {}}):
+            for value in values:
                 if value is not GONE or not pointer.rpartition("/")[2].isdigit():
                     change(document, pointer, value)
-                    verdict_on(run.write(tmp_path))
+                    verdict_on(run.write(tmp_path), allow_unchecked=True, texts=texts, with_responses=True)
                     change(document, pointer, original)
