@@ -17,7 +17,26 @@ DATE = "2026-01-02T03-04-05.678901"
 RESULTS = f"results_{DATE}.json"
 HASHES = ("doc_hash", "prompt_hash", "target_hash")
 _COMMON = "the of a which following is in value most function cell law rate café energy market theory not"
-_SYLLABLES = "ra ti on me ka lu pre st en or di vo an ex sh qu ic el".split()
+_SYLLABLES = [
+    "ra",
+    "ti",
+    "on",
+    "me",
+    "ka",
+    "lu",
+    "pre",
+    "st",
+    "en",
+    "or",
+    "di",
+    "vo",
+    "an",
+    "ex",
+    "sh",
+    "qu",
+    "ic",
+    "el",
+]
 # As in prose, a few words are common and most are rare.
 _WORDS = _COMMON.split() * 300 + [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
 

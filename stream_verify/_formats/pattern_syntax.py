@@ -64,7 +64,7 @@ class Compiled:
     def for_regex(self) -> Any:
         import regex
 
-        compiled = regex.compile(f"(?V1-f{'i' * bool(self.for_re.flags & re.I)}){self._whole.text}")
+        compiled = regex.compile(f"(?V1{'i' * bool(self.for_re.flags & re.I)}-f){self._whole.text}")
         regex.purge()  # Its own cache would keep 500 patterns of any size.
         return compiled
 

@@ -11,12 +11,8 @@ from stream_verify._core.cases import RunningSums
 from stream_verify._formats import corpus_metrics as corpus
 from stream_verify._formats import translation_metrics as translation
 
-PIECES = [
-    *["the", "cat", "sat", "on", "1,200.5", "3-4", "it's", "(a)", "é", "東京", "&amp;lt;", "&quot;", "<skipped>", ".", ",", "-", "!"],
-    "-\n",
-    "\n",
-    "",
-]
+WORDS = "the cat sat on 1,200.5 3-4 it's (a) é 東京 &amp;lt; &quot; <skipped> . , - !"
+PIECES = [*WORDS.split(), "-\n", "\n", ""]
 
 
 def figure(rows, of_sums, terms=corpus.numbered_terms):

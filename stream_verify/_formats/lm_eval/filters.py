@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -16,11 +15,11 @@ from stream_verify._formats.lm_eval.line_scores import Check
 from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._formats.patterns import GIVEN_UP, Patterns
+from stream_verify._formats.text_matching import for_mentions, mentions_of
 
 Step = Mapping[str, Any]  # an entry of a filter's list, with its `function` and its options
 
 _DEFAULT_PATTERN, _DEFAULT_FALLBACK = r"#### (\-?[0-9\.\,]+)", "[invalid]"
-_MOST_MENTIONS = 1_000  # of a question's choices in one response
 _OF_LISTS: dict[str, Callable[[Step], Callable[[Any], Any]]] = {
     "take_first": lambda _: itemgetter(0),
     "take_first_k": lambda step: itemgetter(slice(step["k"])),
@@ -116,46 +115,20 @@ class _TextSteps:
 
     def _named_choice(self, step: Step, text: str, row: int) -> Any:
         """The letter of a choice whose text is in the response, or else a letter that follows a colon."""
-        plain, *choices = self._normalised(step, [text, *map(str.strip, self._lines.field(row, "choices"))])
-        if GIVEN_UP in (plain, *choices) or "" in choices or len(choices) > len(ascii_uppercase):
+        texts = for_mentions([text, *map(str.strip, self._lines.field(row, "choices"))], step, self._patterns)
+        if texts is None or len(choices := texts[1:]) > len(ascii_uppercase):
             return GIVEN_UP
-        letters = dict(zip(choices, ascii_uppercase, strict=False))
-        mentions = _mentions(
-            plain, choices if self._release < (0, 4, 13) else sorted(choices, key=len, reverse=True)
-        )
-        if len(mentions) > _MOST_MENTIONS:
+        letters, index = dict(zip(choices, ascii_uppercase, strict=False)), step.get("group_select", 0)
+        longest_first = sorted(choices, key=len, reverse=True)
+        if (
+            mentions := mentions_of(texts[0], choices if self._release < (0, 4, 13) else longest_first)
+        ) is None:
             return GIVEN_UP
-        if mentions and (mention := mentions[step.get("group_select", 0)].strip()):
+        if mentions and (mention := mentions[index].strip()):
             return f"({letters[mention]})" if mention in letters else mention
         after_colons = re.findall(rf":\s*([{ascii_uppercase[: len(choices)]}])", text) if choices else []
-        return f"({after_colons[step.get('group_select', 0)]})" if after_colons else _fallback(step)
-
-    def _normalised(self, step: Step, texts: list[Any]) -> list[Any]:
-        for pattern in step.get("regexes_to_ignore") or ():
-            texts = self._patterns.delete(pattern, texts)
-        if step.get("ignore_case") and GIVEN_UP not in texts:
-            texts = list(map(str.lower, texts))
-        if step.get("ignore_punctuation") and GIVEN_UP not in texts:
-            marks = {
-                ord(each): None for each in set().union(*texts) if unicodedata.category(each).startswith("P")
-            }
-            texts = [text.translate(marks) for text in texts]
-        return texts
+        return f"({after_colons[index]})" if after_colons else _fallback(step)
 
 
 def _fallback(step: Step) -> str:
     return str(step.get("fallback", _DEFAULT_FALLBACK))
-
-
-def _mentions(text: str, choices: list[str]) -> list[str]:
-    """The choices as they occur in the text, without overlap. Of two at one place, the first listed."""
-    found: list[str] = []
-    starts = {choice: start for choice in choices if (start := text.find(choice)) >= 0}
-    while starts and len(found) <= _MOST_MENTIONS:
-        found.append(min(starts, key=starts.__getitem__))
-        end = starts[found[-1]] + len(found[-1])
-        later = (
-            (choice, start if start >= end else text.find(choice, end)) for choice, start in starts.items()
-        )
-        starts = {choice: start for choice, start in later if start >= 0}
-    return found

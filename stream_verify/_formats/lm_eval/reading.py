@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from hashlib import sha256
 from itertools import chain
 
-from stream_verify._core.findings import EvidenceError, past_limit, refuse_past
-from stream_verify._core.limits import describe_bytes
-from stream_verify._formats.interface import Listing
+from stream_verify._core.findings import EvidenceError, refuse_past
+from stream_verify._formats.compressed_files import Unpacker
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.hashes import joined_hashes
 from stream_verify._formats.lm_eval.lines import Lines, ListedLines
 from stream_verify._formats.lm_eval.names import COMPRESSED
 from stream_verify._formats.patterns import Patterns
 from stream_verify._io.interface import File
-from stream_verify._io.reader import CHUNK_BYTES, HashingReader
-from stream_verify._io.signatures import packing_of
+from stream_verify._io.reader import HashingReader
 from stream_verify._scan.damage import reading
 from stream_verify._scan.json_file import Rows, scan_json
 from stream_verify._scan.record import map_of, record
@@ -36,16 +33,20 @@ class SamplesReader:
 
     def __init__(self, reader: HashingReader) -> None:
         self.patterns = Patterns()  # What is read earns them time.
-        self.is_past_a_limit = False
         self._reader = reader
-        self._line_count = self._unpacked_bytes = 0
+        self._unpacker = Unpacker(reader, COMPRESSED, limits.UNPACKED_BYTES)
+        self._line_count = 0
         self._last_line = b""
+
+    @property
+    def is_past_a_limit(self) -> bool:
+        return self._line_count > limits.LINES or self._unpacker.is_past_limit
 
     def read(self, file: File, take: Callable[[Lines], None]) -> None:
         """L3: the file is JSON Lines or one array, and each line has the members that `Lines` declares."""
         self._last_line = b""
         try:
-            with self._content(file) as chunks:
+            with self._unpacker.reading(file) as chunks:
                 first = next(chunks, b"")
                 selection = _LIST if first.lstrip().startswith(b"[") else _LINES
                 chunks = self._noting_last_line(chain([first], chunks))
@@ -75,34 +76,9 @@ class SamplesReader:
     def _lines(self, rows: Rows) -> Lines:
         lines = Lines(rows, rows.lines) if rows.lines else ListedLines.of(rows)
         self._line_count += len(lines)
-        self.is_past_a_limit |= self._line_count > limits.LINES
         refuse_past(limits.LINES, self._line_count, "lines in a run")
         self.patterns.allow_for(sum(map(len, rows.columns)))
         return lines
-
-    @contextmanager
-    def _content(self, file: File) -> Iterator[Iterator[bytes]]:
-        may_be_packed = file.path.lower().endswith(COMPRESSED)
-        packing = may_be_packed and packing_of(Listing(self._reader.source).preview(file.path).first_bytes)
-        if packing in ("gzip", "zstd", "xz", "bzip2"):
-            with closing(self._reader.chunks(file)) as chunks:
-                yield self._unpacked(chunks, str(packing), file)
-        else:
-            with reading(self._reader, file) as plain:
-                yield plain
-
-    def _unpacked(self, chunks: Iterator[bytes], packing: str, file: File) -> Iterator[bytes]:
-        from stream_verify._io.archives.decompress import STREAM_METHODS, Decompressed
-
-        content = Decompressed(_ChunkStream(chunks), STREAM_METHODS[packing], file.path)
-        while chunk := content.read(CHUNK_BYTES):
-            self._unpacked_bytes += len(chunk)
-            if self._unpacked_bytes > limits.UNPACKED_BYTES:
-                self.is_past_a_limit = True
-                raise past_limit(
-                    f"{describe_bytes(limits.UNPACKED_BYTES)} for a run's unpacked samples", file.path
-                )
-            yield chunk
 
     def _noting_last_line(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         has_ended = False
@@ -112,16 +88,3 @@ class SamplesReader:
             self._last_line = (so_far + chunk[start : start + _START_OF_LINE])[:_START_OF_LINE]
             has_ended = chunk.endswith(b"\n")
             yield chunk
-
-
-class _ChunkStream:
-    """Chunks as a stream for a decoder, which takes them at any size."""
-
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-
-    def read(self, size: int, /) -> bytes:
-        return next(self._chunks, b"")
-
-    def close(self) -> None:
-        pass

@@ -29,11 +29,12 @@ def case_values(samples: Samples) -> dict[str, CaseValues]:
         builder.add_attempts([], answers=samples.in_order_of_cases(answering, answering.answers).tobytes())
     for name, kept in samples.filters.items():
         rows = samples.case_rows(kept)
-        for metric, values in kept.values.items():
-            if values.rows and values.are_readable:
+        for metric, in_file_order in kept.values.items():
+            if in_file_order.rows and in_file_order.are_readable:
+                values = in_file_order if isinstance(rows, range) else in_file_order.renumbered(rows)
                 result[f"{metric},{name}"] = builder.values(
                     f"{metric},{name}",
-                    rows if len(values.rows) == len(rows) else array("I", map(rows.__getitem__, values.rows)),
+                    values.rows,
                     values.line_scores(),
                     aggregate=values.aggregation.of_numbers,
                     sums=values.sums(),

@@ -53,6 +53,7 @@ def test_a_tasks_name_cannot_lead_out_of_the_folder(tmp_path):
 @rule("L2")
 def test_a_task_without_its_file_and_a_file_without_its_task(verdict):
     run = Run(t=choices(), u=choices())
+    run.claim({"/task_hashes/u": DIGEST})
     run.lines["v"] = run.lines.pop("u")
     found = verdict(run)
     assert found.finding("SAMPLES_NOT_SHARED").file == samples_name("u")
@@ -277,6 +278,7 @@ def aggregated(aggregation, values, claim, metric="m"):
     return run.claim(
         {
             "/configs/t/metric_list/0": entry,
+            "/configs/t/output_type": None,  # so that the lines' own values are not scored again
             f"/results/t/{metric},none": claim,
             f"/results/t/{metric}_stderr,none": "N/A",
         }
