@@ -47,7 +47,7 @@ class ResultValues:
         self._builder = items.epochs.log.tables.builder
         keys = (claim.formula.innermost.arguments.get("cluster") for claim in claims if claim.formula)
         key = next((key for key in keys if key is not None), None)
-        self._clusters = None if key is None else items.epochs.log.cluster_codes(key)
+        self._clusters = None if key is None else items.epochs.log.tables.metadata[key].clusters
         self._made: dict[Hashable, CaseValues] = {}
         self._groupings: dict[tuple[str, str], _Grouping] = {}
         self._category_count = 0
@@ -183,11 +183,9 @@ class _Grouping:
 
     def __init__(self, items: Items, formula: Formula) -> None:
         log, key = items.epochs.log, formula.arguments["group_key"]
-        values, codes = log.metadata(key)
+        names = [each if each is MISSING else str(each) for each in log.tables.metadata[key].values]
         units = log.samples.cases if items.epochs.is_reduced else Column(range(len(log.samples)))
-        recorded = zip(
-            units, codes.pick([each if each is MISSING else str(each) for each in values]), strict=True
-        )
+        recorded = zip(units, log.tables.metadata[key].codes.pick(names), strict=True)
         group_of = {unit: name for unit, name in recorded if name is not MISSING}
         groups = items.groups(key)
         for name, members in groups.items():

@@ -15,8 +15,8 @@ CODES = {
         "SUMMARY_MISMATCH": ("`summaries.json` does not say what the samples do.", _RESEND),
         "HISTORY_MISMATCH": ("A score is not the one that its last recorded edit set.", _RESEND),
         "EVENT_MISMATCH": ("A score is not the value that its scorer gave, as the sample's transcript records it.", _RESEND),
-        "EVENT_UNEXPLAINED": ("A sample's scores or target do not fit the score events of its transcript. Scoring it again can cause that, and so can tampering.", _EXPLAIN),
-        "OPTIONS_MISMATCH": ("A result records other options than its scorer is declared with.", _EXPLAIN),
+        "EVENT_UNEXPLAINED": ("A sample's scores or target do not fit the score events of its transcript. Scoring it again with a script or an old release can cause that, and so can tampering.", _EXPLAIN),
+        "OPTIONS_MISMATCH": ("A result records other options than its scorer is declared with. Scoring a log again can cause that.", _EXPLAIN),
         "HEADER_REWRITTEN": ("The header names another task, model or run than the log started with.", _EXPLAIN),
         "PLAN_MISMATCH": ("The number of samples is not the one that the dataset, the limit and the epochs give. To have more is only a warning.", _EXPLAIN),
     },
@@ -36,7 +36,6 @@ CODES = {
         "SAMPLES_HIT_LIMIT": ("Samples were cut short by a limit on tokens, messages, time or cost, and then scored as usual.", _MIND),
         "EVENTS_MISSING": ("Scores have no score event in their transcripts, and were taken as recorded.", _RESEND),
         "VALUES_NOT_UNDERSTOOD": ("Inspect counted scores as 0 because they are no grade or number that it knows.", "Ask the sender to mend the scorer, or to give the metric a `to_float`."),
-        "ACCURACY_OUT_OF_RANGE": ("An accuracy is the mean of values outside 0 to 1, so it is no share.", _ASK),
     },
     "Inspect notes": {
         "USAGE_OF_RETRIES": ("The header counts more tokens or cost than the samples hold. A log does not keep all the calls of an attempt that was retried.", "Do not rely on the header's usage."),

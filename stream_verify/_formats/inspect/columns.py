@@ -6,7 +6,8 @@ import marshal
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import chain, compress, count
 from operator import ne
 from typing import Any
@@ -19,6 +20,7 @@ from stream_verify._formats.inspect.records import SCORE
 from stream_verify._formats.inspect.values import VALUE, is_nan, is_same
 from stream_verify._scan.record import Record
 from stream_verify._scan.table import Column, Dictionary
+from stream_verify._scan.values import decode_column
 
 _SCALARS = frozenset((str, float, int, bool))
 
@@ -58,6 +60,26 @@ class Scores:
             self.token_rows.append(row)
             self.log_probs.append(log_probs)
             self.token_counts.append(math.trunc(tokens))
+
+
+class Metadata:
+    """Each sample's value for one metadata key. Read `values` and `clusters` only after the last batch."""
+
+    def __init__(self) -> None:
+        self.texts, self.codes = (
+            Dictionary(),
+            Column(),
+        )  # the distinct values as JSON; one's code for each row
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """By code. MISSING stands for an absent key."""
+        return decode_column(b"\n".join(self.texts))
+
+    @cached_property
+    def clusters(self) -> Sequence[int] | None:
+        """The codes, unless the log has lost a value."""
+        return None if None in self.values else array("I", self.codes)
 
 
 def add_scores(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import brief_json, count_of, quote
 from stream_verify._formats.inspect.columns import Scores, align, differing
@@ -44,14 +42,11 @@ def _check_summaries(log: Log, findings: Findings) -> None:
         recorded = align(rows, values, ours.rows, MISSING)
         other.update(ours.rows[index] for index in differing(recorded, ours.values.tolist()))
 
+    changed = sorted(row for row in other if row < count and seen[row])
     for found, among, fault in (
         (lacking, samples, "lacks {}"),
         (extra, summaries, "lists {} that the log does not hold"),
-        (
-            sorted(row for row in other if row < count and seen[row]),
-            samples,
-            "has another score or error for {}",
-        ),
+        (changed, samples, "has another score or error for {}"),
     ):
         if found:
             message = f"{fault.format(count_of(len(found), 'sample'))}: {log.tables.name_rows(found, among)}"
@@ -73,9 +68,7 @@ def _check_usage(log: Log, findings: Findings) -> None:
                 if is_same(claim, ours):
                     continue
                 if may_exceed and claim > ours:
-                    message = (
-                        "counts more usage than its samples hold, as after a retry; the excess is not checked"
-                    )
+                    message = "counts more usage than its samples hold, which a retry explains"
                     findings.note("USAGE_OF_RETRIES", findings.file, message)
                 else:
                     path, message = ("stats", kind, name, field), "is not the sum over the samples"
@@ -102,41 +95,27 @@ def _check_edits(log: Log, findings: Findings) -> None:
 
 def _check_events(log: Log, findings: Findings) -> None:
     """I26: each score has the value of its score event, and each event has its sample's target."""
-    events = log.tables.events
-
-    def named(rows: Collection[int]) -> str:
-        return log.tables.name_rows(dict.fromkeys(rows))
-
+    events, name_rows = log.tables.events, log.tables.name_rows
     if rows := events.contradicted:
         scorer, value, given = events.first_contradiction
-        message = (
-            f"has {count_of(len(rows), 'score')} that the transcript's score event contradicts: {named(rows)}"
-        )
         path = ("samples", rows[0], "scores", scorer, "value")
+        message = f"has {count_of(len(rows), 'score')} that the score event contradicts: {name_rows(rows)}"
         findings.error("EVENT_MISMATCH", path, message, recorded=value, expected=given)
     unmatched, unfollowed = events.unmatched, events.without_event
-    if log.is_from_vitals:  # That package writes "C" in every score event, whatever the score.
+    if log.plan.is_from_vitals:  # That package writes "C" in every score event, whatever the score.
         unmatched, unfollowed = unmatched[:0], unmatched + unfollowed
     # A scorer that has no score left was taken out as a whole, as scoring again can do.
     removed = {row for scorer in log.samples.scores for row in events.without_score.get(scorer, ())}
     for doubted, fault in (
-        (
-            unmatched,
-            "a score that none of its score events has; an old release's `inspect score` can cause that",
-        ),
-        (
-            events.other_target,
-            "another target than its score event; scoring it with a new target can cause that",
-        ),
-        (sorted(removed - log.samples.errored), "a score event and no score; a script may have removed it"),
+        (unmatched, "a score that none of its score events has"),
+        (events.other_target, "another target than its score event"),
+        (sorted(removed - log.samples.errored), "a score event and no score"),
     ):
         if doubted:
-            message = f"{count_of(len(doubted), 'sample')} with {fault}: {named(doubted)}"
+            message = f"has {count_of(len(doubted), 'sample')} with {fault}: {name_rows(doubted)}"
             findings.unproven("EVENT_UNEXPLAINED", ("samples", doubted[0]), message)
-    if rows := unfollowed:
-        message = (
-            f"{count_of(len(rows), 'score')} with no score event, and so taken as recorded: {named(rows)}"
-        )
+    if unfollowed:
+        message = f"has no score event for {count_of(len(unfollowed), 'score')}: {name_rows(unfollowed)}"
         findings.warn("EVENTS_MISSING", ("samples",), message)
 
 
@@ -158,9 +137,8 @@ def _check_scorer_options(log: Log, findings: Findings) -> None:
         scorer, params = log.declarations.scorers.get(result.scorer), result.members["params"]
         if scorer is None or scorer["options"] is None or params is None:
             continue
-        for name in sorted(scorer["options"] | params):
-            if not is_same(params.get(name), scorer["options"].get(name)):
-                message = (
-                    "is not the option that the scorer is declared with; scoring a log again can cause that"
-                )
+        options = scorer["options"]
+        for name in sorted(options | params):
+            if [params.get(name)] != [options.get(name)]:  # In a list, NaN equals itself.
+                message = "is not the option that the scorer is declared with"
                 findings.unproven("OPTIONS_MISMATCH", (*result.members.path, "params", name), message)

@@ -37,8 +37,8 @@ def _check_status(log: Log, findings: Findings) -> None:
     """I7: the status is a known one. A run should have succeeded, and have results and samples."""
     require(log.header.members["status"], _STATUS, ("status",), findings)
     if lack := what_is_lacking(log):
-        held = f"{len(log.samples):,} of {count_of(log.planned_count, 'planned sample')}"
-        held = held if log.lists_ids else count_of(len(log.samples), "sample")
+        held = f"{len(log.samples):,} of {count_of(log.plan.sample_count, 'planned sample')}"
+        held = held if log.plan.is_listed else count_of(len(log.samples), "sample")
         findings.warn("RUN_INCOMPLETE", ("status",), f"{lack}; the log holds {held}")
 
 
@@ -52,8 +52,8 @@ def what_is_lacking(log: Log) -> str | None:
 
 def _report_unplanned(log: Log, findings: Findings) -> None:
     """I8: each sample has a planned ID and epoch, unless the task added it while it ran."""
-    if log.unplanned:
-        samples, names = count_of(len(log.unplanned), "sample"), log.tables.name_rows(log.unplanned)
+    if log.plan.unplanned:
+        samples, names = count_of(len(log.plan.unplanned), "sample"), log.tables.name_rows(log.plan.unplanned)
         findings.warn("SAMPLES_UNPLANNED", ("samples",), f"has {samples} that it did not plan: {names}")
 
 
@@ -63,7 +63,10 @@ def _check_total(log: Log, findings: Findings) -> None:
     if totals["logged_samples"] is not None:
         name, holds = "logged_samples", totals["logged_samples"] <= present
     else:
-        name, holds = "total_samples", totals["total_samples"] in (None, present, present + len(log.stopped))
+        name, holds = (
+            "total_samples",
+            totals["total_samples"] in (None, present, present + len(log.plan.stopped)),
+        )
     if not holds:
         message = "is not the number of samples in the log"
         findings.error("CLAIM_MISMATCH", ("results", name), message, recorded=totals[name], expected=present)
@@ -71,11 +74,11 @@ def _check_total(log: Log, findings: Findings) -> None:
 
 def _check_none_missing(log: Log, findings: Findings) -> None:
     """I10: each planned ID is present in each epoch, or was stopped early."""
-    if log.stopped:
-        names = log.tables.name_rows(log.stopped, log.tables.early_stops)
-        message = f"{count_of(len(log.stopped), 'sample')} did not run: {names}"
+    if log.plan.stopped:
+        names = log.tables.name_rows(log.plan.stopped, log.tables.early_stops)
+        message = f"{count_of(len(log.plan.stopped), 'sample')} did not run: {names}"
         findings.warn("SAMPLES_STOPPED_EARLY", ("results", "early_stopping"), message)
-    total, accounted_for = log.header.members["total_samples"], len(log.samples) + len(log.stopped)
+    total, accounted_for = log.header.members["total_samples"], len(log.samples) + len(log.plan.stopped)
     if log.header.totals["logged_samples"] is not None:
         if missing := describe_missing(log):
             findings.warn("RUN_INCOMPLETE", ("samples",), f"the run was drained; {missing}")
@@ -91,9 +94,11 @@ def _check_none_missing(log: Log, findings: Findings) -> None:
 
 
 def describe_missing(log: Log) -> str | None:
-    if not log.missing_count:
+    if not log.plan.missing_samples:
         return None
-    lack = f"the log lacks {log.missing_count:,} of {count_of(log.planned_count, 'planned sample')}"
+    lack = (
+        f"the log lacks {log.plan.missing_samples:,} of {count_of(log.plan.sample_count, 'planned sample')}"
+    )
     return f"{lack}: {log.tables.name_samples(log.missing())}".removesuffix(": ")
 
 
@@ -132,13 +137,13 @@ def expected_case_count(header: Header) -> int | None:
 
 def _check_dataset(log: Log, findings: Findings) -> None:
     """I12: the planned cases are the dataset's, cut by the limit."""
-    header, count = log.header, log.planned_case_count
+    header, count = log.header, log.plan.case_count
     size, limit, expected = (
         header.eval["dataset"]["samples"],
         header.config["limit"],
         expected_case_count(header),
     )
-    is_known = log.lists_ids or not what_is_lacking(log)
+    is_known = log.plan.is_listed or not what_is_lacking(log)
     left = count if is_known or expected is None else expected
     is_chosen = header.config["sample_id"] is not None or header.eval["shards"] is not None
     if (is_chosen or limit is not None) and (size is None or left < size):

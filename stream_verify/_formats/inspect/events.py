@@ -7,8 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from stream_verify._formats.inspect.questions import listed
-from stream_verify._formats.inspect.values import CONTAINERS, is_nan, is_same
+from stream_verify._formats.inspect.values import CONTAINERS, is_nan, is_same, listed
 
 
 class ScoreEvents:

@@ -184,8 +184,8 @@ class Items:
         return Attempts(epochs.rows.take(indexes.take(scored)), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:
-        values, codes = self.epochs.log.metadata(key)
-        found = codes.take(self.rows).pick(values)
+        metadata = self.epochs.log.tables.metadata[key]
+        found = metadata.codes.take(self.rows).pick(metadata.values)
         if MISSING in found:
             raise Undefined(f"a sample has no {quote(key)} in its metadata")
         return found

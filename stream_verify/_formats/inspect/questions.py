@@ -9,16 +9,12 @@ from typing import Any
 
 from stream_verify._core.findings import MISSING
 from stream_verify._formats.inspect.records import ANSWER_TEXT_BYTES, CONTENT_MEMBERS, QUESTION_TEXT_BYTES
+from stream_verify._formats.inspect.values import listed
 from stream_verify._runs.builder import question_digest, text_digest
 from stream_verify._scan.shape import DIGEST_BYTES
 from stream_verify._scan.values import decode
 
 _ATTACHMENT = "attachment://"
-
-
-def listed(value: Any) -> list[Any]:
-    """A value that may be one item, a list of them, or absent."""
-    return value if type(value) is list else [] if value is None or value is MISSING else [value]
 
 
 def digest_question(given: Any, choices: Any, target: Any, attachments: bytes) -> bytes:

@@ -7,19 +7,20 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from stream_verify._core.findings import EvidenceError, past_limit, refuse_past
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import Pointer, name_some, quote
 from stream_verify._formats.inspect import limits, questions, records
-from stream_verify._formats.inspect.columns import PackedValues, Scores, add_scores
+from stream_verify._formats.inspect.columns import Metadata, PackedValues, Scores, add_scores
 from stream_verify._formats.inspect.events import ScoreEvents
 from stream_verify._formats.interface import Handoff
 from stream_verify._runs.builder import RunBuilder, text_digest
 from stream_verify._scan.json_file import Rows
 from stream_verify._scan.record import Record, Table
-from stream_verify._scan.table import Cells, Column, Dictionary
+from stream_verify._scan.table import Cells, Column
 from stream_verify._scan.values import decode_column
 
 _MOST_USAGE = 2**63  # so that every sum fits a float
@@ -54,8 +55,7 @@ class Tables:
         self.limits_hit: Counter[str] = Counter()
         self.has_retries = False
         self.needs_summaries = False  # Only a finished `.eval` log has them.
-        # For each key, its distinct values as JSON, and the code of one for each row
-        self.metadata = {key: (Dictionary(), Column()) for key in metadata_keys}
+        self.metadata = {key: Metadata() for key in metadata_keys}
         self.usage: dict[str, Usage] = {"model_usage": {}, "role_usage": {}}
         self.planned_cases = Column()
         # The cases and values of each reduction, by its place in the log
@@ -78,7 +78,7 @@ class Tables:
 
     def name_rows(self, rows: Iterable[int], among: SampleList | None = None) -> str:
         samples = self.samples if among is None else among
-        return self.name_samples((samples.cases[row], samples.epochs[row]) for row in rows)
+        return self.name_samples((samples.cases[row], samples.epochs[row]) for row, _ in groupby(rows))
 
     def take(self, rows: Rows, check_names: CheckNames = lambda ids, epochs: None) -> None:
         """`rows.table` is the place that the list has in a `.json` log."""
@@ -96,14 +96,10 @@ class Tables:
     def _take_other(self, rows: Rows) -> None:
         self._count_kept(rows.columns)
         if rows.table == ("summaries",):
-            rests = self._take_names(records.SUMMARIES, rows, self.summaries)
-            errors = rests.codes.pick([rest["error"] for rest in rests.values])
-            self.summaries.errored.update(
-                row for row, error in enumerate(errors, rows.start) if error is not None
-            )
-            add_scores(
-                self.summaries.scores, rows.table, rows.start, records.SUMMARIES.values(rows, "scores")
-            )
+            rests, summaries = self._take_names(records.SUMMARIES, rows, self.summaries), self.summaries
+            has_error = Column(rest["error"] is not None for rest in rests.values).take(rests.codes)
+            summaries.errored.update(rows.start + index for index in has_error.nonzero_rows())
+            add_scores(summaries.scores, rows.table, rows.start, records.SUMMARIES.values(rows, "scores"))
         elif rows.table[-1] == "early_stops":
             self._take_names(records.EARLY_STOPS, rows, self.early_stops)
         elif rows.table[-1] == "sample_ids":
@@ -135,10 +131,10 @@ class Tables:
         events, early = table.values(rows, "events"), table.cells(rows, "transcript", "events")
         for index, found in enumerate(events):
             self.events.compare(rows.start + index, scores[index], found or early[index], targets[index])
-        for index in Column(map(_is_unusual, rests.values)).take(rests.codes).nonzero_rows():
-            self._take_rest(rows.start + index, rests[index])
-        for key, (texts, codes) in self.metadata.items():
-            codes.extend(texts.add_lines(table.text(rows, "metadata", key)))
+        for row, rest in enumerate(rests.codes.pick(rests.values), rows.start):
+            self._take_rest(row, rest)
+        for key, metadata in self.metadata.items():
+            metadata.codes.extend(metadata.texts.add_lines(table.text(rows, "metadata", key)))
         for kind, sums in self.usage.items():
             cells = Cells(table.text(rows, kind))
             add_usage(sums, zip(cells.values, cells.codes.counts(), strict=True))
@@ -175,12 +171,6 @@ class Tables:
         self._kept_bytes += sum(map(len, columns))
         if self._kept_bytes > limits.KEPT_BYTES:
             raise past_limit(f"{describe_bytes(limits.KEPT_BYTES)} of scores, IDs and metadata")
-
-
-def _is_unusual(rest: Record) -> bool:
-    return bool(rest["error_retries"]) or any(
-        rest[name] is not None for name in ("error", "limit", "invalidation")
-    )
 
 
 def add_usage(sums: Usage, usages: Iterable[tuple[object, int]]) -> Usage:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from stream_verify._core.findings import MISSING
 from stream_verify._core.types import Type
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.metrics import agrees
@@ -25,6 +26,11 @@ VALUE = Type(
     "a string, a number, a Boolean, or a flat array or object",
     lambda value: type(value) not in CONTAINERS or CONTAINERS.isdisjoint(map(type, parts_of(value))),
 )
+
+
+def listed(value: Any) -> list[Any]:
+    """A value that may be one item, a list of them, or absent."""
+    return value if type(value) is list else [] if value is None or value is MISSING else [value]
 
 
 def is_nan(value: object) -> bool:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from stream_verify._core.facts import Facts
-from stream_verify._core.findings import Findings
+from stream_verify._core.findings import EvidenceError, Findings
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import KIND, releases
@@ -35,11 +37,11 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
 
 def verify_log(handoff: Handoff, findings: Findings) -> VerifiedLog:
     findings, outline, run, identity = findings.about(handoff.report), Outline(), None, None
-    with findings.catching():
+    with findings.catching(), _refusing_deep_values():
         header, tables = read_log(handoff, outline, findings)
         identity = identity_of(header)
         log = Log(header, tables)
-        is_whole = not (log.samples and log.missing_count) and not header.members["invalidated"]
+        is_whole = not (log.samples and log.plan.missing_samples) and not header.members["invalidated"]
         identity = identity._replace(is_complete=header.is_success and is_whole)
         run = _check(log, findings)
     if findings.error_count and releases.is_newer_than_tested(outline.producer):
@@ -52,11 +54,20 @@ def verify_log(handoff: Handoff, findings: Findings) -> VerifiedLog:
     return VerifiedLog(run, identity)
 
 
+@contextmanager
+def _refusing_deep_values() -> Iterator[None]:
+    """Python can decode a value that is then too deeply nested for it to compare or print."""
+    try:
+        yield
+    except RecursionError:
+        raise EvidenceError("LIMIT_EXCEEDED", "", "a value is past this Python's limit on nesting") from None
+
+
 def _check(log: Log, findings: Findings) -> RunFacts | None:
     header, builder, spec = log.header, log.tables.builder, log.header.eval
     builder.planned_attempts = header.epochs
-    unlisted_cases = max(0, (expected_case_count(header) or 0) - log.planned_case_count)
-    builder.missing_cases = log.missing_case_count + unlisted_cases
+    unlisted_cases = max(0, (expected_case_count(header) or 0) - log.plan.case_count)
+    builder.missing_cases = log.plan.missing_cases + unlisted_cases
 
     verdicts = MetricVerdicts(findings)
     check_counts(log, findings)

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from stream_verify import verify
 from stream_verify._core.findings import Findings
 from stream_verify._formats.inspect.identity import digest_of_args
 from stream_verify._formats.inspect.look_ahead import merged_shards
@@ -14,8 +15,8 @@ from stream_verify._formats.inspect.verify import verify_log
 from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._io.folder import Folder
 from stream_verify._io.reader import HashingReader
-from tests.evidence import GONE, change
-from tests.formats.inspect.logs import NAN, ROW, as_eval, entry, inner, make_log, plain_log
+from tests.evidence import GONE, change, codes
+from tests.formats.inspect.logs import NAN, ROW, as_eval, entry, inner, make_log, plain_log, with_events
 
 BY_TOPIC = {"metric": inner("mean"), "group_key": "topic"}  # The first two cases are art, and the rest law.
 
@@ -162,7 +163,7 @@ def test_settings(check):
     log["eval"]["scorers"][0]["options"] = {"location": "any", "model": judge, "template": "Key hunter2"}
     log["eval"] |= {
         "task_version": 3,
-        "task_args": {"fewshot": 5, "api_key": "hunter2", "split": {"odd": "hunter2"}},
+        "task_args": {"fewshot": 5, "key": "hunter2", "split": {"odd": "hunter2"}},
         "model_args": {"revision": "v2", "odd": "hunter2"},
         "model_base_url": secret["base_url"],
         "model_generate_config": {"temperature": 0.2, "top_p": 0.9, "extra_headers": {"X": "hunter2"}},
@@ -180,10 +181,10 @@ def test_settings(check):
         "epochs_reducer": '["max"]',
         "grade.scorer": "grade",
         "grade.location": "any",
-        "grade.model.model": "acme/judge",
+        "grade.model": "acme/judge",
         "grade.model.temperature": 0,
         "grade/max/aggregate.key": "a",
-        "role.grader.model": "acme/judge",
+        "role.grader": "acme/judge",
         "role.grader.temperature": 0,
     }
     assert {"grade.template", "grade/max/aggregate.agg"} < grader.keys()
@@ -197,9 +198,9 @@ def test_settings(check):
         "prompt1.cot": False,
         "task_args.fewshot": 5,
         "model_args.revision": "v2",
-        "role.attacker.0.model": "acme/judge",
-        "role.attacker.0.temperature": 0,
-        "role.helper.model": "acme/small",
+        "role.attacker": "acme/judge",
+        "role.attacker.temperature": 0,
+        "role.helper": "acme/small",
     }
 
 
@@ -223,3 +224,26 @@ def test_the_identity_is_known_whatever_the_samples_hold(tmp_path, pointer, valu
     assert (run is not None, identity.is_complete) == (has_run, is_complete)
     assert (identity.eval_set_id, identity.task_id, identity.shards) == ("set", "task", (("0", "part.eval"),))
     assert identity.task_args == digest_of_args({"b": 2, "a": 1}) != digest_of_args({"a": 1})
+
+
+@pytest.mark.parametrize("depth", [600, 900])
+@pytest.mark.parametrize(
+    "pointer",
+    [
+        "/eval/scorers/0/options",
+        "/eval/task_args",
+        f"{ROW}/metrics/accuracy/params",
+        "/samples/0/input",
+        "/samples/0/target",
+        "/samples/0/events/0/score/value",
+    ],
+)
+def test_deep_nesting_is_read_or_refused_by_a_limit(tmp_path, depth, pointer):
+    log = change(
+        change(with_events(plain_log()), f"{ROW}/params", {"deep": "HERE"}), pointer, {"deep": "HERE"}
+    )
+    nested = "[" * depth + "{}" + "]" * depth
+    text = json.dumps(log).replace('"HERE"', nested, 1).replace('"HERE"', nested.replace("{}", "0"))
+    (tmp_path / "run.json").write_text(text)
+    result = verify(tmp_path / "run.json", allow_unchecked=True, with_text=True)
+    assert "INTERNAL_ERROR" not in codes(result), result.findings
