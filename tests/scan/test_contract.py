@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_verify._core.limits import JSON
@@ -246,3 +246,31 @@ def test_the_first_key_that_repeats_is_named_in_an_object_of_any_size(make, coun
         error = refusal(make(setting), nested([*keys, key.replace("w", "\\u0077"), keys[2]]))
         assert (error.reason, error.path) == ("duplicate", ("z", "outer", key))
         assert (error.line, error.offset) == (count + 2, len(nested(keys)) - len("}}}") + len(",\n"))
+
+
+@pytest.mark.parametrize("make", SCANNERS)
+@pytest.mark.parametrize("size", [1, 99])
+@pytest.mark.parametrize(
+    ("data", "reason", "line"),
+    [
+        (b"\n \n", "cut_off", 3),
+        (b"\n{} {}", "syntax", 2),
+        (b'{}\n\n{"a":\n\n1}', "syntax", 3),
+        (b"\r\n{}\r\n\r\n[]", "not_object", 4),
+        (b'{}\n\n\n{"a": "b', "cut_off", 4),
+    ],
+)
+def test_a_fault_after_blank_lines_has_its_true_line(make, size, data, reason, line):
+    error = refusal(make(Setting(model.SPACED_LINES)), *in_pieces(data, size))
+    assert (error.reason, error.line) == (reason, line)
+
+
+TAGS = st.sampled_from(["b", "é", "bb", "", 1, ["b"], "b" * 30])
+ITEMS = st.lists(st.builds(lambda rest, tag: rest | {"a": tag}, OBJECTS, TAGS) | VALUES, max_size=4)
+
+
+@settings(max_examples=40)
+@given(ITEMS, st.lists(ITEMS, max_size=3), st.booleans(), st.integers(1, 40))
+def test_any_tagged_items(in_head, in_rows, is_ascii, size):
+    text = json.dumps({"l": in_head, "t": [{"l": each} for each in in_rows]}, ensure_ascii=is_ascii)
+    model.assert_agreement(in_pieces(text.encode(), size), Setting(model.ABRIDGED, allows_nan=True))
