@@ -255,6 +255,7 @@ def test_the_first_key_that_repeats_is_named_in_an_object_of_any_size(make, coun
     [
         (b"\n \n", "cut_off", 3),
         (b"\n{} {}", "syntax", 2),
+        (b"\n{}-", "syntax", 2),
         (b'{}\n\n{"a":\n\n1}', "syntax", 3),
         (b"\r\n{}\r\n\r\n[]", "not_object", 4),
         (b'{}\n\n\n{"a": "b', "cut_off", 4),

@@ -51,7 +51,7 @@ class PortableScanner:
     def finish(self) -> bytes:
         if self._walker.outer or self._piece.stand_in or not self._whole_values:
             if self._allows_blank_lines and not self._walker.outer:
-                self._row_line = self._line + self._piece.text.count(b"\n")
+                self._row_line = max(self._row_line, self._line + self._piece.text.count(b"\n"))
             raise self._refuse_next_token()
         return bytes(self._walker.selector.head)
 
