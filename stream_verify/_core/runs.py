@@ -88,8 +88,8 @@ class RunFacts:
 
     metrics: tuple[MetricFacts, ...] = ()
     score_metric: str | None = None  # the name of the metric that is its score, even if not recomputed
-    # In a format that records no metrics: its score as one, over the cases at some places, ascending.
-    score_as_metric: Callable[[Sequence[int]], MetricFacts] | None = None
+    # In a format that records no metrics: its score as one, over the cases at some places or over all.
+    score_as_metric: Callable[[Sequence[int] | None], MetricFacts] | None = None
     scores_checked: int | None = None  # how many values were followed back to a response or an event
     scores_unchecked: int | None = None  # and how many were taken as recorded
     settings: RunSettings = RunSettings()  # noqa: RUF009
@@ -119,7 +119,7 @@ class RunFacts:
     def quality_metrics(self) -> list[MetricFacts]:
         """Recomputed or not. In a format that records no metrics, the score is the only one."""
         if self.score_as_metric:
-            return [self.score_as_metric(range(len(self.cases)))]
+            return [self.score_as_metric(None)]
         return [metric for metric in self.metrics if metric.is_quality]
 
     def metric_of_score(self) -> MetricFacts | None:

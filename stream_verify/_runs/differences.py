@@ -37,7 +37,9 @@ class Differences(NamedTuple):
     changed: int | None = None
 
 
-def of_means(old: Numbers, new: Numbers, clusters: Clusters = None) -> Differences:
+def of_means(
+    old: Numbers, new: Numbers, clusters: Clusters = None, *, are_shares: bool = False
+) -> Differences:
     """For a metric that is the mean of its cases' values. There is at least one case, and no NaN."""
     values: Numbers = array("d", map(sub, new, old))
     weights = None
@@ -48,7 +50,9 @@ def of_means(old: Numbers, new: Numbers, clusters: Clusters = None) -> Differenc
             totals[cluster] += value
         weights = array("d", sizes.values())
         values = array("d", map(truediv, totals.values(), weights))
-    return Differences(values, weights, span_of(old, new), len(old), clusters is not None)
+    return Differences(
+        values, weights, 1.0 if are_shares else span_of(old, new), len(old), clusters is not None
+    )
 
 
 def of_sums(old: RunningSums, new: RunningSums, clusters: Clusters = None) -> Differences:

@@ -93,7 +93,9 @@ class _Cases(Cases):
         return self._errors.get(self.keys([place])[0]) if self._errors else None  # type: ignore[arg-type]
 
     def _cases_at(self, places: Sequence[int]) -> Column:
-        return self._table.index.sorted_cases.take(Column(places))
+        cases = self._table.index.sorted_cases
+        is_slice = isinstance(places, range) and places.step == 1
+        return cases.slice(places[0], places[-1] + 1) if is_slice and places else cases.take(Column(places))
 
     def _outcomes_of(self, cases: Column) -> list[Outcome]:
         table = self._table
@@ -119,7 +121,7 @@ def _score_as_metric(
     score: float | None,
     planned: int,
     unscored: int,
-    places: Sequence[int],
+    chosen: Sequence[int] | None,
 ) -> MetricFacts:
     """The score is a weighted sum of shares of cases, so it is the mean of one value for each case.
 
@@ -127,6 +129,7 @@ def _score_as_metric(
     """
     from stream_verify._runs.statistics import mean, standard_error
 
+    places = range(len(table)) if chosen is None else chosen
     metric = MetricFacts(
         "score", score, score, AGREES, direction="higher", planned=planned, unscored=unscored
     )
@@ -152,7 +155,7 @@ def _score_as_metric(
     return metric._replace(
         recomputed=figure,
         values=CaseValues("score", places, values, mean, planned, is_share=max(distinct) <= 1),
-        standard_error=standard_error(values),
+        standard_error=standard_error(values) if chosen is None else None,
         lowest=figure,
         highest=figure,
     )

@@ -103,8 +103,8 @@ class CaseChanges:
             for change, by_group in (("regressed", worse), ("improved", better)):
                 rows = Column(map(bool, by_group)).take(alike.codes).nonzero_rows()
                 moves = alike.codes.take(rows).pick(list(by_group))
-                places = Column(old).take(rows).tolist()
-                self._moved[change].add(places, [move.size for move in moves], moves.__getitem__)
+                sizes = alike.codes.take(rows).pick([move.size if move else 0 for move in by_group])
+                self._moved[change].add(list(map(old.__getitem__, rows)), sizes, moves.__getitem__)
         return differences, unlike
 
     def count(self, change: str) -> int:

@@ -164,7 +164,8 @@ def _as_scored(start: MetricDiff, old: MetricFacts, new: MetricFacts, aligned: A
     def sample(clusters: Sequence[int] | None) -> Differences | None:
         if before.source.sums and after.source.sums and before.source.aggregate is not statistics.mean:
             return differences.of_sums(before.sums(), after.sums(), clusters)
-        return scores and differences.of_means(scores.old, scores.new, clusters)
+        are_shares = before.source.is_share and after.source.is_share
+        return scores and differences.of_means(scores.old, scores.new, clusters, are_shares=are_shares)
 
     clusters, new_clusters = before.clusters(), after.clusters()
     other = sample(new_clusters) if new_clusters not in (None, clusters) else None
