@@ -45,9 +45,9 @@ class ResultValues:
     def __init__(self, items: Items, reducer: Reducer | None, claims: list[Claim]) -> None:
         self._items, self._reducer, self._claims = items, reducer or MEAN, claims
         self._builder = items.epochs.log.tables.builder
+        metadata = items.epochs.log.tables.metadata
         keys = (claim.formula.innermost.arguments.get("cluster") for claim in claims if claim.formula)
-        key = next((key for key in keys if key is not None), None)
-        self._clusters = None if key is None else items.epochs.log.tables.metadata[key].clusters
+        self._clusters = next((metadata[key].clusters for key in keys if key in metadata), None)
         self._made: dict[Hashable, CaseValues] = {}
         self._groupings: dict[tuple[str, str], _Grouping] = {}
         self._category_count = 0

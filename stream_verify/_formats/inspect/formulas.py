@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -28,10 +28,12 @@ MEANS = ("accuracy", "mean")
 Values = float | dict[str, float]  # A metric has one value, or several with names.
 
 
-def is_spread(name: str, params: Mapping[str, Any]) -> bool:
+def is_spread(name: str, params: object) -> bool:
     """Whether a metric measures spread, and not quality. For a custom one, its name is all there is."""
-    while name in ("grouped", "aggregate") and type(inner := params.get("metric", params.get("agg"))) is dict:
-        name, params = str(inner.get("name")), inner["params"] if type(inner.get("params")) is dict else {}
+    while name in ("grouped", "aggregate") and type(params) is dict:
+        if type(inner := params.get("metric", params.get("agg"))) is not dict:
+            break
+        name, params = str(inner.get("name")), inner.get("params")
     return bool(_SPREAD.search(name))
 
 

@@ -184,7 +184,9 @@ class Items:
         return Attempts(epochs.rows.take(indexes.take(scored)), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:
-        metadata = self.epochs.log.tables.metadata[key]
+        metadata = self.epochs.log.tables.metadata.get(key)
+        if metadata is None:  # Only a declaration names it.
+            raise Undefined(f"no figure records {quote(key)} as its cluster or group")
         found = metadata.codes.take(self.rows).pick(metadata.values)
         if MISSING in found:
             raise Undefined(f"a sample has no {quote(key)} in its metadata")

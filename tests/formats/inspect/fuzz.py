@@ -18,6 +18,7 @@ from tests.formats.inspect.logs import (
     NAN,
     check_file,
     entry,
+    inner,
     make_log,
     members_of,
     packed,
@@ -105,7 +106,7 @@ def fuzz_zips(rng, path, count):
 
 
 def rich_log():
-    mean = {"type": "metric", "name": "mean", "params": {}}
+    mean = inner("mean")
     entries = [
         entry("all", 0, "grouped", metric=mean, group_key="topic", all="groups"),
         entry("aggregate", 0.5, key="a", agg=mean, on_missing="skip"),
@@ -131,8 +132,35 @@ def rich_log():
     return log
 
 
+def agreeing_log():
+    """Its figures agree, so that a changed log often gets as far as its run."""
+    by_topic = {"metric": inner("mean"), "group_key": "topic", "all": "groups"}
+    entries = [entry(name, 1, "grouped", **by_topic) for name in ("all", "art", "law")]
+    entries += [
+        entry("stderr", 0, cluster="document"),
+        entry("perplexity_per_token", 1),
+        entry("accuracy", 1),
+    ]
+    log = make_log([[1, 1], [1, NAN], [1, 1]], entries, reduced=[1, 1, 1])
+    model = {"model": "judge", "config": {"temperature": 0}}
+    log["eval"] |= {"model_roles": {"grader": [model]}, "shards": {"selection": "count", "sample_count": 3}}
+    log["eval"]["scorers"][0]["options"] = {"model": model, "model_role": "grader"}
+    log["plan"] = {"steps": [{"solver": "prompt", "params": {"cot": True}}], "config": {"seed": 1}}
+    content = [{"type": "text", "text": "Look"}, {"type": "image", "image": "attachment://a"}]
+    log["samples"][0] |= {
+        "input": [{"role": "user", "content": content, "tool_calls": [{"function": "f"}]}],
+        "choices": ["x", "y"],
+        "target": ["A"],
+        "attachments": {"a": "data:"},
+        "output": {"choices": [{"message": {"content": content}}]},
+        "limit": {"type": "token"},
+    }
+    log["samples"][0]["scores"]["grade"] |= {"answer": "A", "metadata": {"num_tokens": 2, "sum_log_probs": 0}}
+    return log
+
+
 def fuzz_values(rng, path, count):
-    originals, verdicts = [plain_log(), rich_log()], Counter()
+    originals, verdicts = [plain_log(), rich_log(), agreeing_log()], Counter()
     for _ in range(count):
         log = copied(with_events(rng.choice(originals)))
         log["status"] = rng.choice(["success", "cancelled"])

@@ -469,3 +469,15 @@ def test_an_accuracy_that_is_no_share(check, cases):
     value = sum(value for (value,) in cases) / len(cases)
     assert check(make_log(cases, [entry("accuracy", value)])).warnings == ["ACCURACY_OUT_OF_RANGE"]
     assert check(make_log(cases, [entry("mean", value)])).warnings == []
+
+
+def test_a_renamed_figure_whose_declaration_alone_names_a_cluster(check):
+    log = make_log(FOUR, [entry("mean", 0.375), entry("stderr", 0.375, cluster="document")])
+    assert check(change(log, f"{ROW}/metrics/stderr", entry("renamed", 0.375))).errors == [UNEXPLAINED]
+
+
+def test_a_declaration_whose_options_are_no_object(check):
+    log = change(
+        plain_log(), DECLARED, lambda metrics: [*metrics, {"name": "inspect_ai/grouped", "options": 1}]
+    )
+    assert check(log).warnings == ["RESULTS_INCOMPLETE"]
