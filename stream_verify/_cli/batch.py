@@ -9,6 +9,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain
 from typing import IO
 
@@ -22,6 +23,7 @@ from stream_verify._engine.batch.audit import DIGESTS_KEY, Audit
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
 from stream_verify._engine.batch.task import Outcome, Task
+from stream_verify._engine.batch.whole import IDENTITY_KEY
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
 from stream_verify._io.output import writing
@@ -137,6 +139,7 @@ class _Batch:
         self._task_count += 1
         return task._replace(
             earlier_stamp=self._journal.earlier_stamp(task.label) if self._journal else None,
+            earlier_line=partial(self._journal.reuse, task.label) if self._journal and task.whole else None,
             wants_digests=bool(self._journal or self._audit or self._options.json),
         )
 
@@ -149,7 +152,8 @@ class _Batch:
             return
         if self._audit:  # What an audit says depends on the earlier results too, so it is never reused.
             result, stamp = self._audit.compare(result, digests), None
-        self._record(result, self._line_of(result, stamp, digests))
+        line = self._line_of(result, stamp, digests)
+        self._record(result, line | {IDENTITY_KEY: outcome.identity} if stamp and outcome.identity else line)
 
     def _line_of(
         self, result: Result, stamp: str | None = None, digests: dict[str, str] | None = None

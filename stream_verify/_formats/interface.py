@@ -31,11 +31,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._core.runs import DEFAULT_MAX_CASES
@@ -176,7 +176,7 @@ class Part(NamedTuple):
 
     facts: Facts | None
     findings: tuple[Finding, ...]
-    identity: object = None  # what the format needs to know to place it in the whole
+    identity: Sequence[Any] | None = None  # its place in the whole. A batch may pass it through JSON.
     may_be_superseded: bool = False
     hashes: FileHashes | None = None  # A batch adds them, since it gives each part a reader of its own.
 

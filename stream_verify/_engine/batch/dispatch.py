@@ -93,6 +93,9 @@ class Dispatcher:
             yield from reused
             return
         self._wholes[task.label] = whole
+        yield from whole.reuse_parts()
+        if whole.is_read:
+            yield from self._wholes.pop(task.label).finish()
         for part in whole.tasks():
             yield from self._start(part)
 

@@ -145,6 +145,7 @@ def _task_for(found: Found, task: Task, prefix: str) -> Task:
             label=prefix + join(found.path, name),
             place=task.place._replace(name=name),
             handoff=(format, Detected(name)),
+            whole=task.label,
         )
         for name in detected.parts
     )

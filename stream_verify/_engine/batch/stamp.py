@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 from blake3 import blake3
 
@@ -24,9 +23,20 @@ _ACCIDENTS = ("READ_FAILED", "WRITE_FAILED", "FILE_CHANGED", "OUT_OF_MEMORY", "I
 
 def stamp_of(place: Place, request: Request, parts: Sequence[str] = ()) -> str | None:
     """None where a change could go unseen. `parts` are the handoff's, less those that are excluded."""
+    return _stamp(_entries(place), request, parts)
+
+
+def stamp_of_part(place: Place, request: Request) -> str | None:
+    """It differs from that of the same file alone, which conditions can judge in another way."""
+    return _stamp(entries_of(place.source, [place.name]), request, None)
+
+
+def _stamp(
+    entries: Iterator[tuple[str, Entry | None]], request: Request, parts: Sequence[str] | None
+) -> str | None:
     state = blake3(ascii((VERSION, request._replace(threads=1, progress=None), parts)).encode())
     try:
-        for path, entry in _entries(place):
+        for path, entry in entries:
             if entry and entry.type is EntryType.FILE and not entry.stamp:
                 return None
             # A folder's own times change with its listing, which is here anyway.
@@ -47,13 +57,15 @@ def is_repeatable(result: Result) -> bool:
 def _entries(place: Place) -> Iterator[tuple[str, Entry | None]]:
     source, name, _ = place
     if is_packed_name(name):
-        return entries_of(source, [name])
+        yield from entries_of(source, [name])
+        return
     found = next(_formats.detect(Listing(source, name)), None)
     if found is None or found[1].may_own_more:
         raise OSError("no format says which files it depends on")
     format, detected = found
-    owned = entries_of(source, [detected.report, *detected.owns], format.depth)
-    return owned if name else chain(entries_of(source, sorted(source.names(""))), owned)
+    if not name:
+        yield from entries_of(source, sorted(source.names("")))
+    yield from entries_of(source, [detected.report, *detected.owns], format.depth)
 
 
 def _is_folder(entry: Entry | None) -> bool:

@@ -45,6 +45,7 @@ class Task(NamedTuple):
     # For a part, whose `handoff` has the format of the whole
     whole: str | None = None  # the label of that
     allows_unchecked: bool = False
+    earlier_line: Callable[[], dict[str, Any]] | None = None  # It is never sent to a worker.
 
     @property
     def recogniser(self) -> Formats:
@@ -58,6 +59,7 @@ class Outcome(NamedTuple):
     summary: Any = None  # from `Summarise`, of verified or unchecked evidence whose runs are to be counted
     digests: dict[str, str] | None = None  # of its files, if they are wanted and it is not verified
     part: Part | None = None  # From a worker, in place of the result of a part
+    identity: object = None  # of a part, for its line, so that it need not be read again for its whole
 
 
 def failure(label: str, error: Finding) -> Outcome:

@@ -38,7 +38,7 @@ def read_part(handoff: Handoff, allows_unchecked: bool) -> Part:
 
 def attempts_by_task_id(parts: Mapping[str, Part]) -> dict[str | None, dict[str, LogIdentity]]:
     """Each run's logs by name, the oldest first. Within one second, a finished log is the later one."""
-    logs = {name: part.identity for name, part in parts.items() if isinstance(part.identity, LogIdentity)}
+    logs = {name: LogIdentity(*part.identity) for name, part in parts.items() if part.identity}
     attempts: defaultdict[str | None, dict[str, LogIdentity]] = defaultdict(dict)
     for name in sorted(logs, key=lambda name: (time_of(logs[name]), logs[name].is_complete, name)):
         attempts[logs[name].task_id][name] = logs[name]

@@ -11,6 +11,7 @@ from stream_verify._core.findings import Findings, TooManyErrors, refuse_past
 from stream_verify._core.limits import ERRORS
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import count_of, name_some, quote
+from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.eval_set import KIND, limits
 from stream_verify._formats.eval_set.detect import logs_beside
 from stream_verify._formats.eval_set.parts import attempts_by_task_id, read_part, superseded, time_of
@@ -127,7 +128,7 @@ def _named_runs(finals: dict[str, LogIdentity], parts: dict[str, Part]) -> Itera
     uses = Counter((log.task, log.model) for log in finals.values())
     taken: Counter[str] = Counter()
     for file, log in finals.items():
-        name = base = f"{log.task} with {log.model}" + (
+        name = base = hide_secrets(f"{log.task} with {log.model}") + (
             f" ({log.task_args[:_DIGITS_OF_ARGUMENTS]})" if uses[log.task, log.model] > 1 else ""
         )
         while taken[name]:

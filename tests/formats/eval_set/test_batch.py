@@ -80,11 +80,34 @@ def test_a_missing_log_fails_the_sets_line_also_on_resuming(folder, planned, com
     assert len(Path("out.jsonl").read_text().splitlines()) == 4
 
 
-def test_resuming_after_a_kill_before_the_sets_line(folder, command):
-    batch(command, "--output=out.jsonl")
+@pytest.mark.parametrize(("flags", "reused"), [([], 2), (["--expect-kind=eval-set"], 0)])
+def test_resuming_after_a_kill_before_the_sets_line(folder, command, flags, reused):
+    whole = batch(command, "--output=out.jsonl", *flags)[1]["set"]
     Path("out.jsonl").write_text("".join(Path("out.jsonl").read_text().splitlines(keepends=True)[:2]))
-    exit_code, lines = batch(command, "--output=out.jsonl", "--resume")
+    exit_code, lines = batch(command, "--output=out.jsonl", "--resume", *flags)
     assert (exit_code, len(lines), len(Path("out.jsonl").read_text().splitlines())) == (0, 5, 5)
+    assert (lines["set"], sum(line["reused"] for line in lines.values())) == (whole, reused)
+
+
+def test_resuming_a_set_that_goes_on(folder, planned, command):
+    def resume():
+        exit_code, lines = batch(command, "--output=out.jsonl", "--resume")
+        return exit_code, sum(line["reused"] for line in lines.values())
+
+    write_attempt(folder, planned[0], status="error")
+    assert resume() == (2, 0)
+    write_attempt(folder, planned[0], second=5)
+    assert resume() == (0, 3)
+    write_attempt(folder, planned[0], second=6)
+    assert resume() == (2, 4)
+
+
+def test_the_identity_in_a_line_holds_no_secret(folder, planned, command):
+    run = planned[0]._replace(model="https://name:SECRET@host/v1")
+    write_attempt(folder, run)
+    write_plan(folder, [run, *planned[1:]])
+    assert batch(command, "--output=out.jsonl")[0] == 0
+    assert "SECRET" not in Path("out.jsonl").read_text()
 
 
 def test_an_excluded_log_is_missing_and_an_excluded_plan_leaves_single_logs(folder, planned, command):

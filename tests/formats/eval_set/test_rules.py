@@ -263,3 +263,29 @@ def test_a_log_that_is_not_planned(folder, planned):
     assert (result.ok, [run.name for run in result.runs]) == (True, NAMES[:2])
     assert codes(result, "warning") == ["LOG_UNPLANNED"] * 2
     assert not verify(folder, strict=True).ok
+
+
+def test_a_runs_name_holds_no_secret(folder, planned, command):
+    run = planned[0]._replace(model="https://name:SECRET@host/v1")
+    write_attempt(folder, run)
+    write_plan(folder, [run, *planned[1:]])
+    for arguments in (("verify", "--json"), ("policy",), ("cases", "--json")):
+        ran = command(*arguments, folder)
+        assert (ran.exit_code, "SECRET" in ran.out) == (0, False)
+
+
+def test_a_plan_in_a_folder_that_cannot_be_listed(folder, monkeypatch):
+    def refuse(*_):
+        raise OSError("folders cannot be listed")
+
+    monkeypatch.setattr("stream_verify._io.folder.Folder.names", refuse)
+    finding = only_error(verify("set/eval-set.json"))
+    assert (finding.code, "cannot be listed" in finding.message) == ("READ_FAILED", True)
+
+
+def test_the_search_for_faults_stops(folder, planned, monkeypatch):
+    monkeypatch.setattr("stream_verify._formats.eval_set.verify.ERRORS", 1)
+    for run in planned:
+        log_of(folder, run).write_bytes(b"")
+    result = verify(folder)
+    assert (codes(result), codes(result, "note")) == (["FILE_EMPTY"] * 2, ["SEARCH_STOPPED"])
