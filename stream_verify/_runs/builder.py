@@ -126,7 +126,7 @@ class RunBuilder:
         clusters: Sequence[int] | None = None,
         decides_passing: bool = True,
     ) -> CaseValues:
-        """What one scorer gave the attempts in `rows`. Every other planned attempt is unscored, as is a NaN.
+        """What one scorer gave `rows`, which ascend. Every other planned attempt is unscored, as is a NaN.
 
         `numbers` is None where an attempt has no value of its own. `reduce` gives a case's value from those
         of its attempts, and `aggregate` the figure from those of the cases; with `weighs_attempts`, the
