@@ -8,6 +8,7 @@ import random
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,28 +18,9 @@ DATE = "2026-01-02T03-04-05.678901"
 RESULTS = f"results_{DATE}.json"
 HASHES = ("doc_hash", "prompt_hash", "target_hash")
 _COMMON = "the of a which following is in value most function cell law rate café energy market theory not"
-_SYLLABLES = [
-    "ra",
-    "ti",
-    "on",
-    "me",
-    "ka",
-    "lu",
-    "pre",
-    "st",
-    "en",
-    "or",
-    "di",
-    "vo",
-    "an",
-    "ex",
-    "sh",
-    "qu",
-    "ic",
-    "el",
-]
+_SYLLABLES = "ra ti on me ka lu pre st en or di vo an ex sh qu ic el"
 # As in prose, a few words are common and most are rare.
-_WORDS = _COMMON.split() * 300 + [a + b + c for a in _SYLLABLES for b in _SYLLABLES for c in _SYLLABLES]
+_WORDS = _COMMON.split() * 300 + list(map("".join, product(_SYLLABLES.split(), repeat=3)))
 
 _IGNORED = [",", r"\$", "(?s).*#### ", r"\.$"]
 # The scoring of GSM8K: two filters, and a match that ignores some characters
@@ -181,7 +163,7 @@ def _word_problem(rng: random.Random) -> tuple[str, str, int]:
 
 
 def make_results(
-    tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}, config: Json = {}
+    tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}, config: Mapping[str, Any] = {}
 ) -> Json:
     """Every metric is a mean, and every group is weighted by size. List a group after its subgroups.
 
@@ -251,7 +233,10 @@ def _written(lines: Iterable[Json], path: Path) -> Iterator[Json]:
 
 
 def write_run(
-    folder: Path, tasks: Mapping[str, Iterable[Json]], groups: Mapping[str, list[str]] = {}, config: Json = {}
+    folder: Path,
+    tasks: Mapping[str, Iterable[Json]],
+    groups: Mapping[str, list[str]] = {},
+    config: Mapping[str, Any] = {},
 ) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     written = {name: _written(lines, folder / samples_name(name)) for name, lines in tasks.items()}

@@ -38,6 +38,7 @@ class _Part(NamedTuple):
     ways: float = 1
     degree: float = 0
     repeated_nodes: int = 0  # those inside groups that repeat
+    takes_space: bool = False  # whether it may match a space
 
 
 class _TooCostly(Exception):
@@ -52,6 +53,7 @@ class Compiled:
         self.longest_text = (
             _BACKTRACKING_NODES // whole.repeated_nodes if whole.repeated_nodes else TEXT_CHARACTERS
         )
+        self.takes_space = whole.takes_space
         self._whole = whole
 
     def most_steps(self, length: int) -> float:
@@ -91,24 +93,24 @@ def _sequence(nodes: Any, flags: int) -> _Part:
         math.prod(float(part.ways) for part in parts),
         sum(part.degree for part in parts),
         sum(part.repeated_nodes for part in parts),
+        any(part.takes_space for part in parts),
     )
 
 
 def _node(kind: str, value: Any, flags: int) -> _Part:
     if kind in _ONE_CHARACTER:
-        return _Part(_character(kind, value, flags), sum(map(_size_in_class, value)) if kind == "IN" else 1)
+        size = sum(map(_size_in_class, value)) if kind == "IN" else 1
+        return _Part(_character(kind, value, flags), size, takes_space=_may_be_space(kind, value))
     if kind in _REPEATS:
         least, most, nodes = value
         return _repeat(least, most, nodes, _REPEATS[kind], flags)
     if kind == "AT":
         return _Part(_anchor(value.name, flags), 10 if "BOUNDARY" in value.name else 1)
     if kind == "BRANCH":
-        texts, counts, ways, degrees, repeated = zip(
-            *(_sequence(each, flags) for each in value[1]), strict=True
-        )
-        return _Part(
-            f"(?:{'|'.join(texts)})", sum(counts) + len(counts), sum(ways), max(degrees), sum(repeated)
-        )
+        parts = [_sequence(each, flags) for each in value[1]]
+        texts, counts, ways, degrees, repeated, spaces = zip(*parts, strict=True)
+        text = f"(?:{'|'.join(texts)})"
+        return _Part(text, sum(counts) + len(counts), sum(ways), max(degrees), sum(repeated), any(spaces))
     if kind == "SUBPATTERN":
         number, added, removed, nodes = value
         opening = "(" if number else "(?i:" if added & re.I else "(?-i:" if removed & re.I else "(?:"
@@ -136,8 +138,17 @@ def _repeat(least: int, most: int, nodes: Any, suffix: str, flags: int) -> _Part
     if most <= 1:
         return inner._replace(text=text, node_count=node_count, ways=inner.ways + 1)
     if len(nodes) == 1 and nodes[0][0].name in _ONE_CHARACTER:
-        return _Part(text, node_count, degree=1)
-    return _Part(text, node_count, degree=math.inf, repeated_nodes=node_count)
+        return inner._replace(text=text, node_count=node_count, degree=1)
+    return inner._replace(text=text, node_count=node_count, degree=math.inf, repeated_nodes=node_count)
+
+
+def _may_be_space(kind: str, value: Any) -> bool:
+    if kind == "IN":
+        return any(_may_be_space(each.name, item) for each, item in value)
+    if kind in ("LITERAL", "RANGE"):
+        lowest, highest = (value, value) if kind == "LITERAL" else value
+        return bool(lowest <= ord(" ") <= highest)
+    return kind != "CATEGORY" or value.name not in ("CATEGORY_DIGIT", "CATEGORY_WORD")
 
 
 def _size_in_class(member: tuple[Any, Any]) -> int:

@@ -24,6 +24,7 @@ _UNTIMED_STEPS = 2e7  # the most that `re` may need before the clock is read aga
 _UNTIMED_SECONDS = 0.25  # what those steps, or compiling a pattern, take at the most
 _LEAST_SECONDS = 50e-6  # With less than this left, no search is begun.
 _KEPT_NODES = 20_000  # of all the compiled patterns that are kept for their next use
+_END_CHARACTERS = 16
 _FURTHEST_MATCH = 100  # from either end
 
 
@@ -44,11 +45,16 @@ class Patterns:
     def find(self, pattern: str, texts: list[Any], index: int) -> list[Any]:
         """For each text, `re.findall(pattern, text)[index]`, or None if it has no such match."""
 
-        def untimed(compiled: Any, some: list[str]) -> list[Any]:
-            return [
-                each[index] if -len(each) <= index < len(each) else None
-                for each in map(compiled.findall, some)
-            ]
+        def untimed(compiled: Compiled, some: list[str]) -> list[Any]:
+            findall = compiled.for_re.findall
+            if index == -1 and not compiled.takes_space:
+                # No match reaches across a space, so the last few words decide if they have one.
+                found = [
+                    findall(text, text.rfind(" ", 0, -_END_CHARACTERS) + 1) or findall(text) for text in some
+                ]
+            else:
+                found = list(map(findall, some))
+            return [each[index] if -len(each) <= index < len(each) else None for each in found]
 
         def timed(compiled: Any, text: str, timeout: float) -> Any:
             # Only the matches that are needed are kept, and only one of them is copied out of the text.
@@ -70,7 +76,7 @@ class Patterns:
         return self._apply(
             pattern,
             texts,
-            lambda compiled, some: list(map(compiled.sub, repeat(""), some)),
+            lambda compiled, some: list(map(compiled.for_re.sub, repeat(""), some)),
             lambda compiled, text, timeout: compiled.sub("", text, timeout=timeout),
         )
 
@@ -78,7 +84,7 @@ class Patterns:
         self,
         pattern: str,
         texts: list[Any],
-        untimed: Callable[[Any, list[str]], list[Any]],
+        untimed: Callable[[Compiled, list[str]], list[Any]],
         timed: Callable[[Any, str, float], Any],
     ) -> list[Any]:
         """A text that is `GIVEN_UP` stays so."""
@@ -96,7 +102,7 @@ class Patterns:
                 results.append(GIVEN_UP)
                 continue
             if left >= 2 * _UNTIMED_SECONDS and (size or compiled.most_steps(len(some[0])) <= _UNTIMED_STEPS):
-                results += untimed(compiled.for_re, some)
+                results += untimed(compiled, some)
             else:
                 try:
                     results.append(timed(compiled.for_regex, some[0], left / 2))

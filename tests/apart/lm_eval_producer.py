@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -14,10 +15,30 @@ from pathlib import Path
 
 os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1", DISABLE_MULTIPROC="1")
 
-import lm_eval
+import lm_eval.evaluator
 from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
+from lm_eval.utils import handle_non_serializable
+
+PIECES = [
+    *("red", "Red!", " café ", "東京", "stone wall", "owl", "1", "2", "$1.", "#### 1", "#### 2,", "\n"),
+    *("The answer is 2.", "(B)", "Answer: C", "best answer is A", "İ", "the cat sat on the mat"),
+]
+SHIPPED = Path(lm_eval.evaluator.__file__).parent / "tasks"
+# A setting whose value is "!function NAME" names one of these.
+FUNCTIONS = """
+from lm_eval.utils import weighted_f1_score
+
+def solved(references, predictions):
+    return {"pass@1": float(len(predictions[0]) % 2)}
+
+def instructions(doc, results):
+    return {"followed": [len(word) % 2 == 0 for word in (*results[0].split(), "a")]}
+
+def agg_inst_level_acc(items):
+    return sum(map(sum, items)) / sum(map(len, items))
+"""
 
 
 class StandIn(LM):
@@ -30,7 +51,12 @@ class StandIn(LM):
         return [-len(request.args[0]) * (0.5 + _chance(request)) for request in requests]
 
     def generate_until(self, requests):
-        return [f"It is {int(3 * _chance(request))}, or else 1." for request in requests]
+        # Repeats of one request differ, as they do at a temperature above 0.
+        return [_text(random.Random(f"{place} {request.args}")) for place, request in enumerate(requests)]
+
+
+def _text(rng):
+    return "".join(rng.choices(PIECES, k=rng.choice([1, 1, 2, 6])))
 
 
 def _chance(request):
@@ -38,13 +64,19 @@ def _chance(request):
 
 
 def produce(folder, tasks, groups, **options):
-    """`tasks` has each one's documents and settings, and `groups` its settings. Returns the results file."""
+    """`tasks` has each one's documents and settings, and `groups` its settings. Returns the results file.
+
+    What `simple_evaluate` returned is saved in `folder` too, as returned.json.
+    """
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        Path("own.py").write_text(FUNCTIONS)
         for name, (documents, settings) in tasks.items():
             Path(f"{name}.jsonl").write_text("".join(json.dumps(document) + "\n" for document in documents))
             data = {"data_files": {"test": f"{name}.jsonl"}, "cache_dir": "cache"}
             source = {"task": name, "dataset_path": "json", "dataset_kwargs": data, "test_split": "test"}
-            Path(f"{name}.yaml").write_text(json.dumps(source | settings))
+            Path(f"{name}.yaml").write_text(
+                re.sub(r'"!function (\w+)"', r"!function own.\1 ", json.dumps(source | settings))
+            )
         for name, settings in groups.items():
             Path(f"{name}.yaml").write_text(json.dumps({"group": name, **settings}))
         members = {member for settings in groups.values() for member in settings["task"]}
@@ -59,6 +91,7 @@ def produce(folder, tasks, groups, **options):
             bootstrap_iters=20,
             **options,
         )
+        Path(folder, "returned.json").write_text(json.dumps(results, default=handle_non_serializable))
         samples = results.pop("samples")
         tracker.save_results_aggregated(results, samples)
         for name in samples:

@@ -1,63 +1,119 @@
-"""What the real lm-eval writes verifies with its own values, and fails once one thing is changed."""
+"""What the real lm-eval writes verifies with its own values, and fails once one thing is changed.
+
+`-k seed0` is a quick subset that still has every kind of task.
+"""
 
 import json
 import random
 
 import pytest
 
-from tests.apart.lm_eval_producer import produce
+from tests.apart.lm_eval_producer import PIECES, SHIPPED, produce
 from tests.formats.lm_eval.runs import verdict_on
 
 WORDS = ["red", "café", "東京", "stone wall", "owl", "2", "harbour", 'a "b"\u2028']
-CHOICE = {"output_type": "multiple_choice", "doc_to_text": "{{question}}", "doc_to_choice": "choices"}
-BOOTSTRAPPED = {"f1", "mcc", "perplexity"}
+CHOICE = {"output_type": "multiple_choice", "doc_to_choice": "choices", "doc_to_target": "gold"}
+TEXT = {"output_type": "generate_until", "doc_to_target": "word"}
+BOOTSTRAPPED = {"f1", "mcc", "perplexity", "bleu", "chrf", "chrf++"}
+OWN_CODE = {"function", "instructions"}  # the tasks whose lines cannot be scored again
 
 
-def random_task(rng, kind):
-    def metrics(*names):
-        return {"metric_list": [{"metric": name} for name in names]}
+def random_documents(rng, choice_count):
+    for number in range(rng.randint(8, 30)):
+        choices, gold = rng.sample(WORDS, choice_count), rng.randrange(choice_count)
+        question = f"{number}: {' '.join(rng.choices(WORDS, k=5))}"
+        yield {
+            "question": question,
+            "choices": choices,
+            "weight": rng.choice([1.0, 1e-7, 2.5e16]),
+            "gold": gold,
+            "golds": sorted({gold, 0}),
+            "or_negative": gold - 1,
+            "word": choices[gold],
+            "aliases": rng.sample(PIECES, 6),
+            "text": " ".join(rng.sample(PIECES, 9)),
+            "sentence": f"{number} says _ is tall.",
+            "option1": "an oak",
+            "option2": "an elm",
+            "answer": rng.choice("12"),
+        }
 
-    def regex(name, which):
-        steps = [
-            {"function": "regex", "regex_pattern": "[0-9]", "group_select": which},
-            {"function": "take_first"},
-        ]
-        return {"name": name, "filter": steps}
 
-    documents = []
-    for number in range(rng.randint(5, 14)):
-        choices = rng.sample(WORDS, 2 if kind == "binary" else 4)
-        gold, question = rng.randrange(len(choices)), f"{number}: {' '.join(rng.choices(WORDS, k=5))}"
-        documents.append(
-            {
-                "question": question,
-                "choices": choices,
-                "gold": gold,
-                "golds": sorted({gold, 0}),
-                "word": choices[gold],
-            }
-            | {"digit": f"{gold}", "weight": rng.choice([1.0, 1e-7, 2.5e16])}
-        )
+def random_tasks(rng):
+    """One task of each kind, with its documents."""
+
+    def metrics(*entries):
+        return {"metric_list": [{"metric": each} if type(each) is str else each for each in entries]}
+
+    def function(metric, aggregation):
+        return metrics({"metric": metric, "aggregation": aggregation, "higher_is_better": True})
+
+    def ignoring(*options):
+        return {name: rng.random() < 0.6 for name in options} | {
+            "regexes_to_ignore": rng.sample([r"\s", "^R", r"\.$"], 2)
+        }
+
+    def filters(**lists):
+        steps = {
+            name: [{"function": s} if type(s) is str else s for s in (*each, "take_first")]
+            for name, each in lists.items()
+        }
+        return {"filter_list": [{"name": name, "filter": each} for name, each in steps.items()]}
+
+    def shipped(file):
+        return {
+            "include": str(SHIPPED / file),
+            "tag": [],
+            "dataset_name": None,
+            "num_fewshot": 0,
+        } | dict.fromkeys(("training_split", "validation_split", "fewshot_split"))
+
     others = rng.sample(["acc_norm", "acc_bytes", "exact_match", "acc_mutual_info"], 2)
     # lm-eval itself fails on a list of answers with `acc_mutual_info`.
     target = rng.choice(["gold", "word", "gold" if "acc_mutual_info" in others else "golds"])
-    filters = rng.sample([regex("first", 0), regex("last", -1)], rng.randint(1, 2))
-    text = {"doc_to_text": "{{question}}"}
-    return documents, {
+    matching = metrics(
+        {"metric": "exact_match", **ignoring("ignore_case", "ignore_punctuation", "ignore_numbers")}
+    )
+    by_choice = {
+        "function": "multi_choice_regex",
+        "regex_pattern": r"(\([A-Z]\))",
+        "group_select": rng.choice([0, -1]),
+    }
+    steps = filters(
+        vote=[{"function": "take_first_k", "k": 3}, "remove_whitespace", "lowercase", "majority_vote"],
+        mapped=["uppercase", {"function": "map", "mapping_dict": {"OWL": "red"}, "default_value": "owl"}],
+        letter=[by_choice | ignoring("ignore_case", "ignore_punctuation")],
+        pattern=[
+            {"function": "regex", "regex_pattern": r"(\d)|\b(\w+)$", "group_select": rng.choice([0, -1])}
+        ],
+    )
+    rolling = {"output_type": "loglikelihood_rolling", "doc_to_text": "", "doc_to_target": "question"}
+    settings = {
         "choice": CHOICE | metrics("acc", *others) | {"doc_to_target": target},
-        "binary": CHOICE | metrics("acc", "f1", "mcc", "brier_score") | {"doc_to_target": "gold"},
-        "text": text
-        | metrics("exact_match")
-        | {"output_type": "generate_until", "doc_to_target": "digit", "filter_list": filters},
-        "cloze": text
-        | metrics("acc", "perplexity")
-        | {"output_type": "loglikelihood", "doc_to_target": "word"},
-        "rolling": metrics("word_perplexity", "byte_perplexity", "bits_per_byte")
-        | {"output_type": "loglikelihood_rolling", "doc_to_text": "", "doc_to_target": "question"},
-    }[kind]
+        "negative": CHOICE
+        | metrics("acc", "mcc", "exact_match", "brier_score")
+        | {"doc_to_target": "or_negative"},
+        "binary": CHOICE | metrics("acc", "f1", "mcc", "brier_score"),
+        "weighted": CHOICE | function("f1", "!function weighted_f1_score"),
+        "cloze": metrics("acc", "perplexity") | {"output_type": "loglikelihood", "doc_to_target": "word"},
+        "rolling": rolling | metrics("word_perplexity", "byte_perplexity", "bits_per_byte"),
+        "filtered": TEXT | matching | steps | {"repeats": 4},
+        "aliases": TEXT | matching | {"doc_to_target": "aliases"},
+        "translation": TEXT | metrics("bleu", "chrf", "chrf++") | {"doc_to_target": "text"},
+        "function": TEXT | function("!function solved", "mean"),
+        "instructions": TEXT
+        | function("followed", "!function agg_inst_level_acc")
+        | {"process_results": "!function instructions"},
+    }
+    settings = {name: {"doc_to_text": "{{question}}"} | each for name, each in settings.items()}
+    settings |= {"gsm": shipped("gsm8k/gsm8k.yaml"), "wino": shipped("winogrande/default.yaml")}
+    return {
+        name: (list(random_documents(rng, 2 if name == "binary" else 4)), each)
+        for name, each in settings.items()
+    }
 
 
-@pytest.fixture(scope="module", params=range(8))
+@pytest.fixture(scope="module", params=range(8), ids="seed{}".format)
 def report(request, tmp_path_factory):
     rng = random.Random(request.param)
 
@@ -67,10 +123,13 @@ def report(request, tmp_path_factory):
             "aggregate_metric_list": [{"metric": "acc", "weight_by_size": rng.random() < 0.5}],
         }
 
-    kinds = ["choice", "choice", "binary", "cloze", "text", "rolling"]
-    tasks = {f"{kind}_{number}": random_task(rng, kind) for number, kind in enumerate(kinds)}
-    groups = {"inner": group("choice_0", "binary_2"), "outer": group("inner", "choice_1", "cloze_3")}
-    return produce(tmp_path_factory.mktemp("run"), tasks, groups, limit=rng.choice([None, None, 4, 0.7]))
+    groups = {
+        "one": group("choice", "binary"),
+        "two": group("binary", "wino"),
+        "top": group("one", "two", "cloze"),
+    }
+    limit = rng.choice([None, None, 6, 0.7]) if request.param else None
+    return produce(tmp_path_factory.mktemp("run"), random_tasks(rng), groups, limit=limit)
 
 
 def claims(report):
@@ -96,8 +155,10 @@ def is_bootstrapped(key):
     return key.partition("_stderr,")[0] in BOOTSTRAPPED
 
 
-def test_it_verifies_with_the_producers_values(report):
-    found = verdict_on(report)
+@pytest.mark.parametrize("as_returned", [False, True])
+def test_it_verifies_with_the_producers_values(report, as_returned):
+    found = verdict_on(report.parent.with_name("returned.json") if as_returned else report)
+    assert {name for name, run in found.runs.items() if run.scores_unchecked} == OWN_CODE
     assert found.errors == []
     assert set(found.warnings) <= {"METRIC_NOT_CHECKED", "DOCUMENTS_LEFT_OUT"}
     recomputed = {
@@ -116,7 +177,14 @@ def test_each_changed_value_fails(report):
             for rows in (results["results"], results["groups"]):
                 if name in rows:
                     rows[name][key] = value * 1.001 + 0.001
-            assert "METRIC_MISMATCH" in errors_with(report, json.dumps(results).encode(), report), (name, key)
+            errors = errors_with(report, json.dumps(results).encode(), report)
+            assert {"METRIC_MISMATCH", "METRIC_UNEXPLAINED"}.intersection(errors), (name, key)
+
+
+def changed(value):
+    if type(value) is list:
+        return [changed(value[0]), *value[1:]]
+    return f"{value}1" if type(value) is str else 1 - value
 
 
 def test_each_changed_line_fails(report):
@@ -124,10 +192,22 @@ def test_each_changed_line_fails(report):
     for samples in sorted(report.parent.glob("samples_*")):
         lines = samples.read_bytes().split(b"\n")[:-1]
         place = rng.randrange(len(lines))
-        line = json.loads(lines[place])
-        metric = min(line["metrics"], key=lambda name: name not in ("acc", "exact_match"))
-        value = [line[metric][0] - 1, line[metric][1]] if type(line[metric]) is list else 1 - line[metric]
-        edited = [json.dumps(line | edit).encode() for edit in ({metric: value}, {"target": "other"})]
-        for instead in ([], [lines[place]] * 2, [lines[place][:-9]], edited[:1], edited[1:]):
-            content = b"\n".join([*lines[:place], *instead, *lines[place + 1 :]])
-            assert errors_with(samples, content, report), (samples.name, instead)
+        line, is_own_code = json.loads(lines[place]), samples.name.split("_")[1] in OWN_CODE
+        edits = [([], "ROW_MISSING"), ([lines[place]] * 2, "DUPLICATE_VALUE"), ([lines[place][:-9]], None)]
+        codes = {"target": "HASH_MISMATCH", "filtered_resps": "SCORE_UNEXPLAINED"}
+        codes |= dict.fromkeys(line["metrics"], None if is_own_code else "SCORE_UNEXPLAINED")
+        edits += (
+            ([json.dumps(line | {key: changed(line[key])}).encode()], code) for key, code in codes.items()
+        )
+        for instead, code in edits:
+            errors = errors_with(samples, b"\n".join([*lines[:place], *instead, *lines[place + 1 :]]), report)
+            assert code in errors if code else errors, (samples.name, instead)
+
+
+def test_the_results_alone_are_unchecked_and_contradict_nothing(report, tmp_path):
+    results = json.loads(report.read_text("utf-8"))
+    (alone := tmp_path / report.name).write_text(json.dumps(results))
+    assert verdict_on(alone).errors == ["NOTHING_CHECKED"]
+    results["results"]["gsm"]["exact_match_stderr,flexible-extract"] += 0.01
+    alone.write_text(json.dumps(results))
+    assert verdict_on(alone, allow_unchecked=True).errors == ["METRIC_MISMATCH"]

@@ -14,7 +14,7 @@ PATTERNS = [
     *(r"\w+", r"\b[A-D]\b", r"\B.", r"\s+", r"[^\W\d]+", r"[\s\S]{2}", r"(?a)\w+\b", r"(?a)\s", r"\D\d"),
     *("a{e<=1}", "[[:alpha:]]", "(?x) a  B #c", "(?i)ß|b", "(?i:b)A", "(?i)(?-i:a)b", "[^a]", "", "a*?"),
     *(r"\.$", r"(?m)^\S+$", r"\Aa|a\Z", "(?s).*#", ".+", r"(a)\1", "(a)|(B)|1", "(?:(?!B).)+", "(a1?)?B"),
-    *("(?<=a)(.*)(?=.)", "(?<!a)B", "(?:a|B1){2,3}", "(?:^)*a", "a{0,4000000000}"),
+    *("(?<=a)(.*)(?=.)", "(?<!a)B", "(?:a|B1){2,3}", "(?:^)*a", "a{0,4000000000}", "[ -b]+", r"\d+|[\w.]"),
     *(["(?>a+)B", "a*+a"] if sys.version_info >= (3, 11) else []),
 ]
 PIECES = ["a", "B", "b", "A", "1", "²", "ि", "\x1c", " ", "\n", ".", "#", "ß", "ss", ":]", "{e<=1}"]
@@ -27,7 +27,7 @@ EXPONENTIAL, COSTLY = "(a|aa)+$", "a" * 80 + "b"
 def test_with_or_without_a_timeout_the_result_is_that_of_re(monkeypatch, pattern, untimed_steps):
     monkeypatch.setattr(patterns, "_UNTIMED_STEPS", untimed_steps)
     rng = random.Random(0)
-    texts = ["".join(rng.choices(PIECES, k=rng.randint(1, 9))) for _ in range(60)]
+    texts = ["".join(rng.choices(PIECES, k=rng.randint(1, 25))) for _ in range(60)]
     assert Patterns().delete(pattern, texts) == [re.sub(pattern, "", text) for text in texts]
     for index in (0, 1, -1, -2):
         found = (re.findall(pattern, text) for text in texts)

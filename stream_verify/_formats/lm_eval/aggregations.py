@@ -14,6 +14,7 @@ from stream_verify._core.cases import RunningSums
 from stream_verify._core.findings import MISSING
 from stream_verify._formats import corpus_metrics as corpus
 from stream_verify._formats import translation_metrics as translation
+from stream_verify._formats.lm_eval.tasks import RULER_MEAN
 from stream_verify._runs import statistics
 from stream_verify._scan.table import Cells, Column
 
@@ -79,6 +80,15 @@ def _true_and_all(value: Any) -> Numbers:
     return sum(map(number, flags := listed(value))), len(flags)
 
 
+def _unless_placeholder(value: Any) -> Numbers:
+    """RULER has a metric for each length of context, and gives -1 to a document of another length."""
+    return (0, 0) if number(value) == -1 else (number(value), 1)
+
+
+def _mean_or_placeholder(sums: corpus.Sums) -> float:
+    return corpus.ratio(sums) if sums.get(1) else -1
+
+
 def _median(numbers: Numbers) -> float:
     return sorted(numbers)[len(numbers) // 2]
 
@@ -117,9 +127,12 @@ AGGREGATIONS = {
     "bleu": _of_sentences(translation.bleu_counts, translation.bleu),
     "chrf": _of_sentences(translation.chrf_counts, translation.chrf),
     "chrf++": _of_sentences(partial(translation.chrf_counts, with_words=True), translation.chrf),
-    # These two are functions that tasks share. They are known by their names alone.
+    # The rest are functions that tasks share. They are known only by their names.
     "weighted_f1_score()": _of_labels(_labels, corpus.weighted_f1),
     "agg_inst_level_acc()": Aggregation(_true_and_all, of_sums=corpus.ratio),
+    "acc_ambig_agg()": Aggregation(_pair, of_sums=corpus.ratio, scores_one_line=False),
+    "acc_disambig_agg()": Aggregation(_pair, of_sums=corpus.ratio, scores_one_line=False),
+    RULER_MEAN: Aggregation(_unless_placeholder, of_sums=_mean_or_placeholder, scores_one_line=False),
 }
 _NOT_KNOWN = Aggregation(_one_number)
 

@@ -75,13 +75,21 @@ class ChoiceReading(NamedTuple):
         return _likeliest(likelihoods)
 
     def questions(self, lines: Lines) -> list[Question]:
-        # Lines with the same requests and target have the same choices, so one of them is read for all.
-        kinds = list(
-            zip(lines.request_codes(), lines.targets.codes, map(len, self._likelihoods(lines)), strict=True)
-        )
-        rows = dict(zip(kinds, range(len(kinds)), strict=True))
-        by_kind = {kind: self._question(lines, row, count=kind[2]) for kind, row in rows.items()}
-        return [by_kind[kind] or self._question_in_prompts(lines, row) for row, kind in enumerate(kinds)]
+        way = self[2:]  # They are the same for every metric.
+        if way not in lines.questions:
+            # Lines with the same requests and target have the same choices, so one of them is read for all.
+            counts = map(len, self._likelihoods(lines))
+            kinds = list(zip(lines.request_codes(), lines.targets.codes, counts, strict=True))
+            rows, indexes = (
+                dict(zip(kinds, range(len(kinds)), strict=True)),
+                list(map(_indexes, lines.targets.values)),
+            )
+            by_kind = {
+                kind: self._question(lines, row, indexes[kind[1]], kind[2]) for kind, row in rows.items()
+            }
+            questions = enumerate(map(by_kind.__getitem__, kinds))
+            lines.questions[way] = [each or self._question_in_prompts(lines, row) for row, each in questions]
+        return lines.questions[way]
 
     def _likelihoods(self, lines: Lines) -> list[list[float]]:
         """Of each line's choices. For `acc_mutual_info`, as many requests follow that have no prompt."""
@@ -98,7 +106,7 @@ class ChoiceReading(NamedTuple):
             pick if each.choices else None for pick, each in zip(_likeliest(per_unit), questions, strict=True)
         ]
 
-    def _question(self, lines: Lines, row: int, count: int) -> Question | None:
+    def _question(self, lines: Lines, row: int, indexes: list[int] | None, count: int) -> Question | None:
         """None if every request scores the target itself, after a prompt that holds the choice."""
         target, continuations = (
             lines.targets[row],
@@ -108,7 +116,6 @@ class ChoiceReading(NamedTuple):
             return None
         delimiter = self.task.target_delimiter if self.has_delimiter else ""
         choices = list(map(str.removeprefix, continuations, repeat(delimiter)))
-        indexes = _indexes(target)
         if (
             self.prefers_text
             and (kind := type(lines.field(row, self.task.config["doc_to_target"]))) is not int
@@ -141,7 +148,7 @@ def _likeliest(likelihoods: list[list[float]]) -> list[int]:
 def _indexes(target: str) -> list[int] | None:
     if target in ("False", "True"):
         return [int(target == "True")]
-    if re.fullmatch(r"-?\d{1,9}|\[-?\d[-\d, ]*]", target):
+    if re.fullmatch(r"-?\d{1,9}|\[-?\d{1,9}(, ?-?\d{1,9}){0,999}]", target):
         return list(map(int, target.strip("[]").split(",")))
     return None
 

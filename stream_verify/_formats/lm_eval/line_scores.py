@@ -19,13 +19,13 @@ Reading = Callable[[Lines], list[Any]]
 _PRINTED_PRECISION = 1e-7  # of the probabilities in a Brier score's value
 
 
-class _Unreadable(Enum):
+class Unreadable(Enum):
     LINE = "a line whose responses or requests have another shape than lm-eval gives them"
 
 
 _WHY_NOT_CHECKED = {
     UNKNOWN: "a regular expression or a text was given up on, because it would take too much time or memory",
-    _Unreadable.LINE: "the responses, or the task's options, are missing or not as lm-eval writes them",
+    Unreadable.LINE: "the responses, or the task's options, are missing or not as lm-eval writes them",
 }
 
 
@@ -110,5 +110,5 @@ def read_each(reading: Reading, lines: Lines) -> list[Any]:
         return reading(lines)
     except WRONG_SHAPE:
         if len(lines) == 1:
-            return [_Unreadable.LINE]
+            return [Unreadable.LINE]
     return [read_each(reading, lines.take([row]))[0] for row in range(len(lines))]

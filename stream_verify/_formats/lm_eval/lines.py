@@ -52,6 +52,9 @@ class Lines:
     def __init__(self, rows: Rows, numbers: Sequence[int]) -> None:
         self.rows = rows
         self.numbers = numbers  # of the lines in their file, or of the items in their array
+        self.questions: dict[
+            object, list[Any]
+        ] = {}  # what the scoring of choices has read, by way of reading
         self._decoded: dict[str, list[Any]] = {}
 
     def __len__(self) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from stream_verify._formats.lm_eval.aggregations import number
 from stream_verify._formats.lm_eval.choices import choice_check
 from stream_verify._formats.lm_eval.generation import generation_check
-from stream_verify._formats.lm_eval.line_scores import Check
+from stream_verify._formats.lm_eval.line_scores import Check, Unreadable
 from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._formats.patterns import Patterns
@@ -26,6 +26,8 @@ def metric_check(task: Task, metric: str, patterns: Patterns) -> Check | None:
         return choice_check(task, metric)
     if output_type == "generate_until":
         return generation_check(task, metric, patterns)
+    if output_type not in ("loglikelihood", "loglikelihood_rolling"):
+        return Check(metric, [lambda lines: [Unreadable.LINE] * len(lines)])
     # L21: one request, for the log-likelihood of the target after a prompt, or of a whole text.
     if output_type == "loglikelihood" and metric in _LIKELIHOOD_METRICS:
         return Check(metric, [partial(_part_of_response, _LIKELIHOOD_METRICS.index(metric))])

@@ -32,6 +32,7 @@ CONFIG = record(
     filter_list=optional(array_of(record(name=STRING, filter=optional(array_of(_OPTIONS), []))), []),
 )
 
+RULER_MEAN = "ruler.aggregate_metrics()"
 _DEFAULT_AGGREGATIONS = {
     **{name: name for name in ("perplexity", "bits_per_byte", "f1", "brier_score", "bypass")},
     **{name: name for name in ("bleu", "chrf", "chrf++", "ter")},
@@ -73,7 +74,8 @@ class Task(NamedTuple):
     @property
     def has_builtin_scoring(self) -> bool:
         """Otherwise a function or a class of the task's own computes each line's values."""
-        return self.config["process_results"] is None and self.config["doc_to_target"] is not None
+        is_class = self.config["doc_to_text"] is None and self.config["doc_to_target"] is None
+        return self.config["process_results"] is None and not is_class
 
     @property
     def target_delimiter(self) -> str:
@@ -96,7 +98,10 @@ class Task(NamedTuple):
         """The name of one of lm-eval's own, or else a function's name followed by `()`."""
         declared = self.entry(metric).get("aggregation")
         if function := function_name(declared):
-            return f"{function}()"
+            is_rulers = function == "aggregate_metrics" and "!= -1" in str(
+                declared
+            )  # The name is a common one.
+            return RULER_MEAN if is_rulers else f"{function}()"
         return str(declared or _DEFAULT_AGGREGATIONS.get(metric, "mean"))
 
     def direction(self, metric: str) -> Direction | None:

@@ -278,7 +278,7 @@ def aggregated(aggregation, values, claim, metric="m"):
     return run.claim(
         {
             "/configs/t/metric_list/0": entry,
-            "/configs/t/output_type": None,  # so that the lines' own values are not scored again
+            "/configs/t/process_results": "def score(): ...",  # The lines are not scored again.
             f"/results/t/{metric},none": claim,
             f"/results/t/{metric}_stderr,none": "N/A",
         }
@@ -318,6 +318,9 @@ def test_each_aggregation(verdict, aggregation, metric, values, expected):
     [
         ("def weighted_f1_score(items):\n ...", [[0, 0], [0, 1], [1, 1], [2, 1]], 11 / 24),
         ("<function agg_inst_level_acc at 0x7f00>", [[True, False], [True]], 2 / 3),
+        ("def acc_ambig_agg(results):\n ...", [[1, 1], [0, 1], [0, 0]], 1 / 2),
+        ("def aggregate_metrics(values):\n [x for x in values if x != -1]", [1, -1, 0.5], 3 / 4),
+        ("def aggregate_metrics(values):\n [x for x in values if x != -1]", [-1, -1], -1),
     ],
 )
 def test_an_aggregation_that_is_known_by_its_functions_name(verdict, function, values, expected):
@@ -350,8 +353,7 @@ def test_an_unsorted_median_is_excused_only_in_old_releases(verdict):
 
 
 def test_an_accuracy_outside_0_to_1(verdict):
-    own_code = {"/configs/t/process_results": "def score(): ..."}
-    assert verdict(aggregated("mean", [5, 5], 5, "acc").claim(own_code)).warnings == ["ACCURACY_OUT_OF_RANGE"]
+    assert verdict(aggregated("mean", [5, 5], 5, "acc")).warnings == ["ACCURACY_OUT_OF_RANGE"]
 
 
 def test_an_infinite_mean_has_no_standard_error(verdict):
@@ -384,7 +386,7 @@ def test_single_precision_is_only_a_warning(verdict):
         ("bleu", [1, 2], {}, "not one that"),
         ("matthews_corrcoef", [[0.5, 1]], {}, "not one that"),
         ("bypass", [1, 2], {}, "placeholder"),
-        ("def f(items):\n  return 2", [1, 2], {}, "never run"),
+        ("def aggregate_metrics(items):\n  return 2", [1, 2], {}, "never run"),
         ("mean", [1, [2]], {}, "not one that"),
         ("f1", [[2, 2]], {}, "not one that"),
         ("median", [3, 2, 4], BEFORE_0_4_12, "unsorted"),

@@ -309,6 +309,14 @@ def test_a_line_that_cannot_be_read_does_not_hide_the_others(verdict):
     assert (allowed.runs["t"].scores_checked, allowed.runs["t"].scores_unchecked) == (2, 4)
 
 
+@pytest.mark.parametrize(
+    ("member", "code"), [("doc_to_target", "SCORE_UNEXPLAINED"), ("output_type", "LINE_NOT_CHECKED")]
+)
+def test_deleting_a_member_of_the_config_gives_no_clean_pass(verdict, member, code):
+    run = Run(t=[line | {"acc": 1.0} for line in choices()]).claim({f"/configs/t/{member}": GONE})
+    assert verdict(run).findings[0].code == code
+
+
 def test_the_scores_of_a_tasks_own_code_are_taken_as_recorded(verdict):
     found = verdict(Run(config={"process_results": "def score(): ..."}, t=choices(3)))
     assert "3 of 3 scores" in found.finding("SCORES_NOT_CHECKED").message
