@@ -6,8 +6,8 @@ import math
 from array import array
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
-from itertools import combinations
-from operator import mul
+from itertools import combinations, repeat
+from operator import lt, mul, sub
 from typing import NamedTuple, TypeVar
 
 from stream_verify._engine.table.scores import Scores
@@ -17,6 +17,7 @@ from stream_verify._runs.significance import ROUNDING, holm, paired_test, sign_t
 from stream_verify._runs.statistics import total
 
 ALPHA = 0.05  # the chance, in each column, that any model is ranked below one that is no better
+_MANY_MOVES = 40  # With so many, the least p-value that `paired_test` allows is too small to matter.
 _Name = TypeVar("_Name", bound=Hashable)
 _SignTest = Callable[[int, int], float]
 
@@ -72,7 +73,10 @@ def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
         falls, rises = (moved & first.values).bit_count(), (moved & second.values).bit_count()
         p = _exact_p(falls, rises, exact_test)
         return _Gain((rises - falls) / cases, p, cases, falls, rises, (falls + rises) / cases**2, 1 / cases)
-    sample = differences.of_means(first.numbers(), second.numbers(), first.clusters or second.clusters)
+    old, new, clusters = first.numbers(), second.numbers(), first.clusters or second.clusters
+    if not clusters and (gain := _gain_of_many_moves(list(map(sub, new, old)))):
+        return gain
+    sample = differences.of_means(old, new, clusters)
     test = paired_test(sample)
     totals = list(map(mul, sample.values, sample.weights)) if sample.weights else sample.values
     step = max(map(abs, totals)) / cases if test.is_exact else math.nan
@@ -80,6 +84,18 @@ def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
     return _Gain(
         test.difference, p, test.units, test.falls, test.rises, (math.hypot(*totals) / cases) ** 2, step
     )
+
+
+def _gain_of_many_moves(moves: list[float]) -> _Gain | None:
+    """Where many cases moved, and by unequal steps, `paired_test` is Student's t, which two sums give."""
+    cases, still = len(moves), moves.count(0)
+    length, longest = math.hypot(*moves), max(max(moves), -min(moves))
+    if cases - still < _MANY_MOVES or math.isclose(length, longest * math.sqrt(cases - still)):
+        return None
+    difference, squares = sum(moves) / cases, (length / cases) ** 2
+    falls = sum(map(lt, moves, repeat(0.0)))
+    p = _student_p(difference, squares, cases)
+    return _Gain(difference, p, cases, falls, cases - still - falls, squares, math.nan)
 
 
 def _exact_p(falls: int, rises: int, exact_test: _SignTest) -> float:
@@ -104,11 +120,13 @@ def _test(
     if all(math.isclose(step, steps[0], rel_tol=ROUNDING) for step in steps):
         return difference, _exact_p(falls, rises, exact_test)
     units = sum(gain.units for gain, _ in parts)
-    spread = total([gain.squares * share**2 for gain, share in parts]) - difference**2 / units
-    p = (
-        student_tail(abs(difference) / math.sqrt(spread * units / (units - 1)), units - 1)
-        if spread > 0
-        else 0.0
-    )
+    p = _student_p(difference, total([gain.squares * share**2 for gain, share in parts]), units)
     # Where few units moved, t can claim more than tossing a coin for each could.
     return difference, max(p, 0.5 ** (falls + rises))
+
+
+def _student_p(difference: float, squares: float, units: int) -> float:
+    spread = squares - difference**2 / units
+    if spread <= 0:
+        return 0.0
+    return student_tail(abs(difference) / math.sqrt(spread * units / (units - 1)), units - 1)

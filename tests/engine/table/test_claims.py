@@ -407,6 +407,8 @@ def test_files_that_cannot_be_read(check):
         check("1," * 3000 + "\n1" * 50)
     with pytest.raises(EvidenceError, match="cells"):
         check("<table><td colspan=999 rowspan=999>1")
+    with pytest.raises(EvidenceError, match="marks"):
+        check("|1" * 80_000)
     with pytest.raises(UsageError, match="limit"):
         check("\n" * 2**21)
     with pytest.raises(UsageError, match="Huge"):

@@ -13,6 +13,7 @@ from stream_verify._core.findings import refuse_past
 from stream_verify._engine.table.claims.log import ClaimLog
 from stream_verify._engine.table.claims.sheets import CELLS, Row, Sheet, plain
 
+_MOST_MARKS = 75_000  # The parser keeps over a kilobyte for each, before any cell can be counted.
 _FRONT_MATTER = re.compile(r"---[ \t]*\n.*?\n---[ \t]*\n", re.DOTALL)
 _NUMBER_BETWEEN_PIPES = re.compile(r"\|[\s*_]*[-+]?\d[\d.,]*[\s*_%]*(\||±|$)", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^[^\]]{1,40}\]")
@@ -25,6 +26,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6", "summary", "caption")
 
 def read_markdown(text: str, log: ClaimLog) -> list[Sheet]:
     text = text.replace("\r\n", "\n")
+    refuse_past(_MOST_MARKS, sum(map(text.count, "\n|*_`[<>")), "lines and marks of Markdown", log.file)
     if front_matter := _FRONT_MATTER.match(text):
         if "model-index" in front_matter[0]:
             message = "the results under model-index in the front matter were not checked"
