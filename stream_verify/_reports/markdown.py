@@ -93,7 +93,9 @@ def condition_lines(gates: Sequence[Gate]) -> Iterator[str]:
 
 
 def finding_lines(title: str, result: Result) -> Iterator[str]:
-    yield from table_lines(title, ("finding", "where", "what", "what to do"), map(_finding_cells, result.findings))
+    yield from table_lines(
+        title, ("finding", "where", "what", "what to do"), map(_finding_cells, result.findings)
+    )
     if omitted := wording.omitted(result):
         yield from ("", omitted)
 

@@ -10,7 +10,8 @@ from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, finite
 from stream_verify._core.types import is_number
 from stream_verify._engine.table.records import Figure, Interval
 from stream_verify._runs import differences, statistics
-from stream_verify._runs.significance import figure_interval
+from stream_verify._runs.distributions import normal_critical_value
+from stream_verify._runs.significance import LEVEL, figure_interval
 
 _LARGEST = 1e100  # Past this, the squares in a test could overflow.
 
@@ -49,17 +50,21 @@ def interval_of(figure: Figure, values: CaseValues, numbers: Sequence[float] | N
 def interval_of_mean(parts: Sequence[tuple[Figure, float]]) -> Interval | None:
     """For figures of different tasks, each with its share in the mean. None if one has no interval.
 
-    The distances to each end add up as independent errors do. Unlike a sum of standard errors, this is not
-    zero for a task in which every case has the same value.
+    The distances to each end add up as independent errors do. Unlike a sum of standard errors, that is not
+    zero for a task in which every case has the same value. It is too short on the side where many small
+    tasks lie near a bound, so each side is at least what the standard errors give.
     """
-    centre, below, above = 0.0, [], []
+    centre, below, above, errors = 0.0, [], [], []
     for figure, share in parts:
         if figure.interval is None:
             return None
         centre += share * figure.value
         below.append(share * (figure.value - figure.interval[0]))
         above.append(share * (figure.interval[1] - figure.value))
-    return centre - math.hypot(*below), centre + math.hypot(*above)
+        errors.append(share * (figure.standard_error or 0.0))
+    margin = normal_critical_value(LEVEL) * math.hypot(*errors)
+    down, up = (min(max(math.hypot(*side), margin), sum(side)) for side in (below, above))
+    return centre - down, centre + up
 
 
 def figure_of_runs(figures: Sequence[Figure]) -> Figure:

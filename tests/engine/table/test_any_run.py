@@ -147,6 +147,12 @@ def test_a_group_weighs_its_tasks_through_the_groups_between():
     assert (figure.cases, figure.interval[0] < 0.375 < figure.interval[1]) == (30, True)
 
 
+def test_the_interval_of_an_average_of_many_small_tasks_is_wide_enough_on_both_sides():
+    (model,) = grid(tuple(run("a", [1] * 18 + [0] * 2, f"t{number}") for number in range(50))).models
+    margin = 1.96 * (0.9 * 0.1 / 1000) ** 0.5
+    assert model.interval[0] <= 0.9 - margin < 0.9 + margin <= model.interval[1] < 0.93
+
+
 def test_a_group_without_its_weak_task_has_no_rank():
     def handoff(model, *names):
         tasks = [run(model, [name == "easy"] * 10, name) for name in names]
