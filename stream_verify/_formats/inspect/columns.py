@@ -114,6 +114,8 @@ def _scores_of(scores: dict[str, Scores], scorer: str) -> Scores:
 
 def align(keys: Column, values: list[Any], wanted: Column, absent: Any) -> list[Any]:
     """For each of the keys `wanted`, the value that has that key, or else `absent`. `keys` are distinct."""
+    if keys == wanted:
+        return values
     known = Dictionary()
     known.add_rows(keys)
     indexes = known.add_rows(wanted)

@@ -35,7 +35,8 @@ def _check_summaries(log: Log, findings: Findings) -> None:
     other = samples.errored ^ {row_of[index] for index in summaries.errored if is_last[index]}
     counting = Column(is_last)
     for scorer in samples.scores | summaries.scores:
-        ours, theirs = samples.scores.get(scorer, Scores()), summaries.scores.get(scorer, Scores())
+        # A scorer's summaries are not needed after this.
+        ours, theirs = samples.scores.get(scorer, Scores()), summaries.scores.pop(scorer, Scores())
         last = counting.take(theirs.rows).nonzero_rows()
         rows, values = row_of.take(theirs.rows.take(last)), last.pick(theirs.values.tolist())
         other.update(rows.take(first_rows_not_in(rows, ours.rows)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from stream_verify._core.findings import Findings
-from stream_verify._core.text import brief_json, count_of, name_some, quote
+from stream_verify._core.text import Pointer, brief_json, count_of, name_some, quote
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.case_values import ResultValues
 from stream_verify._formats.inspect.columns import Scores
@@ -28,13 +28,9 @@ def check_results(log: Log, metrics: MetricVerdicts, findings: Findings) -> None
     verdicts = {path: Verdict(Status.NOT_CHECKED, path, no_samples) for path in claims}
     facts: dict[str, dict[str, Any]] = {}  # members of `MetricFacts`, by the metric's name
     for view in _views(log) if log.samples else ():
-        recomputation, found = _recompute(log, view, findings)
-        verdicts |= {verdict.path: verdict for verdict in found}
-        for result in view.results:
-            items = recomputation.items_of(result.key)
-            agreeing = [each for each in result.claims if verdicts[each.figure.path].status is Status.AGREES]
-            facts |= ResultValues(items, recomputation.reducer, result.claims).facts(agreeing)
-            _report_odd_values(agreeing, items, findings)
+        found, of_cases = _check_view(log, view, findings)
+        verdicts |= found
+        facts |= of_cases
 
     cause = _likely_cause(log) if any(verdict.status is Status.WRONG for verdict in verdicts.values()) else ""
     for path, verdict in verdicts.items():
@@ -43,6 +39,21 @@ def check_results(log: Log, metrics: MetricVerdicts, findings: Findings) -> None
             _report_figure(claim, verdict, cause, known | facts.get(claim.name, {}), metrics)
         else:
             _report_count_or_reduction(verdict, cause, metrics, findings)
+
+
+def _check_view(log: Log, view: View, findings: Findings) -> tuple[dict[Pointer, Verdict], dict[str, Any]]:
+    """The verdicts and the metrics' facts. Only one view's items are in memory at a time."""
+    recomputation, found = _recompute(log, view, findings)
+    for reduction in view.reductions:
+        del log.tables.reduced[reduction.path]
+    verdicts = {verdict.path: verdict for verdict in found}
+    facts: dict[str, dict[str, Any]] = {}
+    for result in view.results:
+        items = recomputation.items_of(result.key)
+        agreeing = [each for each in result.claims if verdicts[each.figure.path].status is Status.AGREES]
+        facts |= ResultValues(items, recomputation.reducer, result.claims).facts(agreeing)
+        _report_odd_values(agreeing, items, findings)
+    return verdicts, facts
 
 
 def _views(log: Log) -> list[View]:
