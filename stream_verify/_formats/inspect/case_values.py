@@ -45,6 +45,7 @@ class ResultValues:
     def __init__(self, items: Items, reducer: Reducer | None, claims: list[Claim]) -> None:
         self._items, self._reducer, self._claims = items, reducer or MEAN, claims
         self._builder = items.epochs.log.tables.builder
+        self._has_epochs = self._builder.planned_attempts > 1 or len(self._builder) > len(self._builder.order)
         metadata = items.epochs.log.tables.metadata
         keys = (claim.formula.innermost.arguments.get("cluster") for claim in claims if claim.formula)
         self._clusters = next((metadata[key].clusters for key in keys if key in metadata), None)
@@ -107,7 +108,7 @@ class ResultValues:
         options: dict[str, Any] = (
             {} if is_share else {"aggregate": statistics.total, "weighs_attempts": False}
         )
-        if not (is_share or items.epochs.is_reduced):
+        if self._has_epochs and not (is_share or items.epochs.is_reduced):
             options["reduce"] = statistics.total
         values = self._add(claim.name, items, hits, decides_passing=False, **options)
         return values._replace(category_of=claim.name.removesuffix(claim.figure.name))
@@ -161,9 +162,7 @@ class ResultValues:
         **options: Any,
     ) -> CaseValues:
         builder, rows, missing_cases = self._builder, items.attempts.rows, self._builder.missing_cases
-        options.setdefault(
-            "weighs_attempts", not items.epochs.is_reduced and len(builder) > len(builder.order)
-        )
+        options.setdefault("weighs_attempts", self._has_epochs and not items.epochs.is_reduced)
         if group:
             options["scope"] = group.rows
             builder.missing_cases += group.unplaced_cases

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from stream_verify._core.findings import refuse_past
@@ -137,6 +138,7 @@ class Declarations:
         # Without `group`, a custom metric can return values under any names, such as `mean`.
         custom_options = {options for _, options in custom} if self.may_lack_groups else set()
         uses = Counter(call for call, each in zip(calls, result.figures, strict=True) if each.name == call[0])
+        formula_of = cache(_formula)
         without_figure = (call for call in built_in if call[0] in _ONE_VALUE and call not in uses)
 
         for call, figure in zip(calls, result.figures, strict=True):
@@ -145,10 +147,10 @@ class Declarations:
                 is_custom |= uses[call] > 1 and call[1] in custom_options
             else:
                 is_custom = (unqualified(call[0]), call[1]) in custom or call[1] in custom_options
-            formula, reason = (None, "it is a custom metric") if is_custom else _formula(call)
+            formula, reason = (None, "it is a custom metric") if is_custom else formula_of(call)
             is_declared = is_custom or call in built_in
             if not (formula or is_declared) and (renamed := next(without_figure, None)):
-                call, (formula, reason) = renamed, _formula(renamed)
+                call, (formula, reason) = renamed, formula_of(renamed)
             name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)
             yield Claim(figure, self._unique(name), call, formula, reason, is_declared, positions.get(call))
 
