@@ -24,13 +24,17 @@ def orjson_loads(path: str) -> None:
             orjson.loads(file.read())
 
 
-def mean_of_lines(path: str) -> None:
+def mean_of_lines(path: str, field: str = "acc") -> None:
     import json
 
     if path.endswith(".jsonl"):
         with open(path, encoding="utf-8") as file:
-            values = [json.loads(line)["acc"] for line in file]
+            values = [json.loads(line)[field] for line in file]
         print(sum(values) / len(values))
+
+
+def mean_of_matches(path: str) -> None:
+    mean_of_lines(path, "exact_match")
 
 
 def zip_loads(path: str) -> None:

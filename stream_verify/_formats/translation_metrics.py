@@ -10,6 +10,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 
 _BLEU_ORDERS = range(1, 5)
 _CHARACTER_ORDERS, _WORD_ORDERS = range(1, 7), range(1, 3)
@@ -68,7 +69,8 @@ def _overlap(reference: Sequence[str], prediction: Sequence[str], order: int) ->
         Counter(zip(*(units[start:] for start in range(order)), strict=False))
         for units in (reference, prediction)
     )
-    return predicted.total(), referenced.total(), (predicted & referenced).total()
+    matches = sum(map(min, predicted.values(), map(referenced.get, predicted, repeat(0))))
+    return predicted.total(), referenced.total(), matches
 
 
 def _bleu_words(text: str) -> list[str]:
