@@ -4,7 +4,6 @@ from stream_verify._scan.portable.cell_hashes import digest_cells as digest_cell
 from stream_verify._scan.portable.cell_hashes import hash_indented as hash_indented
 from stream_verify._scan.portable.table import Column as Column
 from stream_verify._scan.portable.table import Dictionary as Dictionary
-from stream_verify._scan.portable.table import pack_numbers as pack_numbers
 from stream_verify._scan.portable.table import summarize_numbers as summarize_numbers
 from stream_verify._scan.portable.table import unquote_strings as unquote_strings
 from stream_verify._scan.shape import FlatNode

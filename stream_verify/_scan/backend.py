@@ -9,7 +9,6 @@ __all__ = [
     "digest_cells",
     "hash_indented",
     "native",
-    "pack_numbers",
     "scanner_name",
     "summarize_numbers",
     "unquote_strings",
@@ -34,7 +33,6 @@ if scanner_name() == "native" and not TYPE_CHECKING:
         Dictionary,
         digest_cells,
         hash_indented,
-        pack_numbers,
         summarize_numbers,
         unquote_strings,
     )
@@ -43,7 +41,6 @@ else:
     from stream_verify._scan.portable.table import (
         Column,
         Dictionary,
-        pack_numbers,
         summarize_numbers,
         unquote_strings,
     )

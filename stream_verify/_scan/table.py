@@ -7,7 +7,6 @@ times, so Python judges each distinct one once, and the rows are walked in C.
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -16,7 +15,6 @@ from stream_verify._scan.backend import (
     Dictionary,
     digest_cells,
     hash_indented,
-    pack_numbers,
     summarize_numbers,
 )
 from stream_verify._scan.values import decode_column
@@ -29,7 +27,6 @@ __all__ = [
     "digest_cells",
     "first_rows_not_in",
     "hash_indented",
-    "numbers_of",
     "ranks",
     "repeated_rows",
     "rows_below",
@@ -76,12 +73,6 @@ class Groups:
     def rows_where(self, holds: Callable[..., object]) -> Column:
         """The rows of whose cells `holds` is true. It is called once for each group."""
         return Column(map(bool, map(holds, *self.columns))).take(self.codes).nonzero_rows()
-
-
-def numbers_of(column: bytes) -> array[float] | None:
-    """A batch's column as floats. None unless each cell is a number, and not spelled `NaN` or `Infinity`."""
-    packed = pack_numbers(column)
-    return None if packed is None else array("d", packed)
 
 
 def ranks(dictionary: Dictionary) -> Column:

@@ -10,7 +10,6 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stream_verify._scan.portable import cell_hashes as portable
-from stream_verify._scan.table import numbers_of
 
 native = pytest.importorskip("stream_verify._scan._native")
 
@@ -91,9 +90,3 @@ def test_malformed_cells_are_read_within_their_bounds(pieces):
         assert len(native.digest_cells(data)) == 32 * (data.count(b"\n") + 1)
     with contextlib.suppress(ValueError):
         assert len(native.hash_indented(data, hashlib.sha256)) == data.count(b"\n") + 1
-
-
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(2**70), 2**70), min_size=1))
-def test_numbers_are_read_as_python_reads_them(numbers):
-    assert repr(numbers_of(column_of(numbers)).tolist()) == repr(list(map(float, numbers)))
-    assert [numbers_of(column_of(numbers) + end) for end in (b"\n", b"\nNaN", b"\ntrue")] == [None] * 3

@@ -44,7 +44,7 @@ def test_repeated_calls_leak_nothing():
         for _ in range(rounds):
             table_model.exercise(native, b'a\n"b"\na')
             cells = b'{"b":[1.5,"%b\\n"],"a":{}}\n2' % (b"x" * 20_000)
-            native.hash_indented(cells, hashlib.sha256), native.digest_cells(cells), native.pack_numbers(b"1")
+            native.hash_indented(cells, hashlib.sha256), native.digest_cells(cells)
             model.feed(model.native(model.Setting(model.ABRIDGED)), [b'{"l": [%b]}' % cells[:-2]])
         gc.collect()
         resident_pages = int(Path("/proc/self/statm").read_text().split()[1])

@@ -36,26 +36,6 @@ PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
     return PyErr_Occurred() ? NULL : Py_BuildValue("(ddd)", least, greatest, total);
 }
 
-PyObject *pack_numbers(PyObject *Py_UNUSED(module), PyObject *column)
-{
-    const char *p = PyBytes_AsString(column); /* It ends in NUL. */
-    if (p == NULL)
-        return NULL;
-    Buffer numbers = {0};
-    bool is_number;
-    do {
-        is_number = is_digit((Byte)p[*p == '-']);
-        double number = is_number ? read_number(&p) : 0;
-        buffer_append(&numbers, &number, sizeof number);
-    } while (is_number && *p++ == '\n');
-    PyObject *packed = PyErr_Occurred()        ? NULL
-                       : numbers.out_of_memory ? PyErr_NoMemory()
-                       : !is_number            ? Py_NewRef(Py_None)
-                                               : PyBytes_FromStringAndSize((char *)numbers.data, (Py_ssize_t)numbers.length);
-    free(numbers.data);
-    return packed;
-}
-
 PyObject *unquote_strings(PyObject *Py_UNUSED(module), PyObject *column)
 {
     const Byte *p = (const Byte *)PyBytes_AsString(column);

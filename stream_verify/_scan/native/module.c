@@ -47,7 +47,6 @@ static PyObject *return_free_memory(PyObject *Py_UNUSED(module), PyObject *Py_UN
 static PyMethodDef functions[] = {
     {"digest_cells", digest_cells, METH_VARARGS, NULL},
     {"hash_indented", hash_indented, METH_VARARGS, NULL},
-    {"pack_numbers", pack_numbers, METH_O, NULL},
     {"return_free_memory", return_free_memory, METH_NOARGS, NULL},
     {"summarize_numbers", summarize_numbers, METH_O, NULL},
     {"unquote_strings", unquote_strings, METH_O, NULL},

@@ -12,7 +12,6 @@ INTERNAL extern PyTypeObject *column_type;
 
 INTERNAL PyObject *digest_cells(PyObject *module, PyObject *columns);
 INTERNAL PyObject *hash_indented(PyObject *module, PyObject *arguments);
-INTERNAL PyObject *pack_numbers(PyObject *module, PyObject *column);
 INTERNAL PyObject *summarize_numbers(PyObject *module, PyObject *column);
 INTERNAL PyObject *unquote_strings(PyObject *module, PyObject *column);
 

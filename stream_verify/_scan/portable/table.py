@@ -145,19 +145,12 @@ class Dictionary:
         return Column(sorted(range(len(self)), key=self._strings.__getitem__))
 
 
-def pack_numbers(column: bytes, /) -> bytes | None:
-    """A batch's column as the bytes of an `array("d")`. None unless each cell is a number in digits."""
+def summarize_numbers(column: bytes, /) -> tuple[float, float, float] | None:
+    """The least, greatest and sum of a batch's column, as floats. None unless each cell is a number."""
     cells = column.split(b"\n")
     if not all(cell.removeprefix(b"-")[:1].isdigit() for cell in cells):
         return None
-    return array("d", map(float, cells)).tobytes()
-
-
-def summarize_numbers(column: bytes, /) -> tuple[float, float, float] | None:
-    """The least, greatest and sum of a batch's column, as floats. None unless each cell is a number."""
-    if (packed := pack_numbers(column)) is None:
-        return None
-    numbers = array("d", packed)
+    numbers = list(map(float, cells))
     return min(numbers), max(numbers), reduce(add, numbers)
 
 
