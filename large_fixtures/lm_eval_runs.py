@@ -23,6 +23,10 @@ _SYLLABLES = "ra ti on me ka lu pre st en or di vo an ex sh qu ic el"
 _WORDS = _COMMON.split() * 300 + list(map("".join, product(_SYLLABLES.split(), repeat=3)))
 
 _IGNORED = [",", r"\$", "(?s).*#### ", r"\.$"]
+_PATTERNS: dict[str, Json] = {
+    "strict-match": {"regex_pattern": r"#### (\-?[0-9\.\,]+)"},
+    "flexible-extract": {"regex_pattern": "(-?[$0-9.,]{2,})|(-?[0-9]+)", "group_select": -1},
+}
 # The scoring of GSM8K: two filters, and a match that ignores some characters
 WORD_PROBLEMS: Json = {
     "num_fewshot": 5,
@@ -32,10 +36,7 @@ WORD_PROBLEMS: Json = {
     ],
     "filter_list": [
         {"name": name, "filter": [{"function": "regex", **options}, {"function": "take_first"}]}
-        for name, options in {
-            "strict-match": {"regex_pattern": r"#### (\-?[0-9\.\,]+)"},
-            "flexible-extract": {"regex_pattern": "(-?[$0-9.,]{2,})|(-?[0-9]+)", "group_select": -1},
-        }.items()
+        for name, options in _PATTERNS.items()
     ],
 }
 
