@@ -43,6 +43,10 @@ def logs_in(listing: Listing, names: Iterable[str], *, by_suffix: bool) -> Itera
     for name in names:
         if is_litter(name) or (by_suffix and not name.lower().endswith((".eval", ".json"))):
             continue
+        if name.lower().endswith(
+            ".jsonl"
+        ):  # No log is JSON Lines, and another tool's run can have thousands.
+            continue
         try:
             if _holds_log(listing, name):
                 yield Detected(name, merged=_merged_shards(listing, name) if listing.in_batch else ())
