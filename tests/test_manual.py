@@ -80,7 +80,7 @@ def test_the_list_of_codes_is_what_explain_prints(command):
 
 
 def test_every_condition_is_described():
-    assert [item.flag for item in CONDITIONS.values() if f"`{item.flag}" not in CI_PAGE.read_text()] == []
+    assert [item.name for item in CONDITIONS.values() if f"`{item.label}" not in CI_PAGE.read_text()] == []
 
 
 def test_ci_runs_the_readmes_test_command():
@@ -91,5 +91,6 @@ def test_ci_runs_the_readmes_test_command():
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / (path or page.name)
-        headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+        assert target.exists(), path
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text() if anchor else "")
         assert anchor in ["", *(re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings)]

@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, pairwise
+from operator import sub
 from typing import TYPE_CHECKING, Any
 
 from blake3 import blake3
@@ -26,7 +27,7 @@ from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._runs import statistics
 from stream_verify._runs.case_table import CaseTable, Scoring
 from stream_verify._runs.judging import judged, named_run
-from stream_verify._runs.order import Order
+from stream_verify._runs.order import Order, first_rows, numbers_at
 from stream_verify._runs.texts import cut_short
 from stream_verify._scan.table import Column, Dictionary
 
@@ -152,9 +153,9 @@ class RunBuilder:
             name, places, None, aggregate, planned, planned - len(rows), is_share, scope=in_scope
         )
         if numbers is not None:
-            ordered = array("d", map(numbers.__getitem__, by_case))
+            ordered = numbers_at(numbers, by_case)
             if reduced is not None:
-                values = array("d", map(reduced.__getitem__, map(by_case.__getitem__, starts[:-1])))
+                values = numbers_at(reduced, first_rows(by_case, starts))
             elif reduce is statistics.mean and len(ordered) == len(places):
                 values = ordered
             else:
@@ -170,9 +171,7 @@ class RunBuilder:
         elif result.unscored:
             result = result._replace(bounds=self._bounds(result))
         if sums:  # A case adds the cells of its first attempt.
-            result = result._replace(
-                sums=sums._replace(cells=_cells_at(sums, map(by_case.__getitem__, starts[:-1])))
-            )
+            result = result._replace(sums=sums._replace(cells=_cells_at(sums, first_rows(by_case, starts))))
         if clusters is not None:
             result = result._replace(clusters=self._clusters_by_case(clusters))
         return result
@@ -193,12 +192,15 @@ class RunBuilder:
     def _clusters_by_case(self, by_row: Sequence[int]) -> Sequence[int]:
         """Thousands of scorers can share one column, which is then converted once."""
         if id(by_row) not in self._clusters:
-            self._clusters[id(by_row)] = by_row, array("I", map(by_row.__getitem__, self.order.first_rows()))
+            self._clusters[id(by_row)] = (
+                by_row,
+                array("I", map(by_row.__getitem__, first_rows(self.order.rows, self.order.starts))),
+            )
         return self._clusters[id(by_row)][1]
 
     @cached_property
     def _all_planned(self) -> int:
-        sizes = Counter(stop - start for start, stop in pairwise(self.order.starts))
+        sizes = Counter(map(sub, self.order.starts[1:], self.order.starts))
         return sum(max(size, self.planned_attempts) * cases for size, cases in sizes.items())
 
     def _planned(self, places: Sequence[int] | None) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import compress, pairwise, repeat
 from operator import ne
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from blake3 import blake3
 
@@ -25,11 +25,9 @@ from stream_verify._core.cases import (
     json_texts,
 )
 from stream_verify._core.runs import MetricFacts
+from stream_verify._runs.order import Order, cells_at, first_rows
 from stream_verify._runs.texts import Strings, TextFile
 from stream_verify._scan.table import Dictionary
-
-if TYPE_CHECKING:
-    from stream_verify._runs.order import Order
 
 # The state of an attempt. A case has the highest of its attempts' states.
 _STATUSES = ("passed", "unscored", "failed", "error")
@@ -90,10 +88,12 @@ class CaseTable(Cases):
         self._rows, self._starts, self._are_integers = order.rows, order.starts, order.are_integers
         self._planned_attempts, self._missing_cases = attempts, missing_cases
         self._attempt_numbers = attempt_numbers if len(order.rows) > len(order) or attempts > 1 else None
-        for start in range(0, len(order), PAGE_CASES // 16):
-            self._ids.extend(
-                list(map(ids.__getitem__, order.id_codes.slice(start, start + PAGE_CASES // 16)))
-            )
+        for start in range(0, len(order), PAGE_CASES):
+            codes = order.id_codes.slice(start, start + PAGE_CASES)
+            # Long IDs go one by one, so that there is never a third copy of many.
+            is_long = ids.total_length(codes) > PAGE_BYTES
+            for some in zip(codes) if is_long else [codes]:
+                self._ids.extend(list(map(ids.__getitem__, some)))
 
     def keep_digests(self, digests: Mapping[str, bytearray]) -> str | None:
         """Turn each row's digests into each case's, and return the `question_set`."""
@@ -116,17 +116,14 @@ class CaseTable(Cases):
 
     def _by_case(self, by_row: bytearray) -> bytes:
         """A case's digest is its attempts' if they all have the same, and else a digest of theirs."""
-        width, content = len(by_row) // len(self._rows), bytes(by_row)
-        by_case = bytearray()
+        width, by_case = len(by_row) // len(self._rows), bytearray()
         for places in self._page_ranges():
             starts = self._starts[places.start : places.stop + 1]
-            digests = [content[row * width : (row + 1) * width] for row in self._rows[starts[0] : starts[-1]]]
-            if len(digests) > len(places):
-                sets = (sorted(set(digests[a - starts[0] : b - starts[0]])) for a, b in pairwise(starts))
-                digests = [
-                    each[0] if len(each) == 1 else blake3(b"".join(each)).digest(width) for each in sets
-                ]
-            by_case += b"".join(digests)
+            page = cells_at(by_row, width, self._rows[starts[0] : starts[-1]])
+            if len(page) > width * len(places):
+                ends = ((start - starts[0]) * width for start in starts)
+                page = b"".join(_one_digest(page[start:stop], width) for start, stop in pairwise(ends))
+            by_case += page
         return bytes(by_case)
 
     def case_set(self, recorded_hashes: bytearray) -> str | None:
@@ -135,9 +132,9 @@ class CaseTable(Cases):
             texts = self._ids.decoded(places)
             yield texts if self._are_integers else json_texts(texts)
             if recorded_hashes:
-                rows = map(self._rows.__getitem__, self._starts[places.start : places.stop])
-                size = _RECORDED_HASH_BYTES
-                yield [f'"{recorded_hashes[row * size : (row + 1) * size].hex()}"' for row in rows]
+                rows = first_rows(self._rows, self._starts[places.start : places.stop + 1])
+                digits = cells_at(recorded_hashes, _RECORDED_HASH_BYTES, rows).hex(" ", _RECORDED_HASH_BYTES)
+                yield ('"' + digits.replace(" ", '" "') + '"').split()
 
         return case_set_of(map(key_columns, self._page_ranges()))
 
@@ -159,7 +156,7 @@ class CaseTable(Cases):
             states[row] = _ERROR if lacks_value[row] else states[row]
         self._states = bytes(map(states.__getitem__, self._rows))
 
-        alike = Counter(self._states[start:stop] for start, stop in pairwise(self._starts))
+        alike = Counter(map(self._states.__getitem__, map(slice, self._starts, self._starts[1:])))
         scored = {states: states.count(_PASSED) + states.count(_FAILED) for states in alike}
         passed = sum(cases for states, cases in alike.items() if self._attempts_not_passed(states) == 0)
         resolved = bool(deciding) and passed == len(self) + self._missing_cases > 0
@@ -251,3 +248,8 @@ class CaseTable(Cases):
             stop = max(start + 1, min(start + PAGE_CASES, fitting))
             yield range(start, stop)
             start = stop
+
+
+def _one_digest(digests: bytes, width: int) -> bytes:
+    distinct = sorted({digests[start : start + width] for start in range(0, len(digests), width)})
+    return distinct[0] if len(distinct) == 1 else blake3(b"".join(distinct)).digest(width)

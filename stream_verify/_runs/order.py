@@ -23,17 +23,16 @@ class Order:
             codes = codes.take(counts.take(codes).nonzero_rows())
         self.id_codes = _by_value(ids, codes) if are_integers else codes  # by place
         self._place_of_row = self.id_codes.first_rows().take(case_codes)
-        self.rows = array("I", self._place_of_row.sorted_rows())  # in order of case
-        self.starts = array("I", accumulate(counts.take(self.id_codes), initial=0))  # in `rows`, by place
+        # Ranges stand for the commonest orders, since they cost neither memory nor a step for each row.
+        self.rows: Sequence[int] = range(len(case_codes))  # in order of case
+        if self._place_of_row.descending_rows():
+            self.rows = array("I", self._place_of_row.sorted_rows())
+        self.starts: Sequence[int] = range(len(used) + 1)  # in `rows`, by place
+        if len(case_codes) > len(used):
+            self.starts = array("I", accumulate(counts.take(self.id_codes), initial=0))
 
     def __len__(self) -> int:
         return len(self.id_codes)
-
-    def first_rows(self) -> array[int]:
-        """The first row of each case."""
-        if len(self.rows) == len(self):
-            return self.rows
-        return array("I", map(self.rows.__getitem__, self.starts[:-1]))
 
     def group(self, rows: Sequence[int]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
         """For some distinct rows, ascending: their indexes in order of case, the places of those cases, and
@@ -56,3 +55,22 @@ def _by_value(ids: Dictionary, codes: Column) -> Column:
         return codes
     is_negative = [ids[code] < b"0" for code in codes]
     return Column([*reversed([*compress(codes, is_negative)]), *compress(codes, map(not_, is_negative))])
+
+
+def first_rows(rows: Sequence[int], starts: Sequence[int]) -> Sequence[int]:
+    """The first row of each of some consecutive cases. `starts` has their starts, and the end of the last."""
+    if starts[-1] - starts[0] == len(starts) - 1:
+        return rows[starts[0] : starts[-1]]
+    return array("I", map(rows.__getitem__, starts[:-1]))
+
+
+def numbers_at(numbers: Sequence[float], indexes: Sequence[int]) -> array[float]:
+    is_whole = indexes == range(len(numbers))
+    return array("d", numbers if is_whole else map(numbers.__getitem__, indexes))
+
+
+def cells_at(cells: bytes | bytearray, width: int, rows: Sequence[int]) -> bytes:
+    """`cells` has `width` bytes for each row."""
+    if isinstance(rows, range):
+        return bytes(cells[rows.start * width : rows.stop * width])
+    return b"".join([cells[row * width : (row + 1) * width] for row in rows])
