@@ -16,4 +16,5 @@ VALUE_BYTES = 64 * KIB  # one metric's value on one line; a longer one is not ch
 
 # A line holds its document and its prompt, and long-context tasks have millions of words in each.
 # Values are compared recursively, so the depth stays well within Python's own limit.
-SCANNING = JSON._replace(depth=200, head_bytes=32 * MIB, row_bytes=64 * MIB, batch_bytes=MIB)
+# Larger batches share the cost of each step among more lines, and take more memory.
+SCANNING = JSON._replace(depth=200, head_bytes=32 * MIB, row_bytes=64 * MIB, batch_bytes=512 * KIB)
