@@ -31,10 +31,10 @@ class _Group(NamedTuple):
 
 
 def judge_by_scorers_without_figures(log: Log) -> None:
-    """A run that failed has scores and no figures. Its cases still pass or fail."""
+    """A scorer without figures, as in a run that failed, still makes its cases pass or fail."""
     with_figures = {result.scorer for result in log.header.results if result.figures}
     for scorer in log.samples.scores | log.declarations.scorers if log.samples.scores else ():
-        if scorer not in with_figures and (scorer in log.declarations.scorers or not with_figures):
+        if scorer not in with_figures:
             epochs = Epochs(log, scorer, releases.NEWEST_TESTED, is_reduced=True)
             ResultValues(epochs.items(epochs.reduce(MEAN), skips_null=True), MEAN, []).of_unknown(scorer)
 

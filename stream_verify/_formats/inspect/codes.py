@@ -16,9 +16,9 @@ CODES = {
         "HISTORY_MISMATCH": ("A score is not the one that its last recorded edit set.", _RESEND),
         "EVENT_MISMATCH": ("A score is not the value that its scorer gave, as the sample's transcript records it.", _RESEND),
         "EVENT_UNEXPLAINED": ("A sample's scores or target do not fit the score events of its transcript. Scoring it again with a script or an old release can cause that, and so can tampering.", _EXPLAIN),
-        "OPTIONS_MISMATCH": ("A result records other options than its scorer is declared with. Scoring a log again can cause that.", _EXPLAIN),
+        "OPTIONS_MISMATCH": ("A result or a score event records other options than its scorer is declared with. Scoring a log again can cause that.", _EXPLAIN),
         "HEADER_REWRITTEN": ("The header names another task, model or run than the log started with.", _EXPLAIN),
-        "PLAN_MISMATCH": ("The number of samples is not the one that the dataset, the limit and the epochs give. To have more is only a warning.", _EXPLAIN),
+        "PLAN_MISMATCH": ("The number of samples is not the one that the dataset, the limit and the epochs give, or the header lacks that plan. To have more is only a warning.", _EXPLAIN),
     },
     "Inspect warnings": {
         "RUN_INCOMPLETE": ("The run did not succeed, or has no results, or has not logged all its samples.", "Ask for a finished run. `--strict` makes it fail."),

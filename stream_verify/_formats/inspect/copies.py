@@ -7,7 +7,7 @@ from stream_verify._core.text import brief_json, count_of, quote
 from stream_verify._formats.inspect.columns import Scores, align, differing
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.samples import add_usage
-from stream_verify._formats.inspect.values import is_same
+from stream_verify._formats.inspect.values import CONTAINERS, is_same
 from stream_verify._scan.table import Column, first_rows_not_in
 
 
@@ -20,6 +20,7 @@ def check_copies(log: Log, findings: Findings) -> None:
         _check_events(log, findings)
         _check_invalidations(log, findings)
     _check_scorer_options(log, findings)
+    _check_options_in_events(log, findings)
 
 
 def _check_summaries(log: Log, findings: Findings) -> None:
@@ -95,7 +96,7 @@ def _check_edits(log: Log, findings: Findings) -> None:
 
 
 def _check_events(log: Log, findings: Findings) -> None:
-    """I26: each score has the value of its score event, and each event has its sample's target."""
+    """I26: report what `ScoreEvents.compare` found."""
     events, name_rows = log.tables.events, log.tables.name_rows
     if rows := events.contradicted:
         scorer, value, given = events.first_contradiction
@@ -143,3 +144,15 @@ def _check_scorer_options(log: Log, findings: Findings) -> None:
             if [params.get(name)] != [options.get(name)]:  # In a list, NaN equals itself.
                 message = "is not the option that the scorer is declared with"
                 findings.unproven("OPTIONS_MISMATCH", (*result.members.path, "params", name), message)
+
+
+def _check_options_in_events(log: Log, findings: Findings) -> None:
+    """I28: a scorer is declared with the options that its events record. Objects, such as a model, are
+    saved differently in the two places, so only plain values are compared."""
+    for name, scorer in log.declarations.scorers.items():
+        declared = scorer["options"] or {}
+        for option, value in sorted(log.tables.events.options.get(name, {}).items()):
+            pair = value, declared.get(option)
+            if CONTAINERS.isdisjoint(map(type, pair)) and not is_same(*pair):
+                message = "is not the option that the scorer's events record"
+                findings.unproven("OPTIONS_MISMATCH", (*scorer.path, "options", option), message)

@@ -18,6 +18,7 @@ def check_counts(log: Log, findings: Findings) -> None:
     if log.samples:
         _report_unplanned(log, findings)
         if log.header.is_success:
+            _check_plan_is_recorded(log.header, findings)
             _check_total(log, findings)
             _check_none_missing(log, findings)
         _check_completed(log, findings)
@@ -55,6 +56,14 @@ def _report_unplanned(log: Log, findings: Findings) -> None:
     if log.plan.unplanned:
         samples, names = count_of(len(log.plan.unplanned), "sample"), log.tables.name_rows(log.plan.unplanned)
         findings.warn("SAMPLES_UNPLANNED", ("samples",), f"has {samples} that it did not plan: {names}")
+
+
+def _check_plan_is_recorded(header: Header, findings: Findings) -> None:
+    """I12: the header has the dataset's size and the planned IDs, if its release records them."""
+    for name in ("samples", "sample_ids") if header.first_release >= releases.LISTS_SAMPLE_IDS else ():
+        if header.eval["dataset"][name] is None:
+            message = "is missing, though its release records it; without it, lost samples do not show"
+            findings.unproven("PLAN_MISMATCH", ("eval", "dataset", name), message)
 
 
 def _check_total(log: Log, findings: Findings) -> None:

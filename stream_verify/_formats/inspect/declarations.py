@@ -128,8 +128,7 @@ class Declarations:
             yield ResultClaims(result, key, list(self._claims(result, key, own.of(key) + task.of(key))))
 
     def _claims(self, result: Result, key: str | None, declared: list[Declared]) -> Iterator[Claim]:
-        """I19: a figure is of a built-in metric if a built-in declaration fits it, and no custom one does.
-        One that no declaration fits goes by its name, or else stands for a declared metric with no figure."""
+        """Each figure of a result, with its metric's formula if it has one."""
         built_in = dict.fromkeys(each.call for each in declared if each.is_built_in)
         custom = {each.call for each in declared if not each.is_built_in}
         custom_names = {(each.name, each.options) for each in declared if not each.is_built_in}
@@ -142,6 +141,7 @@ class Declarations:
         without_figure = (call for call in built_in if call[0] in _ONE_VALUE and call not in uses)
 
         for call, figure in zip(calls, result.figures, strict=True):
+            # I19: a figure that a custom declaration fits is not checked, even if a built-in one fits too.
             if call in built_in:
                 is_custom = call in (custom if figure.group else custom_names)
                 is_custom |= uses[call] > 1 and call[1] in custom_options
@@ -149,6 +149,7 @@ class Declarations:
                 is_custom = (unqualified(call[0]), call[1]) in custom or call[1] in custom_options
             formula, reason = (None, "it is a custom metric") if is_custom else formula_of(call)
             is_declared = is_custom or call in built_in
+            # I19: one that none fits goes by its name, or else stands for a declared metric with no figure.
             if not (formula or is_declared) and (renamed := next(without_figure, None)):
                 call, (formula, reason) = renamed, formula_of(renamed)
             name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)

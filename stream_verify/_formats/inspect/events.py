@@ -19,17 +19,19 @@ class ScoreEvents:
         self.first_contradiction: tuple[str, Any, Any] = "", None, None  # scorer, score, event
         self.without_event = array("I")  # once for each score
         self.without_score: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))  # by scorer
+        self.options: dict[str, dict[str, Any]] = {}  # by scorer: those in its first event that has any
 
     def compare(self, row: int, scores: dict[str, Any], events: list[dict[str, Any]], target: Any) -> None:
+        """I26: a score has the value of its scorer's last event that is not intermediate, or had it before
+        it was edited. Each such event has the sample's target."""
         named, unnamed, has_target = {}, [], True
         for event in events:
             if not event.get("intermediate"):
-                score, scorer, given = event.get("score"), event.get("scorer"), event.get("target")
-                value = score.get("value") if type(score) is dict else None
+                scorer, given = event.get("scorer"), event.get("target")
                 if type(scorer) is str:
-                    named[scorer] = value
+                    named[scorer] = event
                 else:
-                    unnamed.append(value)
+                    unnamed.append(event)
                 has_target &= given == target or given is None or listed(given) == listed(target)
         if not has_target:
             self.other_target.append(row)
@@ -40,7 +42,11 @@ class ScoreEvents:
             value = history[0]["value"] if history else score["value"]
             if scorer not in named:
                 left.append((value, bool(history)))
-            elif (given := named.pop(scorer)) == value or is_same(given, value):
+                continue
+            event = named.pop(scorer)
+            if (options := event.get("scorer_args")) and type(options) is dict:
+                self.options.setdefault(scorer, options)
+            if (given := _value_of(event)) == value or is_same(given, value):
                 self.followed_count += not history
             else:
                 if not self.contradicted:
@@ -49,11 +55,11 @@ class ScoreEvents:
         for scorer in named:
             self.without_score[scorer].append(row)
         if left:
-            self._match_unnamed(row, left, unnamed)
+            self._match_by_value(row, left, [*unnamed, *named.values()])
 
-    def _match_unnamed(self, row: int, scores: list[tuple[Any, bool]], events: list[Any]) -> None:
-        """Older events do not name their scorer. Keys can be saved in any order, so values are matched."""
-        available, lacking = Counter(map(_hashable, events)), 0
+    def _match_by_value(self, row: int, scores: list[tuple[Any, bool]], events: list[Any]) -> None:
+        """Older events do not name their scorer, and a scorer can be renamed. Keys can be in any order."""
+        available, lacking = Counter(_hashable(_value_of(event)) for event in events), 0
         for value, is_edited in scores:
             if available[key := _hashable(value)]:
                 available[key] -= 1
@@ -64,6 +70,11 @@ class ScoreEvents:
             self.unmatched.append(row)
         else:
             self.without_event.extend([row] * lacking)
+
+
+def _value_of(event: dict[str, Any]) -> Any:
+    score = event.get("score")
+    return score.get("value") if type(score) is dict else None
 
 
 def _hashable(value: Any, *, is_part: bool = False) -> Hashable:

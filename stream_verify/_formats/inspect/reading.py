@@ -58,6 +58,7 @@ def _read_zip(handoff: Handoff, file: File, outline: Outline, findings: Findings
     with random_access(handoff.reader.source, file) as span, closing(handoff.reader.chunks(file)) as chunks:
         container = Container(span, file.path)
         refuse_past(limits.SAMPLES, container.sample_count, "samples")
+        # I2: no name is in the zip twice.
         if count := len(container.members.superseded):
             findings.warn(
                 "MEMBER_SUPERSEDED", (), f"passed over {count_of(count, 'member')} replaced by a later one"

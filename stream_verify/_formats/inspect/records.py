@@ -69,7 +69,11 @@ SCORE = record(
     metadata=_part(num_tokens=_SHORT, sum_log_probs=_SHORT),
 )
 _SCORE_EVENT = record(
-    score=record(value=ANY), scorer=ANY, intermediate=ANY, target=abridged(QUESTION_TEXT_BYTES)
+    score=record(value=ANY),
+    scorer=ANY,
+    scorer_args=abridged(4 * KIB),
+    intermediate=ANY,
+    target=abridged(QUESTION_TEXT_BYTES),
 )
 _SCORE_EVENTS = column(optional(shaped(tagged_items("event", ["score"], _SCORE_EVENT.shape), ARRAY), []))
 _CONTENT = array_of(record(dict.fromkeys(CONTENT_MEMBERS, ANY)))

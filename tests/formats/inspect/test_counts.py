@@ -86,8 +86,18 @@ def test_another_sample_does_not_stand_for_a_planned_one(check, pointer, value, 
 
 def test_without_a_list_of_ids_each_case_still_needs_each_epoch(check):
     log = change(plain_log(), "/eval/dataset/sample_ids", GONE)
+    log["eval"]["packages"] = {"inspect_ai": "0.3.42"}
     assert check(log).findings == ()
     assert check(change(log, "/eval/config/epochs", 2)).errors == ["SAMPLES_MISSING"]
+
+
+@rule("I12")
+@pytest.mark.parametrize("name", ["samples", "sample_ids"])
+@pytest.mark.parametrize("packages", [{"inspect_ai": "0.3.43"}, {}])
+def test_deleting_the_plan_does_not_make_a_log_look_old(check, name, packages):
+    log = change(change(plain_log(), f"/eval/dataset/{name}", GONE), "/eval/packages", packages)
+    found = [(each.code, each.severity, each.pointer) for each in check(log).findings]
+    assert found == [("PLAN_MISMATCH", "error", f"/eval/dataset/{name}")]
 
 
 def test_the_r_package_lists_positions_and_writes_c_in_every_event(check):
@@ -174,6 +184,7 @@ def test_older_releases_counted_the_scored_samples_as_completed(check, version, 
 def test_the_cases_are_the_datasets_cut_by_the_limit(check, ids, spec, errors, warnings):
     log = plain_log()
     log["eval"] |= spec | {"dataset": {"samples": 10, "sample_ids": ids}}
+    log["eval"]["packages"] = {"inspect_ai": "0.3.298" if ids else "0.3.42"}
     checked = check(log)
     assert (checked.errors, checked.warnings) == (errors, warnings)
 
@@ -288,6 +299,18 @@ def test_invalidations(check):
     assert check(marked).errors == check(plain_log() | {"invalidated": True}).errors == ["CLAIM_MISMATCH"]
     checked = check(marked | {"invalidated": True})
     assert (checked.run.score, checked.warnings) == (0.75, ["SAMPLES_INVALIDATED"])
+
+
+@rule("I28")
+@pytest.mark.parametrize("options", [{}, {"location": "end"}])
+def test_a_lenient_option_that_is_left_only_in_the_events(check, options):
+    given = {"location": "any", "model": {"saved": "another way"}}
+    log = change(plain_log(), "/samples/1/events", [score_event("grade", "I", scorer_args=given)])
+    assert check(change(log, "/eval/scorers/0/options", {"location": "any", "model": "m"})).findings == ()
+    found = check(change(log, "/eval/scorers/0/options", options)).findings
+    assert [(each.code, each.severity, each.pointer) for each in found] == [
+        ("OPTIONS_MISMATCH", "error", "/eval/scorers/0/options/location")
+    ]
 
 
 @rule("I28")

@@ -54,6 +54,7 @@ def test_events_of_an_earlier_attempt_do_not_count(check):
     ("event", "words"),
     [
         (score_event(None, "C"), "none of its score events has"),
+        (score_event("under its former name", "C"), "none of its score events has"),
         (score_event(None, [[1]]), "none of its score events has"),
         (score_event("grade", "I", target="no"), "another target"),
     ],

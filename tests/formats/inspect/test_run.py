@@ -155,6 +155,11 @@ def test_a_scorer_whose_result_was_deleted_still_judges_the_cases(check):
     assert (checked.run.resolved, checked.metric("strict/mean").status) == (False, "not_checked")
 
 
+def test_so_does_one_whose_declaration_was_deleted_too(check):
+    log = change(make_log([["C"]], [entry("mean", 1)]), "/samples/0/scores/strict", {"value": "I"})
+    assert check(log).run.resolved is False
+
+
 def test_settings(check):
     secret = {"base_url": "https://me:hunter2@example.org", "model_args": {"odd": "hunter2"}}
     judge = {"model": "acme/judge", "config": {"temperature": 0, "max_retries": 3}} | secret
