@@ -45,6 +45,15 @@ class _Version(argparse.Action):
 
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    # Each parser costs start-up time, so a command that is named first gets only its own.
+    if arguments and (name := arguments[0]) in _COMMANDS:
+        command = _Parser(prog=f"stream-verify {name}", **_heading(name))
+        _add_flags(name, command)
+        options, unknown = command.parse_known_args(arguments[1:], argparse.Namespace(command=name))
+        if unknown:
+            raise UsageError(f"stream-verify: unrecognized arguments: {' '.join(unknown)}")
+        return options
+
     parser = _Parser(
         prog="stream-verify",
         description="Check that the claims in AI-evaluation evidence follow from its records.",
@@ -54,14 +63,21 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         "--version", action=_Version, nargs=0, help="show the version, and which scanner runs"
     )
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
-    # Each parser costs start-up time, so a command that is named first gets only its own.
-    for name in [name for name in _COMMANDS if name in arguments[:1]] or _COMMANDS:
-        usage, summary = _COMMANDS[name]
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=description, usage=f"%(prog)s {usage}")
+    for name, (_, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, **_heading(name))
         if name in arguments:
-            import_module(f"stream_verify._cli.{name}").add_flags(command)
+            _add_flags(name, command)
     options = parser.parse_args(arguments)
     if options.command is None:
         parser.error(f"name a command: {', '.join(commands.choices)}")
     return options
+
+
+def _heading(name: str) -> dict[str, Any]:
+    """What a command's help starts with."""
+    usage, summary = _COMMANDS[name]
+    return {"usage": f"%(prog)s {usage}", "description": f"{summary[0].upper()}{summary[1:]}."}
+
+
+def _add_flags(name: str, command: argparse.ArgumentParser) -> None:
+    import_module(f"stream_verify._cli.{name}").add_flags(command)

@@ -3,8 +3,6 @@
 Cases are in ascending order of their keys. A case's *place* is its index in that order.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -127,9 +125,8 @@ class CaseValues(NamedTuple):
     bounds: tuple[float, float] | None = None
     # By place, the same two values of each scored case that has unscored attempts too
     partly_scored: Mapping[int, tuple[float, float]] = {}
-    weights: Sequence[int] | None = (
-        None  # Where attempts weigh the same and cases do not: the scored attempts
-    )
+    # Each case's number of scored attempts, where attempts weigh the same and cases do not
+    weights: Sequence[int] | None = None
     sums: RunningSums | None = None  # with cells for each of `places`
     scope: Sequence[int] | None = None  # the places that it is about, ascending; None for all
     clusters: Sequence[int] | None = None  # for each case of the run, where the evidence declares them

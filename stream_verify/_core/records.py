@@ -1,7 +1,5 @@
 """The typed parts of a result. docs/results.md describes each member, under the same name as in JSON."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from itertools import islice

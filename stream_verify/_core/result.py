@@ -1,7 +1,5 @@
 """What a check returns. It stays typed up to the report that prints it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -26,7 +24,7 @@ class Gate(NamedTuple):
     reason: str | None = None  # why nothing could be observed, or what was observed in place of the figure
     cases: tuple[CaseName, ...] = ()  # the first of those behind it, if it is unmet
 
-    def with_cases(self, keys: Iterable[CaseKey], most: int) -> Gate:
+    def with_cases(self, keys: Iterable[CaseKey], most: int) -> "Gate":
         """No more of `keys` are taken than will be shown."""
         return self if self.met else self._replace(cases=tuple(map(name_case, islice(keys, most))))
 
@@ -43,7 +41,7 @@ class Expectation(NamedTuple):
     value: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)  # Each subclass generates its own methods.
 class Verdict:
     """The base of every result."""
 
@@ -133,17 +131,9 @@ class Result(Verdict):
 
 
 _LINE_KEYS = {
-    *(
-        "path",
-        "schema_version",
-        "verified",
-        "exit_code",
-        "gates",
-        "expectations",
-        "policy_sha256",
-        "findings",
-    ),
-    *("findings_omitted", "verifier", "scope", "runs", "reused", "stamp", "location", *Verified._fields),
+    *("path", "schema_version", "verified", "exit_code", "gates", "expectations", "policy_sha256"),
+    *("findings", "findings_omitted", "verifier", "scope", "runs", "reused", "stamp", "location"),
+    *Verified._fields,
 }
 
 

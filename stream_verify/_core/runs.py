@@ -1,12 +1,9 @@
 """A *run* is what every format comes down to: who was evaluated on what, and how each case went."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from stream_verify._core.cases import CaseKey, Cases, CaseValues, Outcome
@@ -135,6 +132,8 @@ class RunFacts:
 
 def names_metric(patterns: Sequence[str], run: str, metric: str) -> bool:
     """Whether one of the patterns, in which `*` is any text, fits `NAME` or `RUN/NAME`."""
+    from fnmatch import fnmatchcase
+
     globs = (pattern.replace("[", "[[]").replace("?", "[?]") for pattern in patterns)
     return any(fnmatchcase(name, glob) for glob in globs for name in (metric, f"{run}/{metric}"))
 

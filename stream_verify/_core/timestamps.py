@@ -1,8 +1,7 @@
 """ISO 8601 times, read alike on every Python and to any precision."""
 
 import re
-from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 _TIMESTAMP = re.compile(
     r"(?P<year>\d{4})-?(?P<month>\d\d)-?(?P<day>\d\d)[Tt ](?P<hour>[01]\d|2[0-3]):?(?P<minute>[0-5]\d)"
@@ -11,26 +10,14 @@ _TIMESTAMP = re.compile(
 )
 
 
-class Timestamp(NamedTuple):
-    """Those of one zone compare in the order of time."""
-
-    seconds: int
-    fraction: str  # its digits, without the zeros at their end
-    is_utc: bool
-
-
-def match_timestamp(value: Any) -> tuple[re.Match[str], date] | None:
+def match_timestamp(value: Any) -> re.Match[str] | None:
+    """None unless `value` is a time on a day that exists."""
     match = _TIMESTAMP.fullmatch(value) if isinstance(value, str) else None
-    try:
-        return match and (match, date(int(match["year"]), int(match["month"]), int(match["day"])))
-    except ValueError:
-        return None
+    return match if match and _is_date(*map(int, match.group("year", "month", "day"))) else None
 
 
-def parse_timestamp(value: Any) -> Timestamp | None:
-    if not (found := match_timestamp(value)):
-        return None
-    match, days = found[0], found[1].toordinal()
-    seconds = ((days * 24 + int(match["hour"])) * 60 + int(match["minute"])) * 60 + int(match["second"] or 0)
-    is_utc = match["zone"] in ("Z", "z", "+00:00", "+0000", "+00")
-    return Timestamp(seconds, (match["fraction"] or "").rstrip("0"), is_utc)
+def _is_date(year: int, month: int, day: int) -> bool:
+    # `datetime` knows this too, but to import it takes longer than to check a small file.
+    is_leap_year = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    days = 28 + is_leap_year if month == 2 else 30 if month in (4, 6, 9, 11) else 31
+    return year >= 1 and 1 <= month <= 12 and 1 <= day <= days

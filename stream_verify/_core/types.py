@@ -1,7 +1,5 @@
 """The format's notation: int, number, text and digest."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Mapping

@@ -5,12 +5,12 @@ from __future__ import annotations
 import io
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from typing import IO, TYPE_CHECKING, Any, TypedDict
+from collections.abc import Mapping
+from typing import IO, TYPE_CHECKING, Any
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result
-from stream_verify._core.runs import DEFAULT_MAX_CASES, Scalar
+from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._core.urls import without_secrets
 from stream_verify._engine.handoff import Checked, Request, verify_handoff
 from stream_verify._engine.recognise import Formats
@@ -23,40 +23,10 @@ from stream_verify._policy.requirements import Requirements
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+    from stream_verify._engine.keywords import Conditions
     from stream_verify._policy.policy import Policy
 
 PathLike = str | os.PathLike[str]
-
-
-class Conditions(TypedDict, total=False):
-    """The names of `CONDITIONS`, for type checkers."""
-
-    min_score: float | None
-    min_resolution_rate: float | None
-    min_metric: Mapping[str, float] | None
-    max_metric: Mapping[str, float] | None
-    max_unscored: float | None
-    min_cases: int | None
-    min_attempts: int | None
-    require_dimension: Sequence[str] | None
-    require_no_regressions: bool
-    strict: bool
-    allow_unchecked: bool
-    lower_is_better: Sequence[str] | None
-    higher_is_better: Sequence[str] | None
-    expect_kind: str | None
-    expect_task: str | None
-    expect_candidate: str | None
-    expect_baseline: str | None
-    expect_grader: str | None
-    expect_cases: str | None
-    expect_case_set: str | None
-    expect_question_set: str | None
-    expect_members: Sequence[str] | None
-    expect_grader_settings: Mapping[str, Scalar] | None
-    expect_settings: Mapping[str, Scalar] | None
-    expect_manifest: str | None
-    expect_fingerprint: str | None
 
 
 def verify(

@@ -1,7 +1,5 @@
 """From a place to a result. Whatever goes wrong on the way, the result is "not verified"."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace

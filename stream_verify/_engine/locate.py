@@ -1,7 +1,5 @@
 """Find the one handoff that a path stands for."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from itertools import islice

@@ -1,16 +1,12 @@
 """Ask the formats what to keep of an archive or a stream, and what to call it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from stream_verify import _formats
 from stream_verify._core.limits import MIB
 from stream_verify._formats.interface import Format, Preview
+from stream_verify._io.interface import Source
 from stream_verify._io.names import has_archive_suffix, without_compression
-
-if TYPE_CHECKING:
-    from stream_verify._io.interface import Source
 
 UNKNOWN_FILE_BYTES = 64 * MIB  # of a file whose name and first bytes do not show its format
 

@@ -27,8 +27,6 @@ A format is a folder of `_formats`, and one line in `FORMATS`. The folder holds:
 All but the first are imported when they are first needed.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -37,14 +35,14 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+from stream_verify._core.facts import Facts, FileHashes
+from stream_verify._core.findings import EvidenceError, Finding, Findings
 from stream_verify._core.limits import PREVIEW_BYTES
 from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._io.interface import EntryType, File, Source, read_fully
+from stream_verify._io.reader import HashingReader
 
 if TYPE_CHECKING:
-    from stream_verify._core.facts import Facts, FileHashes
-    from stream_verify._core.findings import EvidenceError, Finding, Findings
-    from stream_verify._io.reader import HashingReader
     from stream_verify._runs.texts import TextFile
 
 _STRING_OR_BRACKET = r'(?s)"((?:[^"\\]|\\.)*)(?:"(\s*:)?|\\?\Z)|[][{}]'
@@ -61,38 +59,6 @@ class Kind(NamedTuple):
     conditions: tuple[str, ...] = ()  # those that fit it, of the ones that do not fit every kind
     # With "suites", a policy may have [suites."NAME"] for `Facts.name`, and in it [...jobs.ID] for a run.
     named_sections: str | None = None
-
-
-class Format(NamedTuple):
-    name: str  # for people
-    package: str  # the `__name__` of its folder
-    looks_like: str  # what its evidence is, for the message that none was found
-    kinds: tuple[Kind, ...]
-    schema_version: str  # of its results
-    scope: str  # what its results show, and what they do not
-    file_bytes: int  # the limit on one file, and so on what is kept of it from a stream
-
-    # The rest are for a format whose files have fixed names.
-    reserved_names: frozenset[str] = frozenset()  # They mean its evidence, so no output may take one.
-    inner_folders: str = ""  # a pattern for names of folders that are only ever part of a handoff
-    depth: int = 1  # the most steps in the path of a file that it reads
-
-    part_format: Format | None = None  # that of its parts, if it has any
-
-    def detect(self, listing: Listing) -> Iterable[Detected]:
-        return cast("Iterable[Detected]", import_module(f"{self.package}.detect").detect(listing))
-
-    def may_read(self, file: Preview) -> bool:
-        return bool(import_module(f"{self.package}.detect").may_read(file))
-
-    def verify(self, handoff: Handoff, findings: Findings) -> Facts | None:
-        return cast("Facts | None", import_module(f"{self.package}.verify").verify(handoff, findings))
-
-    def read_part(self, handoff: Handoff, allows_unchecked: bool) -> Part:
-        return cast("Part", import_module(f"{self.package}.parts").read_part(handoff, allows_unchecked))
-
-    def superseded(self, parts: Mapping[str, Part]) -> dict[str, Finding]:
-        return cast("dict[str, Finding]", import_module(f"{self.package}.parts").superseded(parts))
 
 
 class Preview(NamedTuple):
@@ -165,9 +131,7 @@ class Detected(NamedTuple):
     is_whole_folder: bool = False
     refusal: EvidenceError | None = None  # why it cannot be verified, if it is recognised only to say so
     may_own_more: bool = False  # `owns` may lack some, because the folder could not be listed.
-    parts: tuple[
-        str, ...
-    ] = ()  # those of `owns` that are handoffs too, and get a line of their own in a batch
+    parts: tuple[str, ...] = ()  # those of `owns` that are handoffs too; each gets a line in a batch
     merged: tuple[str, ...] = ()  # the paths of handoffs below that were merged into it, which a batch skips
 
 
@@ -195,7 +159,39 @@ class Handoff(NamedTuple):
     reader: HashingReader  # of the folder that holds the report
     report: str  # the name of the main file
     max_cases: int = DEFAULT_MAX_CASES  # how many failing cases will be shown with their recorded error
-    texts: TextFile | None = None  # for `RunBuilder`. None unless questions and answers are to be shown.
+    texts: "TextFile | None" = None  # for `RunBuilder`. None unless questions and answers are to be shown.
     with_responses: bool = False  # Whether `RunBuilder` is to be given digests of responses and answers.
     samples: Mapping[str, str] = {}  # the file that the receiver names as a task's samples, by task
     parts: Mapping[str, Part] | None = None  # by name, where a batch has read them already
+
+
+class Format(NamedTuple):
+    name: str  # for people
+    package: str  # the `__name__` of its folder
+    looks_like: str  # what its evidence is, for the message that none was found
+    kinds: tuple[Kind, ...]
+    schema_version: str  # of its results
+    scope: str  # what its results show, and what they do not
+    file_bytes: int  # the limit on one file, and so on what is kept of it from a stream
+
+    # The rest are for a format whose files have fixed names.
+    reserved_names: frozenset[str] = frozenset()  # They mean its evidence, so no output may take one.
+    inner_folders: str = ""  # a pattern for names of folders that are only ever part of a handoff
+    depth: int = 1  # the most steps in the path of a file that it reads
+
+    part_format: "Format | None" = None  # that of its parts, if it has any
+
+    def detect(self, listing: Listing) -> Iterable[Detected]:
+        return cast("Iterable[Detected]", import_module(f"{self.package}.detect").detect(listing))
+
+    def may_read(self, file: Preview) -> bool:
+        return bool(import_module(f"{self.package}.detect").may_read(file))
+
+    def verify(self, handoff: Handoff, findings: Findings) -> Facts | None:
+        return cast("Facts | None", import_module(f"{self.package}.verify").verify(handoff, findings))
+
+    def read_part(self, handoff: Handoff, allows_unchecked: bool) -> Part:
+        return cast("Part", import_module(f"{self.package}.parts").read_part(handoff, allows_unchecked))
+
+    def superseded(self, parts: Mapping[str, Part]) -> dict[str, Finding]:
+        return cast("dict[str, Finding]", import_module(f"{self.package}.parts").superseded(parts))

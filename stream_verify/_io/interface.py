@@ -1,7 +1,5 @@
 """What a folder, an archive and a bucket have in common. Paths are relative and use `/`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -55,7 +53,7 @@ class Source(Protocol):
 
     def open(self, file: File) -> Stream: ...
 
-    def below(self, folder: str) -> Source: ...
+    def below(self, folder: str) -> "Source": ...
 
     def refuse_unsafe_content(self) -> Sequence[Finding]:
         """Raise if anything in here, read or not, could mislead whoever unpacks it.

@@ -1,7 +1,5 @@
 """From what the user passed to a place in a source."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
@@ -28,7 +26,7 @@ INSIDE_ARCHIVE = "!/"
 class Place(NamedTuple):
     source: Source
     name: str = ""  # of a file in the source; or "", for the source as a folder
-    shared_file: StoredFile | None = None  # under an archive that other processes can read too
+    shared_file: "StoredFile | None" = None  # under an archive that other processes can read too
 
 
 def is_stream(path: str) -> bool:

@@ -1,7 +1,5 @@
 """Each condition, defined once for the flags, the policy file and the library."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """How each sort of condition is judged. They see runs, and never a format."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from operator import attrgetter
 from typing import Any, NamedTuple

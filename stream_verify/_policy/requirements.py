@@ -1,7 +1,5 @@
 """All that the receiver asks of a handoff: flags, policy and receipt. All of them must hold."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -30,9 +28,9 @@ class Judgement(NamedTuple):
 
 class Requirements(NamedTuple):
     values: dict[str, Any]
-    sections: tuple[Section, ...] | None = None  # None without a policy
+    sections: tuple["Section", ...] | None = None  # None without a policy
     policy_sha256: str | None = None
-    receipt: Receipt | None = None
+    receipt: "Receipt | None" = None
 
     def allow_unchecked(self, format: Format) -> bool:
         """A format must know this before it starts, and so before the kind is known."""
@@ -79,7 +77,7 @@ class Requirements(NamedTuple):
             expectations.append(Expectation("against", None, self.receipt.sha256))
         return Judgement(facts, tuple(gates), tuple(expectations))
 
-    def _each_gate(self, handoff: Observed, sections: list[Section], findings: Findings) -> Iterator[Gate]:
+    def _each_gate(self, handoff: Observed, sections: list["Section"], findings: Findings) -> Iterator[Gate]:
         facts = handoff.facts
         yield from _judge(self.values, handoff, facts.judged_runs, findings)
         runs_by_name = {run.name: run for run in facts.runs}
@@ -92,7 +90,7 @@ class Requirements(NamedTuple):
             else:
                 yield Gate("job_present", name, True, False, False)
 
-    def _matching_sections(self, facts: Facts, findings: Findings) -> list[Section]:
+    def _matching_sections(self, facts: Facts, findings: Findings) -> list["Section"]:
         sections = [
             section
             for section in self.sections or ()

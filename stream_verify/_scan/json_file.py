@@ -1,7 +1,5 @@
 """Stream one JSON file through the scanner."""
 
-from __future__ import annotations
-
 import codecs
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """A shape tells the scanner what to pass on. A value of another type than its shape expects is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from enum import IntEnum
 from typing import NamedTuple
@@ -28,8 +26,8 @@ ARRAY_KINDS = (Kind.ARRAY, Kind.TAGGED_ITEMS, Kind.TABLE)
 class Shape(NamedTuple):
     kind: Kind
     limit: int = 0  # KEEP and CLIP: the most bytes, without whitespace. From TABLE on: how many columns.
-    members: Mapping[str, Shape] = {}  # For the CLIP of a tag, their names are the tags that are wanted.
-    other: Shape | None = None  # for an array's items, or for the members that are not named
+    members: Mapping[str, "Shape"] = {}  # For the CLIP of a tag, their names are the tags that are wanted.
+    other: "Shape | None" = None  # for an array's items, or for the members that are not named
     column: int = -1
     longest_string: int = 0  # If it is not 0, longer strings are abridged.
 

@@ -19,7 +19,6 @@ _INERT = re.compile(
     re.DOTALL,
 )
 _SEPARATOR = re.compile(r"[\n,=]")
-_PLACE = re.compile(r"\(at line (\d+)")
 
 
 def parse_toml(text: str, file: str, most_marks: int = limits.TOML_MARKS) -> dict[str, Any]:
@@ -36,7 +35,7 @@ def _syntax_refusal(error: str, text: str, file: str) -> EvidenceError:
     cut_off = f"cut off at byte {len(text.encode())}"
     if "at end of document" in error and not text.endswith("\n"):
         return EvidenceError("FILE_CUT_OFF", file, f"is {cut_off}: {error}")
-    place = _PLACE.search(error)
+    place = re.search(r"\(at line (\d+)", error)
     line = int(place[1]) if place else None
     hint = f"; it may be {cut_off}" if line == text.count("\n") + 1 else ""
     return EvidenceError("TOML_SYNTAX", file, f"is not valid TOML: {error}{hint}", line=line)

@@ -1,7 +1,5 @@
 """Read a small XML report into plain elements."""
 
-from __future__ import annotations
-
 import codecs
 import re
 import sys
@@ -29,7 +27,7 @@ class Element(NamedTuple):
     tag: str
     attributes: dict[str, str]
     text: str  # all of its own, between its children too
-    children: list[Element]
+    children: list["Element"]
     line: int | None = None
 
 

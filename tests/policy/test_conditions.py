@@ -6,7 +6,7 @@ from large_fixtures.cases import SMALL
 from large_fixtures.documents import comparison_files, repetition_files
 from large_fixtures.suites import Job, suite_files
 from stream_verify import Policy, verify
-from stream_verify._engine.api import Conditions
+from stream_verify._engine.keywords import Conditions
 from stream_verify._policy.conditions import CONDITIONS
 from tests.evidence import DIGEST, KINDS, codes, evaluation, handoff, only_error
 

@@ -14,7 +14,7 @@ from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.result import Result, json_of
 from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._core.urls import is_url
-from stream_verify._engine.api import Conditions, PathLike, request_from
+from stream_verify._engine.api import PathLike, request_from
 from stream_verify._engine.batch.dispatch import Dispatcher, Prepare
 from stream_verify._engine.batch.journal import key_of
 from stream_verify._engine.batch.search import Search, label_of
@@ -27,6 +27,8 @@ from stream_verify._policy.policy import Policy
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from stream_verify._engine.keywords import Conditions
 
 
 def verify_many(

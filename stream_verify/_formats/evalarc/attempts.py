@@ -1,7 +1,5 @@
 """Find a repetition's attempts, verify each, and add them up."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

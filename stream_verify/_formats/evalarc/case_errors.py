@@ -23,11 +23,14 @@ class CaseErrors:
         for number, error in errors.items():
             self.by_number.setdefault(number, error)
         if len(self.by_number) > 2 * self._most + _SPARE:
-            kept = self._index.first_cases(self.by_number, self._most)
-            self.by_number = {number: self.by_number[number] for number in kept}
+            self.by_number = self._first()
 
     def by_key(self) -> dict[tuple[int, str], str]:
         """By the seed and ID of each case."""
-        kept = Column(self._index.first_cases(self.by_number, self._most))
-        keys = zip(*self._index.keys_of(kept), strict=True)
-        return dict(zip(keys, map(self.by_number.__getitem__, kept), strict=True))
+        errors = self._first() if len(self.by_number) > self._most else self.by_number
+        keys = zip(*self._index.keys_of(Column(list(errors))), strict=True)
+        return dict(zip(keys, errors.values(), strict=True))
+
+    def _first(self) -> dict[int, str]:
+        kept = self._index.first_cases(self.by_number, self._most)
+        return {number: self.by_number[number] for number in kept}

@@ -9,7 +9,6 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from heapq import nsmallest
 from itertools import islice
 
 from stream_verify._core.cases import PAGE_BYTES, PAGE_CASES, case_set_of, json_texts
@@ -99,6 +98,8 @@ class CaseIndex:
 
     def first_cases(self, cases: Iterable[int], count: int) -> list[int]:
         """The first `count` of some cases, in the order of `sorted_cases`."""
+        from heapq import nsmallest
+
         return nsmallest(
             count, cases, lambda case: (self._seeds[self.seed_of[case]], self._ids[self._id_of[case]])
         )

@@ -1,7 +1,5 @@
 """How each case went, in one attempt or added up over several."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -62,7 +60,7 @@ class CaseTable:
         """How many cases passed in every attempt."""
         return sum(cases for counts, cases in self.each_distinct() if counts.passed == self.attempts)
 
-    def plus(self, other: CaseTable) -> CaseTable:
+    def plus(self, other: "CaseTable") -> "CaseTable":
         """With more attempts at the same cases."""
         pairs, sums = Groups(self.counts, other.counts), Dictionary()
         codes = sums.add(_add(self.distinct_counts[own], other.distinct_counts[more]) for own, more in pairs)

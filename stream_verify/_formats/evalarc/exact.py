@@ -1,7 +1,5 @@
 """Exact comparison of a recorded value with the recomputed one."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import marshal
-import zlib
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
@@ -38,11 +37,17 @@ def _pack(value: Any) -> bytes:
     packed = marshal.dumps(value, 2)  # Later versions depend on reference counts.
     if len(packed) < _WORTH_COMPRESSING:
         return b"-" + packed
+    import zlib
+
     return b"z" + zlib.compress(packed, 1)  # A suite keeps the values of 100 jobs.
 
 
 def _unpack(packed: bytes) -> Any:
-    return marshal.loads(zlib.decompress(packed[1:]) if packed.startswith(b"z") else packed[1:])
+    if packed.startswith(b"-"):
+        return marshal.loads(packed[1:])
+    import zlib
+
+    return marshal.loads(zlib.decompress(packed[1:]))
 
 
 class Identity:

@@ -1,7 +1,5 @@
 """Judge each distinct outcome of a batch once. An *outcome* is a case's checks, status and `passed`."""
 
-from __future__ import annotations
-
 from array import array
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -21,7 +19,7 @@ class ValidOutcome(NamedTuple):
     status: str
     name_set: int  # its code in the index
     counts: bytes  # as `pack_counts` gives them
-    name_codes: array[int]
+    name_codes: "array[int]"
     results: list[bool | None]  # of the checks, in the order of `name_codes`
 
 

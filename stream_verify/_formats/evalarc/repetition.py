@@ -1,7 +1,5 @@
 """Verify a repetition: first its attempts, then its summary against them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

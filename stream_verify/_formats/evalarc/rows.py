@@ -4,8 +4,6 @@ E26: A list is right when each row is one that its case calls for, the rows asce
 as expected. Ascending rows cannot repeat, so then none is missing.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import chain, repeat, takewhile

@@ -6,7 +6,6 @@ from typing import Any
 
 from stream_verify._core.findings import MISSING
 from stream_verify._core.text import brief_json, quote
-from stream_verify._core.timestamps import parse_timestamp
 from stream_verify._core.types import ARRAY, OBJECT
 from stream_verify._formats.sealed.record import (
     ACCESS,
@@ -18,6 +17,7 @@ from stream_verify._formats.sealed.record import (
     Event,
     Record,
 )
+from stream_verify._formats.sealed.times import parse_timestamp
 
 
 def check_events(events: Any, record: Record) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from stream_verify._core.text import quote
-from stream_verify._core.timestamps import Timestamp
 from stream_verify._formats.sealed.paths import KnownFiles
 from stream_verify._formats.sealed.record import CALIBRATION, EVENT_TYPES, LEARNING, SEALED, Record
+from stream_verify._formats.sealed.times import Timestamp
 
 # By digest: when it was first revealed and retired, and by which record.
 Retirements = dict[str, tuple[Timestamp, str]]

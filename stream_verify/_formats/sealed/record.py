@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from stream_verify._core.findings import Finding, make_finding
 from stream_verify._core.text import Pointer
-from stream_verify._core.timestamps import Timestamp
+from stream_verify._formats.sealed.times import Timestamp
 
 LEARNING, CALIBRATION, SEALED = ZONES = ("learning", "calibration", "sealed")
 FREEZE, REVIEW, REVEAL, ACCESS = EVENT_TYPES = (

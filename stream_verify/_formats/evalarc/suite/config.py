@@ -1,7 +1,5 @@
 """The rules for suite.toml."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Verify a suite's jobs: each is a repetition that ran as configured."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

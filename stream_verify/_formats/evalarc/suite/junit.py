@@ -15,7 +15,7 @@ from stream_verify._formats.evalarc.suite.jobs import Job
 from stream_verify._formats.evalarc.suite.summary import observed, totals_of
 from stream_verify._scan.xml_file import Element
 
-_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN_IN_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def check_junit(root: Element, name: str, jobs: list[Job], durations: list[Any], findings: Findings) -> None:
@@ -83,7 +83,7 @@ def _compensated_sum(values: list[float]) -> float:
 
 
 def _as_xml(text: str) -> str:
-    return _FORBIDDEN_IN_XML.sub("\ufffd", text)
+    return text if text.isprintable() else re.sub(_FORBIDDEN_IN_XML, "\ufffd", text)
 
 
 def _compare(found: Element, expected: Element, path: Pointer, findings: Findings) -> None:
