@@ -183,10 +183,12 @@ class RunBuilder:
         """
         table, order = self._table, self.order
         table.fill(order, self.ids, self.attempt_numbers, self.planned_attempts, self.missing_cases)
+        case_set = table.case_set(self._recorded_hashes)
+        self._recorded_hashes.clear()
         question_set = table.keep_digests(self._digests)
         run = named_run(metrics, **identity)
         run.cases, run.attempts, run.planned = table, self.planned_attempts, self._planned(None)
-        run.case_set, run.question_set = table.case_set(self._recorded_hashes), question_set
+        run.case_set, run.question_set = case_set, question_set
         return judged(run, {})
 
     def _clusters_by_case(self, by_row: Sequence[int]) -> Sequence[int]:

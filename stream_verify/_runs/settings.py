@@ -19,7 +19,7 @@ _DIGEST_BYTES = 8
 _LARGEST_INTEGER = 2**63  # that TOML can hold
 _DEEPEST = 50
 # `max_tokens` and `token_limit` are no secrets, and `hf_token` is one.
-_SECRET_NAME = re.compile(
+_SECRET_NAME = (
     r"(?i)(api|access|secret|private|license|subscription).?key|^key$|token$|secret|passw|passphrase"
     r"|credential|(?<![a-z])auth(?!or(?!iz))|bearer|cookie|header|signature|^env$"
 )
@@ -39,6 +39,15 @@ def safe_settings(values: Mapping[str, Any], shown: Container[str], prefix: str 
     }
 
 
+def digest_of(value: Any) -> str:
+    """What stands for a value that is not to be shown."""
+    return _digest(_as_text(value))
+
+
+def _is_secret(name: str) -> bool:
+    return re.search(_SECRET_NAME, name) is not None
+
+
 def _shown(value: Any) -> Scalar:
     if isinstance(value, int) and abs(value) < _LARGEST_INTEGER:
         return value
@@ -49,9 +58,9 @@ def _shown(value: Any) -> Scalar:
 
 
 def _disguised(name: str, value: Any) -> Scalar:
-    if _SECRET_NAME.search(name):
+    if _is_secret(name):
         return HIDDEN
-    return _shown(value) if isinstance(value, int | float) else _digest(_as_text(value))
+    return _shown(value) if isinstance(value, int | float) else digest_of(value)
 
 
 def _as_text(value: Any) -> str:
@@ -64,7 +73,7 @@ def _without_secrets(value: Any, depth_left: int) -> Any:
         return _digest(repr(value))
     if isinstance(value, dict):
         return {
-            hide_secrets(key): HIDDEN if _SECRET_NAME.search(key) else _without_secrets(each, depth_left - 1)
+            hide_secrets(key): HIDDEN if _is_secret(key) else _without_secrets(each, depth_left - 1)
             for key, each in value.items()
         }
     if isinstance(value, list):

@@ -12,7 +12,7 @@ from stream_verify._core.cases import CaseKey, CasePage, Cases, CaseValues, Outc
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, RunSettings
 from stream_verify._formats.evalarc.case_table import CaseTable
 from stream_verify._formats.evalarc.identity import Identity
-from stream_verify._runs.settings import safe_settings
+from stream_verify._runs.settings import digest_of, safe_settings
 from stream_verify._scan.table import Column, Groups
 
 # The members of `runtime` that can change how a candidate does. Its command is given as a digest.
@@ -38,7 +38,8 @@ def run_facts(
     task, planned = identity["task"]["id"], planned_attempts * len(table)
     unscored = planned - sum(counts.assessed * cases for counts, cases in table.each_distinct())
     runtime = identity["runtime"]
-    settings = {name: runtime.get(name) for name in (*_SHOWN_SETTINGS, "command")}
+    settings = {name: runtime.get(name) for name in _SHOWN_SETTINGS}
+    settings["command"] = digest_of(runtime["command"])
     return RunFacts(
         name=name or task,
         task=task,
@@ -55,7 +56,7 @@ def run_facts(
         recorded_attempts=assessed_attempts,
         planned=planned,
         unscored=unscored,
-        settings=RunSettings(candidate=safe_settings(settings, _SHOWN_SETTINGS)),
+        settings=RunSettings(candidate=safe_settings(settings, shown=settings)),
         score_as_metric=partial(_score_as_metric, table, weights, score, planned, unscored),
         **totals,
     )

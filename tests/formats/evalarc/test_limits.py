@@ -189,7 +189,8 @@ def test_entries_of_all_attempts_folders_together(check, monkeypatch):
     assert_refused(check(handoff("suite") | strays), "20 entries")
 
 
-@pytest.mark.parametrize(("option", "most"), [("policy", 1), ("against", 64)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("option", "most"), [("policy", 64), ("against", 256)])
 def test_the_receivers_own_files(command, save, tmp_path, option, most):
     folder, path = save("evaluation"), tmp_path / "own"
     text = "version = 1\n[evaluation]\n" if option == "policy" else command("verify", folder, "--json").out
