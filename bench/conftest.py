@@ -1,5 +1,6 @@
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
@@ -13,6 +14,7 @@ _SCORECARD = Scorecard()
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--older", metavar="COMMAND", help="an older release's stream-verify, to compare with")
+    parser.addoption("--evidence", metavar="FOLDER", help="keep what is built here, and use it again")
 
 
 @pytest.fixture
@@ -22,7 +24,10 @@ def older(request: pytest.FixtureRequest) -> str:
 
 
 @pytest.fixture(scope="session")
-def evidence(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Evidence]:
+def evidence(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Evidence]:
+    if kept := request.config.getoption("--evidence"):
+        yield Evidence(Path(kept))
+        return
     root = tmp_path_factory.mktemp("evidence")
     yield Evidence(root)
     shutil.rmtree(root)  # pytest would keep these gigabytes for three runs.

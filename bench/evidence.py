@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from large_fixtures.boards import write_large_board
 from large_fixtures.harbor_jobs import leaderboard_job
 from large_fixtures.inspect_logs import write_log
 
@@ -64,12 +65,20 @@ class Evidence:
             os.sync()
         return folder
 
+    def board(self, documents: int) -> Path:
+        """50 models on 57 tasks, with so many documents for each model."""
+        folder = self._root / f"board-{documents}"
+        if not folder.exists():
+            write_large_board(folder, documents=documents)
+            os.sync()
+        return folder
+
     def zipped(self, folder: Path) -> Path:
         return Path(shutil.make_archive(str(folder), "zip", folder))
 
     def sealed_record(self, source_mib: int) -> Path:
         """The example record, with a learning source of that size."""
-        folder = shutil.copytree(_EXAMPLES / "sealed", self._root / "sealed")
+        folder = shutil.copytree(_EXAMPLES / "sealed", self._root / "sealed", dirs_exist_ok=True)
         record = json.loads((folder / "record.json").read_bytes())
         source, digest = record["sources"][0], hashlib.sha256()
         with open(folder / source["path"], "wb") as file:

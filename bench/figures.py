@@ -1,8 +1,12 @@
-"""Measure the large shapes, print the table, and put it and the chart into docs/performance.md."""
+"""Measure the large shapes, print the table, and put it and the chart into docs/performance.md.
+
+An argument names a folder in which the evidence is kept, and used again.
+"""
 
 import os
 import platform
 import re
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -71,7 +75,7 @@ def setting() -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as root:
-        evidence = Evidence(Path(root))
+        evidence = Evidence(Path(sys.argv[1] if sys.argv[1:] else root))
         with ThreadPoolExecutor(2) as builders:  # All are built before any is timed.
             list(builders.map(evidence.shape, LARGE_SHAPES))
         rows = [measure(shape, evidence) for shape in LARGE_SHAPES]

@@ -1,28 +1,22 @@
 """The targets for Harbor jobs: a leaderboard's 445 trials and 10,000, and the costliest inputs."""
 
-import os
-import random
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from bench.commands import alone, verify
-from bench.evidence import size_in_mib
+from bench.evidence import Evidence, size_in_mib
 from bench.measure import Race, peak_mib
 from bench.scorecard import Scorecard
 from large_fixtures.harbor_extremes import REFUSED, VALID
-from large_fixtures.harbor_jobs import leaderboard_job, write_job
+from large_fixtures.harbor_jobs import write_job
 
 
-@pytest.fixture(scope="module", params=[445, 10_000])
-def job(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
+@pytest.fixture(params=[445, 10_000])
+def job(request: pytest.FixtureRequest, evidence: Evidence) -> Path:
     """It holds only the files that `verify` reads, so that hashing alone reads the same."""
-    folder = leaderboard_job(tmp_path_factory.mktemp("harbor").resolve(), random.Random(0), request.param)
-    os.sync()
-    yield folder
-    shutil.rmtree(folder)
+    return evidence.harbor_job(request.param)
 
 
 def test_against_hashing(job: Path, race: Race, scorecard: Scorecard) -> None:

@@ -5,25 +5,19 @@ the number of paired tests stays the same.
 """
 
 import os
-import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from bench.commands import ours
+from bench.evidence import Evidence
 from bench.measure import Race, peak_mib
 from bench.scorecard import Scorecard
-from large_fixtures.boards import write_large_board
 
 
-@pytest.fixture(scope="module")
-def board(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Path]:
-    documents = int(os.environ.get("BOARD_DOCUMENTS", "14000"))
-    folder = write_large_board(tmp_path_factory.mktemp("board"), documents=documents)
-    os.sync()
-    yield folder
-    shutil.rmtree(folder)
+@pytest.fixture
+def board(evidence: Evidence) -> Path:
+    return evidence.board(int(os.environ.get("BOARD_DOCUMENTS", "14000")))
 
 
 def test_against_batch(board: Path, race: Race, scorecard: Scorecard) -> None:
