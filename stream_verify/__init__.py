@@ -26,11 +26,11 @@ __all__ = [
 
 if _TYPE_CHECKING:
     from stream_verify._core.findings import Finding
-    from stream_verify._core.records import Case, Run
+    from stream_verify._core.records import Run
     from stream_verify._core.result import Result
     from stream_verify._engine.api import verify
     from stream_verify._engine.batch.api import verify_many
-    from stream_verify._engine.cases import NotVerified, cases
+    from stream_verify._engine.cases import Case, NotVerified, cases
     from stream_verify._engine.diff import DiffResult, diff
     from stream_verify._engine.table.api import table
     from stream_verify._engine.table.result import TableResult
@@ -39,7 +39,7 @@ if _TYPE_CHECKING:
 else:
     # Loaded on first use, so that each command starts with only what it needs.
     _HOMES = {
-        "Case": "_core.records",
+        "Case": "_engine.cases",
         "DiffResult": "_engine.diff",
         "Finding": "_core.findings",
         "NotVerified": "_engine.cases",

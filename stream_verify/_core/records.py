@@ -37,25 +37,6 @@ class CaseName(NamedTuple):
     seed: int | None
 
 
-class Case(NamedTuple):
-    """How one case of a run went, over all its attempts."""
-
-    run: str
-    case_id: str | int
-    seed: int | None
-    attempts: int
-    attempts_failed: int | None
-    score: float | None
-    failed_checks: tuple[str, ...]
-    path: str
-    model: str | None
-    task: str | None
-    metrics: Mapping[str, float]
-    question: str | None = None
-    target: str | None = None
-    answer: str | None = None
-
-
 class FailedCase(NamedTuple):
     case_id: str | int
     seed: int | None

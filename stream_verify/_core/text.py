@@ -30,6 +30,10 @@ def quote(text: str) -> str:
     return printable(json.dumps(shorten(hide_secrets(text)), ensure_ascii=False))
 
 
+def describe_setting(value: str | float | bool | None) -> str:
+    return "unset" if value is None else quote(value) if isinstance(value, str) else str(value).lower()
+
+
 def json_pointer(path: Pointer) -> str:
     return "".join(
         "/" + shorten(hide_secrets(str(step))).replace("~", "~0").replace("/", "~1") for step in path

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import chain, islice
-from typing import IO
+from typing import IO, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, UsageError
-from stream_verify._core.records import NOTHING, Case, metrics_with_values, values_of_case
+from stream_verify._core.records import NOTHING, metrics_with_values, values_of_case
 from stream_verify._core.result import Result
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.urls import hide_secrets
@@ -20,6 +20,25 @@ from stream_verify._io.names import path_text
 from stream_verify._io.opening import is_stream, locate
 
 _CODES_OF_A_STORE = ("HANDOFFS_INSIDE", "SEVERAL_REPORTS")
+
+
+class Case(NamedTuple):
+    """How one case of a run went, over all its attempts."""
+
+    run: str
+    case_id: str | int
+    seed: int | None
+    attempts: int
+    attempts_failed: int | None
+    score: float | None
+    failed_checks: tuple[str, ...]
+    path: str
+    model: str | None
+    task: str | None
+    metrics: Mapping[str, float]
+    question: str | None = None
+    target: str | None = None
+    answer: str | None = None
 
 
 class NotVerified(Exception):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from stream_verify import _formats
 from stream_verify._core.findings import EvidenceError, Findings
 from stream_verify._core.limits import PREVIEW_BYTES
+from stream_verify._core.text import name_some
 from stream_verify._engine.recognise import format_by_name, what_is_read
 from stream_verify._formats.interface import Detected, Format, Listing
 from stream_verify._io.interface import EntryType, Source, has, join
@@ -16,7 +17,6 @@ from stream_verify._io.opening import Place
 from stream_verify._scan.damage import refuse_as_archive
 
 _NAMES_SEARCHED_FOR_A_HINT = 500
-_NAMES_SHOWN = 5
 _FOR_PEOPLE = (".html", ".md", ".txt")
 
 
@@ -108,7 +108,7 @@ def _handoffs_in(source: Source, findings: Findings) -> list[tuple[Format, Detec
 
 
 def _several(reports: list[str]) -> EvidenceError:
-    shown = ", ".join(reports[:_NAMES_SHOWN]) + (", ..." if len(reports) > _NAMES_SHOWN else "")
+    shown = name_some(reports)
     advice = "pass the one that you mean, or use `stream-verify batch`"
     return EvidenceError("SEVERAL_REPORTS", ".", f"holds {len(reports):,} handoffs ({shown}): {advice}")
 

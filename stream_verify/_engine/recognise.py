@@ -1,7 +1,5 @@
 """Ask the formats what to keep of an archive or a stream, and what to call it."""
 
-from typing import NamedTuple
-
 from stream_verify import _formats
 from stream_verify._core.limits import MIB
 from stream_verify._formats.interface import Format, Preview
@@ -33,11 +31,12 @@ def _bytes_read_of(file: Preview) -> int:
     return max((format.file_bytes for format in _formats.FORMATS if format.may_read(file)), default=0)
 
 
-class Formats(NamedTuple):
+class Formats:
     """The formats, as the `Recogniser` that unpacking needs."""
 
-    # Whether a stream that no format claims is an error. Otherwise it is a file like any other.
-    is_evidence_expected: bool = True
+    def __init__(self, *, is_evidence_expected: bool = True) -> None:
+        # Whether a stream that no format claims is an error. Otherwise it is a file like any other.
+        self.is_evidence_expected = is_evidence_expected
 
     def bytes_to_keep(self, name: str, first_bytes: bytes, *, is_alone: bool = False) -> int:
         expected = UNKNOWN_FILE_BYTES if is_alone else 0

@@ -8,7 +8,7 @@ from stream_verify._core.cases import CaseKey
 from stream_verify._core.facts import Facts
 from stream_verify._core.result import Gate
 from stream_verify._core.runs import MetricFacts, RunFacts, finite
-from stream_verify._core.text import count_of, name_some, nearest_hint, quote
+from stream_verify._core.text import count_of, describe_setting, name_some, nearest_hint, quote
 
 # A policy pins a metric to its last digit, which the same values in another order can change.
 _ORDER_OF_A_SUM = 1e-13
@@ -206,18 +206,13 @@ def settings(owner: str, *, allows_more: bool) -> Judge:
         for run in _with_cases(runs):
             found = getattr(run.settings, owner)
             changes = [
-                f"{key} is {_setting(found, key)}, not {_setting(required, key)}"
+                f"{key} is {describe_setting(found.get(key))}, not {describe_setting(required.get(key))}"
                 for key in (required if allows_more else {**required, **found})
                 if found.get(key) != required.get(key)
             ]
             yield Gate(name, run.job, None, None, not changes, name_some(changes) or None)
 
     return judge
-
-
-def _setting(values: Mapping[str, Any], name: str) -> str:
-    value = values.get(name)
-    return "unset" if value is None else quote(value) if isinstance(value, str) else str(value).lower()
 
 
 def members(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:

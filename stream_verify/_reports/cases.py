@@ -7,9 +7,9 @@ import marshal
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from stream_verify._core.records import Case
 from stream_verify._core.result import Result
 from stream_verify._core.text import printable
+from stream_verify._engine.cases import Case
 from stream_verify._io.output import writing
 from stream_verify._reports import csv, text, wording
 

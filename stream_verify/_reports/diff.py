@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from stream_verify._core.records import CaseName
 from stream_verify._core.result import Result
-from stream_verify._core.text import count_of, name_some, printable, shorten
+from stream_verify._core.text import count_of, describe_setting, name_some, printable, shorten
 from stream_verify._policy.diff.records import (
     ADDED,
     CHANGES,
@@ -19,7 +19,6 @@ from stream_verify._policy.diff.records import (
     MetricDiff,
     RunDiff,
 )
-from stream_verify._policy.diff.settings import describe_value
 from stream_verify._reports import wording
 from stream_verify._reports.runs import MOST_ROWS, Grid, grid, left_out, most_notable
 
@@ -98,7 +97,7 @@ def _changes(run: RunDiff, noun: str) -> Iterator[tuple[str, str, str]]:
         if members:
             yield "cases", "members", f"{verb} {name_some(map(wording.name, members))}"
     for kind, name, old, new in run.settings:
-        yield kind, wording.name(name), f"{describe_value(old)} → {describe_value(new)}"
+        yield kind, wording.name(name), f"{describe_setting(old)} → {describe_setting(new)}"
     if run.changed_prompts:
         which = "all" if run.changed_prompts == run.shared else f"{run.changed_prompts:,} of {run.shared:,}"
         yield "candidate", "prompts", f"changed for {which} of the shared {noun}s"

@@ -102,7 +102,7 @@ class Table:
         self._row = row
         self._columns: dict[Pointer, tuple[int, Declaration]] = {}
         row_shape = self._number_columns(row, row.shape, ())
-        self.shape = wrap(Shape(shapes.Kind.TABLE, len(self._columns), other=row_shape))
+        self.shape = wrap(Shape(shapes.NodeKind.TABLE, len(self._columns), other=row_shape))
 
     def _number_columns(self, declared: Declaration, shape: Shape, name: Pointer) -> Shape:
         if declared.is_column:

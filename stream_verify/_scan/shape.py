@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
-class Kind(IntEnum):
+class NodeKind(IntEnum):
     """In the order of NodeKind in native/scanner.h."""
 
     DROP = 0
@@ -20,11 +20,11 @@ class Kind(IntEnum):
     SPACED_LINES = 9
 
 
-ARRAY_KINDS = (Kind.ARRAY, Kind.TAGGED_ITEMS, Kind.TABLE)
+ARRAY_KINDS = (NodeKind.ARRAY, NodeKind.TAGGED_ITEMS, NodeKind.TABLE)
 
 
 class Shape(NamedTuple):
-    kind: Kind
+    kind: NodeKind
     limit: int = 0  # KEEP and CLIP: the most bytes, without whitespace. From TABLE on: how many columns.
     members: Mapping[str, "Shape"] = {}  # For the CLIP of a tag, their names are the tags that are wanted.
     other: "Shape | None" = None  # for an array's items, or for the members that are not named
@@ -39,25 +39,25 @@ _LONGEST_ESCAPE = len(r"\u0000")
 
 def keep(limit: int) -> Shape:
     """Pass a value on whole; refuse one of more than `limit` bytes."""
-    return Shape(Kind.KEEP, limit)
+    return Shape(NodeKind.KEEP, limit)
 
 
 def clip(limit: int) -> Shape:
     """Pass a value on whole, up to `limit` bytes. Of a longer string, pass on the characters that
     fit, followed by `CLIPPED`. Any other longer value becomes `CLIPPED`."""
-    return Shape(Kind.CLIP, limit)
+    return Shape(NodeKind.CLIP, limit)
 
 
-DROP = Shape(Kind.DROP)
+DROP = Shape(NodeKind.DROP)
 KEEP = keep(2**31 - 1)  # bounded by the limit on its row or head
 
 
 def members(named: Mapping[str, Shape], *, others: Shape) -> Shape:
-    return Shape(Kind.OBJECT, members=named, other=others)
+    return Shape(NodeKind.OBJECT, members=named, other=others)
 
 
 def items(each: Shape) -> Shape:
-    return Shape(Kind.ARRAY, other=each)
+    return Shape(NodeKind.ARRAY, other=each)
 
 
 def tagged_items(name: str, tags: Collection[str], each: Shape) -> Shape:
@@ -65,14 +65,14 @@ def tagged_items(name: str, tags: Collection[str], each: Shape) -> Shape:
 
     `each` is their `members` shape, and the tag is added to it. An item that is left out costs no memory.
     """
-    if _has_kind_from(Kind.TAGGED_ITEMS, each):
+    if _has_kind_from(NodeKind.TAGGED_ITEMS, each):
         raise ValueError("tagged items cannot hold tagged items or a table")
     longest = len('""') + _LONGEST_ESCAPE * max(len(tag.encode()) for tag in tags)
     tag = clip(longest)._replace(members=dict.fromkeys(tags, DROP))
-    return Shape(Kind.TAGGED_ITEMS, other=each._replace(members={**each.members, name: tag}))
+    return Shape(NodeKind.TAGGED_ITEMS, other=each._replace(members={**each.members, name: tag}))
 
 
-def _has_kind_from(kind: Kind, shape: Shape) -> bool:
+def _has_kind_from(kind: NodeKind, shape: Shape) -> bool:
     inner = filter(None, [*shape.members.values(), shape.other])
     return shape.kind >= kind or any(_has_kind_from(kind, part) for part in inner)
 
@@ -85,7 +85,7 @@ def abridge(limit: int, shape: Shape = KEEP) -> Shape:
     short, strings are spelled as by `json.dumps(ensure_ascii=False)`. Keys, clipped values and parts of
     `shape` that are already abridged stay as they are.
     """
-    if shape.kind is Kind.CLIP or shape.longest_string:
+    if shape.kind is NodeKind.CLIP or shape.longest_string:
         return shape
     named = {name: abridge(limit, member) for name, member in shape.members.items()}
     return shape._replace(
@@ -101,7 +101,7 @@ def table(columns: Mapping[str, Shape], rest: Mapping[str, Shape], *, others: Sh
     """
     cells = {name: in_column(index, shape) for index, (name, shape) in enumerate(columns.items())}
     row = members({**cells, **rest}, others=others)
-    return Shape(Kind.TABLE, _count_columns(row), other=row)
+    return Shape(NodeKind.TABLE, _count_columns(row), other=row)
 
 
 def in_column(index: int, shape: Shape) -> Shape:
@@ -115,13 +115,13 @@ def _count_columns(shape: Shape) -> int:
 
 def entries(each: Shape) -> Shape:
     """Stream a large object as rows of two cells: a key and its value. The head gets `{}` in its place."""
-    return Shape(Kind.ENTRIES, 1, other=each)
+    return Shape(NodeKind.ENTRIES, 1, other=each)
 
 
 def lines(rows: Shape, *, allows_blank_lines: bool = False) -> Shape:
     """For a whole file of JSON Lines: the `table` `rows`, with one object on each line. Lines are divided
     by LF. Unless blank lines are allowed, only those at the end may be blank, so row n is on line n + 1."""
-    return rows._replace(kind=Kind.SPACED_LINES if allows_blank_lines else Kind.LINES)
+    return rows._replace(kind=NodeKind.SPACED_LINES if allows_blank_lines else NodeKind.LINES)
 
 
 FlatNode = tuple[int, int, int, int, int, bytes, int, int]

@@ -13,7 +13,7 @@ from stream_verify._scan.shape import (
     CLIPPED,
     DROP,
     KEEP,
-    Kind,
+    NodeKind,
     Shape,
     abridge,
     clip,
@@ -141,19 +141,19 @@ def assert_agreement(chunks, setting=PLAIN):
 def expected(data, setting=PLAIN):
     shape, tables = setting.shape, {}
     try:
-        if shape.kind >= Kind.LINES:
+        if shape.kind >= NodeKind.LINES:
             numbered = dict(enumerate(data.rstrip(b" \t\r\n").split(b"\n"), 1))
-            if shape.kind is Kind.SPACED_LINES and data.strip(b" \t\r\n"):
+            if shape.kind is NodeKind.SPACED_LINES and data.strip(b" \t\r\n"):
                 numbered = {number: line for number, line in numbered.items() if line.strip(b" \t\r")}
             value = tops = [_load(line, setting) for line in numbered.values()]
         else:
             tops = [value := _load(data, setting)]
     except (ValueError, RecursionError):
         return REFUSED
-    if not all(isinstance(top, dict | list if shape.kind is Kind.TABLE else dict) for top in tops):
+    if not all(isinstance(top, dict | list if shape.kind is NodeKind.TABLE else dict) for top in tops):
         return REFUSED
     head = _select(value, shape, (), tables)
-    if shape.kind >= Kind.LINES:
+    if shape.kind >= NodeKind.LINES:
         tables[()] = [[*row, number] for row, number in zip(tables[()], numbered, strict=True)]
     return _canonical(head, tables)
 
@@ -200,24 +200,28 @@ def _select(value, shape, path, tables):
     def part(step, its_shape):
         return _select(value[step], its_shape, (*path, step), tables)
 
-    if shape.kind is Kind.CLIP and not shape.members:
+    if shape.kind is NodeKind.CLIP and not shape.members:
         return (
             value if len(json.dumps(value)) <= shape.limit and not isinstance(value, _MinusZero) else CLIPPED
         )
-    if shape.kind is Kind.OBJECT and isinstance(value, dict):
+    if shape.kind is NodeKind.OBJECT and isinstance(value, dict):
         shapes = {name: shape.members.get(name, shape.other) for name in value}
-        return {name: part(name, s) for name, s in shapes.items() if s.kind is not Kind.DROP and s.column < 0}
-    if shape.kind is Kind.ARRAY and isinstance(value, list):
-        return [part(index, shape.other) for index in range(len(value)) if shape.other.kind is not Kind.DROP]
-    if shape.kind is Kind.TAGGED_ITEMS and isinstance(value, list):
+        return {
+            name: part(name, s) for name, s in shapes.items() if s.kind is not NodeKind.DROP and s.column < 0
+        }
+    if shape.kind is NodeKind.ARRAY and isinstance(value, list):
+        return [
+            part(index, shape.other) for index in range(len(value)) if shape.other.kind is not NodeKind.DROP
+        ]
+    if shape.kind is NodeKind.TAGGED_ITEMS and isinstance(value, list):
         [(name, tag)] = [(name, its) for name, its in shape.other.members.items() if its.members]
         tagged = [isinstance(item, dict) and item.get(name) in list(tag.members) for item in value]
         return [part(index, shape.other) for index in range(len(value)) if tagged[index]]
-    if shape.kind is Kind.ENTRIES and isinstance(value, dict):
+    if shape.kind is NodeKind.ENTRIES and isinstance(value, dict):
         for name in value:
             tables.setdefault(path, []).append([name, part(name, shape.other)])
         return {}
-    if shape.kind in (Kind.TABLE, Kind.LINES, Kind.SPACED_LINES) and isinstance(value, list):
+    if shape.kind in (NodeKind.TABLE, NodeKind.LINES, NodeKind.SPACED_LINES) and isinstance(value, list):
         for index, row in enumerate(value):
             cells = ["absent"] * shape.limit
             for cell, its_shape in _cells(row, shape.other):

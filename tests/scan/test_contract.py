@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from stream_verify._core.limits import JSON
 from stream_verify._scan.interface import ScanError
-from stream_verify._scan.shape import DROP, KEEP, Kind, clip, keep, members, table
+from stream_verify._scan.shape import DROP, KEEP, NodeKind, clip, keep, members, table
 from tests.scan import model
 from tests.scan.model import Setting
 
@@ -44,13 +44,15 @@ PIECES = [
 def texts(draw):
     """A text, and a setting that it is meant for."""
     setting, is_ascii = draw(st.sampled_from(model.SETTINGS)), draw(st.booleans())
-    if setting.shape.kind >= Kind.LINES:
+    if setting.shape.kind >= NodeKind.LINES:
         rows = [json.dumps(row, ensure_ascii=is_ascii) for row in draw(st.lists(OBJECTS, max_size=3))]
         text = draw(st.sampled_from(["\n", "\r\n", "\n \n"])).join(rows) + draw(
             st.sampled_from(["", "\n", "\n \n"])
         )
     else:
-        value = draw(OBJECTS if setting.shape.kind is Kind.OBJECT else st.lists(OBJECTS | VALUES, max_size=3))
+        value = draw(
+            OBJECTS if setting.shape.kind is NodeKind.OBJECT else st.lists(OBJECTS | VALUES, max_size=3)
+        )
         text = json.dumps(value, indent=draw(st.sampled_from([None, 1, 17, "\t"])), ensure_ascii=is_ascii)
     return text.encode("utf-8", "surrogatepass"), setting
 

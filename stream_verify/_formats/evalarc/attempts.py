@@ -9,7 +9,7 @@ from stream_verify._core.limits import FOLDER_ENTRIES
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.agreement import Agreement
 from stream_verify._formats.evalarc.case_errors import CaseErrors
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.oddities import Versions
@@ -67,7 +67,7 @@ class Attempts:
     def __init__(self, files: Files, attempts: list[AttemptFile]) -> None:
         self.versions = Versions()
         self.rows: list[dict[str, Any]] = []  # the summary's `attempts`
-        self.cases: CaseTable | None = None  # None if any is in doubt
+        self.cases: CaseCounts | None = None  # None if any is in doubt
         self.errors: CaseErrors | None = None  # the same
         self.weights: Sequence[float] = ()  # of the dimensions, on which all attempts agree
         agreement = Agreement(files.id_bytes)

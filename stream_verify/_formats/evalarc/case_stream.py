@@ -9,7 +9,7 @@ from stream_verify._core.types import OBJECT, require
 from stream_verify._formats.evalarc import oddities
 from stream_verify._formats.evalarc.case import COLUMN_TYPES, check_outcome, error_text
 from stream_verify._formats.evalarc.case_errors import CaseErrors
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.outcomes import Outcomes, ValidOutcome
 from stream_verify._scan.json_file import Rows
 from stream_verify._scan.table import Cells, Column, Dictionary, Groups, summarize_numbers
@@ -55,14 +55,14 @@ class CaseStream:
             self._count(outcomes, outcome_codes)
             self._read_errors(rows.start, numbers, Cells(error_column), outcomes, outcome_codes)
 
-    def table(self) -> CaseTable:
+    def table(self) -> CaseCounts:
         name_sets, counts = self.name_sets, self._counts
         if (
             self.numbers.descending_rows()
         ):  # The first evaluation has its cases in the order of their numbers.
             rows = self.numbers.sorted_rows()
             name_sets, counts = name_sets.take(rows), counts.take(rows)
-        return CaseTable(self.index, name_sets, counts, self._distinct_counts)
+        return CaseCounts(self.index, name_sets, counts, self._distinct_counts)
 
     def _report_each_case(self, start: int, columns: list[Cells], outcomes: Cells) -> None:
         for row in range(len(outcomes.codes)):

@@ -28,7 +28,7 @@ def pack_counts(status: str, checks: Iterable[bool | None]) -> bytes:
     return bytes((*counts, *map(bool, checks)))
 
 
-class CaseTable:
+class CaseCounts:
     """The columns have one row for each case, by its number in `index`."""
 
     def __init__(
@@ -60,12 +60,12 @@ class CaseTable:
         """How many cases passed in every attempt."""
         return sum(cases for counts, cases in self.each_distinct() if counts.passed == self.attempts)
 
-    def plus(self, other: "CaseTable") -> "CaseTable":
+    def plus(self, other: "CaseCounts") -> "CaseCounts":
         """With more attempts at the same cases."""
         pairs, sums = Groups(self.counts, other.counts), Dictionary()
         codes = sums.add(_add(self.distinct_counts[own], other.distinct_counts[more]) for own, more in pairs)
         attempts = self.attempts + other.attempts
-        return CaseTable(self.index, self.name_sets, codes.take(pairs.codes), sums, attempts)
+        return CaseCounts(self.index, self.name_sets, codes.take(pairs.codes), sums, attempts)
 
 
 def _add(first: bytes, second: bytes) -> bytes:

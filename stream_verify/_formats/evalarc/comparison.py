@@ -11,7 +11,7 @@ from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.agreement import Agreement
-from stream_verify._formats.evalarc.case_table import CaseTable, Counts
+from stream_verify._formats.evalarc.case_table import CaseCounts, Counts
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.exact import ANY, compare_summary
 from stream_verify._formats.evalarc.files import Files
@@ -71,7 +71,7 @@ def _read_side(files: Files, file: File | None, agreement: Agreement, findings: 
     return side
 
 
-def _expected_lists(baseline: CaseTable, current: CaseTable) -> dict[str, ExpectedRows]:
+def _expected_lists(baseline: CaseCounts, current: CaseCounts) -> dict[str, ExpectedRows]:
     """E37: The lists have a row for each check that changed, and for each case that did."""
 
     def changes(name_set: int, old: int, new: int) -> dict[str, Any]:

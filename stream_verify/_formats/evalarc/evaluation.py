@@ -14,7 +14,7 @@ from stream_verify._formats.evalarc.case import CASES
 from stream_verify._formats.evalarc.case_errors import CaseErrors
 from stream_verify._formats.evalarc.case_index import CaseIndex
 from stream_verify._formats.evalarc.case_stream import CaseStream
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.dimensions import (
     DIMENSIONS,
     Dimensions,
@@ -64,7 +64,7 @@ class Evaluation:
         self.weights: array[float] | None = None
         self.flags: dict[str, Any] = dict.fromkeys(_FLAGS, UNKNOWN)
         self.score: Any = UNKNOWN  # as recorded; MISSING when an invalid evaluation leaves it out
-        self.cases: CaseTable | None = None
+        self.cases: CaseCounts | None = None
         self.case_order = Column()  # the number of each case in the file
         self.errors: CaseErrors | None = None
 

@@ -9,7 +9,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.types import int_between, member
 from stream_verify._formats.evalarc import kinds, limits, oddities
 from stream_verify._formats.evalarc.attempts import Attempts, AttemptsFolder, check_folder, list_attempts
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.evaluation import status_word
 from stream_verify._formats.evalarc.exact import ANY, compare_summary
 from stream_verify._formats.evalarc.files import Files
@@ -147,7 +147,7 @@ def _recompute(attempts: Attempts | None, requested: Any, claims_complete: Any) 
     return totals
 
 
-def _expected_rows(cases: CaseTable) -> ExpectedRows:
+def _expected_rows(cases: CaseCounts) -> ExpectedRows:
     """E34: Each case has one row, with its counts over all attempts."""
 
     def rows_of(name_set: int, code: int) -> list[dict[str, Any]]:

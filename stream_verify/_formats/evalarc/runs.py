@@ -10,7 +10,7 @@ from typing import Any
 
 from stream_verify._core.cases import CaseKey, CasePage, Cases, CaseValues, Outcome
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, RunSettings
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.identity import Identity
 from stream_verify._runs.settings import digest_of, safe_settings
 from stream_verify._scan.table import Column, Groups
@@ -24,7 +24,7 @@ _SHOWN_SETTINGS = (
 
 def run_facts(
     identity: Identity,
-    table: CaseTable,
+    table: CaseCounts,
     weights: Sequence[float],
     errors: Mapping[tuple[int, str], str],
     *,
@@ -64,7 +64,7 @@ def run_facts(
 
 class _Cases(Cases):
     def __init__(
-        self, table: CaseTable, errors: Mapping[tuple[int, str], str], weights: Sequence[float]
+        self, table: CaseCounts, errors: Mapping[tuple[int, str], str], weights: Sequence[float]
     ) -> None:
         self._table, self._errors, self._weights = table, errors, weights
 
@@ -105,7 +105,7 @@ class _Cases(Cases):
         )
 
 
-def _outcome(table: CaseTable, name_set: int, code: int) -> Outcome:
+def _outcome(table: CaseCounts, name_set: int, code: int) -> Outcome:
     counts, attempts = table.unpack(code), table.attempts
 
     def check_shares() -> dict[str, float]:
@@ -117,7 +117,7 @@ def _outcome(table: CaseTable, name_set: int, code: int) -> Outcome:
 
 
 def _score_as_metric(
-    table: CaseTable,
+    table: CaseCounts,
     weights: Sequence[float],
     score: float | None,
     planned: int,

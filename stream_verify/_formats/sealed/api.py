@@ -17,7 +17,7 @@ from stream_verify._formats.sealed.files import check_files
 from stream_verify._formats.sealed.leaks import check_leaks, retirements_of
 from stream_verify._formats.sealed.loading import LoadedRecord, load_record
 from stream_verify._formats.sealed.paths import KnownFiles, declared_as_sealed, safe_path
-from stream_verify._formats.sealed.record import Record
+from stream_verify._formats.sealed.record import SealedRecord
 from stream_verify._formats.sealed.rules import check_record
 from stream_verify._io.names import path_text
 from stream_verify._io.threads import usable_cpus
@@ -48,7 +48,7 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
     """
     if not records:  # An empty list of results would pass `all(result.ok ...)`.
         raise UsageError("check_sealed needs at least one record")
-    checked = [Record(path_text(path, "a record")) for path in records]
+    checked = [SealedRecord(path_text(path, "a record")) for path in records]
     hashes: list[dict[str, FileHashes]] = [{} for _ in checked]
     threads = usable_cpus()
     # All are loaded before any other file is opened: what one of them seals, none opens.
@@ -65,10 +65,10 @@ def check_sealed(*records: str | os.PathLike[str], strict: bool = False) -> list
 
 def sealed_failure(error: Finding) -> SealedResult:
     """For a command that ends before it reaches any record."""
-    return _result(Record("", [error]), {}, strict=False)
+    return _result(SealedRecord("", [error]), {}, strict=False)
 
 
-def _load(record: Record, sealed: KnownFiles) -> LoadedRecord | None:
+def _load(record: SealedRecord, sealed: KnownFiles) -> LoadedRecord | None:
     with _errors_as_findings(record):
         loaded = load_record(record.file, sealed)
         sealed.add(declared_as_sealed(loaded.document, loaded.folder, record.file))
@@ -78,14 +78,14 @@ def _load(record: Record, sealed: KnownFiles) -> LoadedRecord | None:
 
 
 @contextmanager
-def _errors_as_findings(record: Record) -> Iterator[None]:
+def _errors_as_findings(record: SealedRecord) -> Iterator[None]:
     try:
         yield
     except Exception as error:
         record.findings.append(replace(crash_finding(error), file=record.file))
 
 
-def _result(record: Record, files: Mapping[str, FileHashes], strict: bool) -> SealedResult:
+def _result(record: SealedRecord, files: Mapping[str, FileHashes], strict: bool) -> SealedResult:
     findings = tuple(replace(finding, severity="error") if strict else finding for finding in record.findings)
     errors = [finding.code for finding in findings if finding.severity == "error"]
     exit_code = 2 if any(code in _NO_VERDICT for code in errors) else 1 if errors else 0

@@ -15,12 +15,12 @@ from stream_verify._formats.sealed.record import (
     REVIEW,
     SEALED,
     Event,
-    Record,
+    SealedRecord,
 )
 from stream_verify._formats.sealed.times import parse_timestamp
 
 
-def check_events(events: Any, record: Record) -> None:
+def check_events(events: Any, record: SealedRecord) -> None:
     _read_events(events, record)
     _check_freeze_review_and_reveal(record)
     for event in record.events:
@@ -29,7 +29,7 @@ def check_events(events: Any, record: Record) -> None:
     _check_inputs_were_accessed(record)
 
 
-def _read_events(events: Any, record: Record) -> None:
+def _read_events(events: Any, record: SealedRecord) -> None:
     # S12: the events are a list.
     if not ARRAY.holds(events):
         record.fail("EVENTS", ("events",), "events must be a list")
@@ -46,7 +46,7 @@ def _read_events(events: Any, record: Record) -> None:
             record.events.append(Event(pointer, item["type"], at, item.get("source_id")))
 
 
-def _check_freeze_review_and_reveal(record: Record) -> None:
+def _check_freeze_review_and_reveal(record: SealedRecord) -> None:
     def only_event(event_type: str, code: str) -> Event | None:
         found = [event for event in record.events if event.type == event_type]
         if len(found) != 1:
@@ -68,7 +68,7 @@ def _check_freeze_review_and_reveal(record: Record) -> None:
         record.fail("FREEZE_ORDER", (*late.pointer, "at"), message)
 
 
-def _check_access(event: Event, record: Record) -> None:
+def _check_access(event: Event, record: SealedRecord) -> None:
     source, pointer = record.source(event.source_id), (*event.pointer, "source_id")
     # S17: an access names a source.
     if source is None:
@@ -90,13 +90,13 @@ def _check_access(event: Event, record: Record) -> None:
         record.fail("WRONG_CALIBRATION", pointer, message)
 
 
-def _check_inputs_were_accessed(record: Record) -> None:
+def _check_inputs_were_accessed(record: SealedRecord) -> None:
     """S21: each input has an access."""
     for source_id, pointer in record.inputs.items():
         if source_id not in record.first_access:
             record.fail("INPUT_NOT_ACCESSED", pointer, f"input {quote(source_id)} has no access event")
 
 
-def _is_target(source_id: Any, record: Record) -> bool:
+def _is_target(source_id: Any, record: SealedRecord) -> bool:
     # Only scalars are compared: two deeply nested values could exhaust the stack.
     return not isinstance(source_id, dict | list) and bool(source_id == record.target_id)

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import MISSING, EvidenceError, read_failure
 from stream_verify._formats.sealed.paths import KnownFiles
-from stream_verify._formats.sealed.record import SEALED, DeclaredFile, Record
+from stream_verify._formats.sealed.record import SEALED, DeclaredFile, SealedRecord
 from stream_verify._io.folder import Folder
 from stream_verify._io.interface import EntryType, File
 from stream_verify._io.reader import HashingReader
@@ -28,7 +28,7 @@ def regular_file(folder: Folder, path: str) -> File:
     return File(path, entry)
 
 
-def check_files(record: Record, folder: str, sealed: KnownFiles, threads: int) -> dict[str, FileHashes]:
+def check_files(record: SealedRecord, folder: str, sealed: KnownFiles, threads: int) -> dict[str, FileHashes]:
     source = Folder(folder)
     with closing(HashingReader(source, threads)) as reader:
         check = partial(_check_digest, record, source, reader, sealed)
@@ -43,7 +43,7 @@ def check_files(record: Record, folder: str, sealed: KnownFiles, threads: int) -
 
 
 def _check_digest(
-    record: Record,
+    record: SealedRecord,
     source: Folder,
     reader: HashingReader,
     sealed: KnownFiles,

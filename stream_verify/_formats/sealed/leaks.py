@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from stream_verify._core.text import quote
 from stream_verify._formats.sealed.paths import KnownFiles
-from stream_verify._formats.sealed.record import CALIBRATION, EVENT_TYPES, LEARNING, SEALED, Record
+from stream_verify._formats.sealed.record import CALIBRATION, EVENT_TYPES, LEARNING, SEALED, SealedRecord
 from stream_verify._formats.sealed.times import Timestamp
 
 # By digest: when it was first revealed and retired, and by which record.
 Retirements = dict[str, tuple[Timestamp, str]]
 
 
-def retirements_of(records: Sequence[Record]) -> Retirements:
+def retirements_of(records: Sequence[SealedRecord]) -> Retirements:
     first: Retirements = {}
     for record in records:
         for source in map(record.source, record.retired):
@@ -23,7 +23,7 @@ def retirements_of(records: Sequence[Record]) -> Retirements:
     return first
 
 
-def check_leaks(record: Record, retirements: Retirements) -> None:
+def check_leaks(record: SealedRecord, retirements: Retirements) -> None:
     _check_aliases(record)
     _check_reuse(record, retirements)
     _warn_of_early_and_late_access(record)
@@ -31,7 +31,7 @@ def check_leaks(record: Record, retirements: Retirements) -> None:
     _warn_of_target(record)
 
 
-def _check_aliases(record: Record) -> None:
+def _check_aliases(record: SealedRecord) -> None:
     # S27: no other entry is a sealed source under another name.
     sealed = KnownFiles(source._replace(name=f"sealed {source.name}") for source in record.in_zone(SEALED))
     for file in filter(None, (record.output, *record.sources.values())):
@@ -47,7 +47,7 @@ def _check_aliases(record: Record) -> None:
             record.fail("CALIBRATION_ALIAS", source.pointer, message)
 
 
-def _check_reuse(record: Record, retirements: Retirements) -> None:
+def _check_reuse(record: SealedRecord, retirements: Retirements) -> None:
     """S29: no source of a blind test was retired by an earlier record."""
     for source_id, source in record.sources.items():
         retirement = retirements.get(source.digest or "")
@@ -57,7 +57,7 @@ def _check_reuse(record: Record, retirements: Retirements) -> None:
             record.fail("REUSED_RETIRED", (*source.pointer, "sha256"), message)
 
 
-def _warn_of_early_and_late_access(record: Record) -> None:
+def _warn_of_early_and_late_access(record: SealedRecord) -> None:
     if record.freeze is None:
         return
     # S30: before the freeze, no learning source but an input is accessed.
@@ -75,7 +75,7 @@ def _warn_of_early_and_late_access(record: Record) -> None:
             record.warn("INPUT_AFTER_FREEZE", event.pointer, message)
 
 
-def _warn_of_ignored_events(record: Record) -> None:
+def _warn_of_ignored_events(record: SealedRecord) -> None:
     """S32: no ignored event names a source that may not be accessed at that time."""
     for event in record.events:
         source = None if event.type in EVENT_TYPES else record.source(event.source_id)
@@ -85,7 +85,7 @@ def _warn_of_ignored_events(record: Record) -> None:
             record.warn("UNKNOWN_EVENT_SOURCE", event.pointer, message)
 
 
-def _warn_of_target(record: Record) -> None:
+def _warn_of_target(record: SealedRecord) -> None:
     target = record.source(record.target_id)
     if target is None:
         return

@@ -36,7 +36,7 @@ class Event(NamedTuple):
 
 
 @dataclass
-class Record:
+class SealedRecord:
     file: str
     findings: list[Finding] = field(default_factory=list)
     sources: dict[str, DeclaredFile] = field(default_factory=dict)

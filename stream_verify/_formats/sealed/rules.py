@@ -14,7 +14,7 @@ from stream_verify._formats.sealed.record import (
     LEARNING,
     ZONES,
     DeclaredFile,
-    Record,
+    SealedRecord,
     digest_of,
 )
 
@@ -27,7 +27,7 @@ _UNSAFE = "a path that is not relative, or that leaves the record's folder"
 SafePath = Callable[[Any], str | None]
 
 
-def check_record(document: dict[str, Any], record: Record, safe_path: SafePath) -> None:
+def check_record(document: dict[str, Any], record: SealedRecord, safe_path: SafePath) -> None:
     """Fills `record` with what later checks may rely on."""
     # S2: it has no other members.
     if unknown := sorted(document.keys() - _MEMBERS):
@@ -52,7 +52,7 @@ def check_record(document: dict[str, Any], record: Record, safe_path: SafePath) 
     _check_output(document["generated_output"], record, safe_path)
 
 
-def _check_sources(sources: Any, record: Record, safe_path: SafePath) -> None:
+def _check_sources(sources: Any, record: SealedRecord, safe_path: SafePath) -> None:
     # S6: there are sources.
     if not FILLED_ARRAY.holds(sources):
         record.fail("SOURCES", ("sources",), "sources must be a non-empty list")
@@ -71,7 +71,7 @@ def _check_sources(sources: Any, record: Record, safe_path: SafePath) -> None:
 
 
 def _check_source(
-    item: dict[str, Any], pointer: Pointer, record: Record, safe_path: SafePath
+    item: dict[str, Any], pointer: Pointer, record: SealedRecord, safe_path: SafePath
 ) -> DeclaredFile:
     """S8: a source has a zone, a safe path and a digest."""
     name = f"source {quote(item['id'])}"
@@ -86,7 +86,7 @@ def _check_source(
     return source
 
 
-def _check_inputs(ids: Any, record: Record) -> None:
+def _check_inputs(ids: Any, record: SealedRecord) -> None:
     member = "authorized_input_ids"
     # S9: there are inputs, and each is listed once.
     if not ids or not _is_list_of_strings(ids):
@@ -103,7 +103,7 @@ def _check_inputs(ids: Any, record: Record) -> None:
             record.fail("INPUT_ZONE", pointer, f"input {quote(source_id)} is not in the learning zone")
 
 
-def _check_target(target_id: Any, record: Record) -> None:
+def _check_target(target_id: Any, record: SealedRecord) -> None:
     """S11: the target is a calibration source."""
     record.target_id = target_id
     target, pointer = record.source(target_id), ("calibration_target_id",)
@@ -113,7 +113,7 @@ def _check_target(target_id: Any, record: Record) -> None:
         record.fail("CALIBRATION_ZONE", pointer, f"the target, {target.name}, is not in the calibration zone")
 
 
-def _check_retired(ids: Any, record: Record) -> None:
+def _check_retired(ids: Any, record: SealedRecord) -> None:
     """S22: the retired ids are sources, and the target is among them."""
     member = "retired_source_ids"
     if _is_list_of_strings(ids):
@@ -130,14 +130,14 @@ def _check_retired(ids: Any, record: Record) -> None:
             record.fail("UNKNOWN_RETIRED", (member, index), message)
 
 
-def _check_contamination(is_detected: Any, record: Record) -> None:
+def _check_contamination(is_detected: Any, record: SealedRecord) -> None:
     """S23: the record declares no contamination."""
     if is_detected is not False:
         message = "contamination_detected must be false"
         record.fail("CONTAMINATION_DECLARED", ("contamination_detected",), message)
 
 
-def _check_output(output: Any, record: Record, safe_path: SafePath) -> None:
+def _check_output(output: Any, record: SealedRecord, safe_path: SafePath) -> None:
     """S24: the output is an object with a safe path."""
     pointer = ("generated_output",)
     if not OBJECT.holds(output):

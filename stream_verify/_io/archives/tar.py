@@ -11,7 +11,7 @@ from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.limits import ArchiveLimits, describe_bytes
 from stream_verify._io.archives.storage import CHUNK_BYTES, SpanReader, unpacks_past
-from stream_verify._io.archives.tree import Listing, Member, TreeBuilder, link_or_device
+from stream_verify._io.archives.tree import Contents, Member, TreeBuilder, link_or_device
 from stream_verify._io.interface import Stream
 
 _BLOCK = tarfile.BLOCKSIZE
@@ -108,7 +108,7 @@ def list_tar(
     archive_limits: ArchiveLimits,
     keep: Keeper,
     is_known_whole: Callable[[], bool] = lambda: False,
-) -> Listing:
+) -> Contents:
     """`is_known_whole` is asked at the end of a tar that has no closing block."""
     tar_input = _Input(stream, name, archive_limits)
     builder = TreeBuilder(name, archive_limits.members)

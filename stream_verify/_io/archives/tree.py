@@ -68,7 +68,7 @@ def link_or_device(name: str) -> Refused:
 Tree = dict[str, Union["Tree", Member]]
 
 
-class Listing(NamedTuple):
+class Contents(NamedTuple):
     tree: Tree
     notes: tuple[Finding, ...] = ()
 
@@ -87,7 +87,7 @@ def split_name(name: str) -> list[str]:
 
 class TreeBuilder:
     def __init__(self, archive: str, most_members: int) -> None:
-        self.listing = Listing({})
+        self.listing = Contents({})
         self._archive = archive
         self._most = most_members
         self._room = most_members
@@ -143,7 +143,7 @@ def _find(tree: Tree, parts: list[str]) -> Tree | Member | None:
 
 
 class Archive:
-    def __init__(self, listing: Listing, location: str, stamp: tuple[object, ...]) -> None:
+    def __init__(self, listing: Contents, location: str, stamp: tuple[object, ...]) -> None:
         self.location = location
         self._tree, self._notes = listing
         self._stamp = stamp  # the archive's own stands for every member's
@@ -166,7 +166,7 @@ class Archive:
         return member.open()
 
     def below(self, folder: str) -> Archive:
-        return Archive(Listing(self._folder(folder), self._notes), join(self.location, folder), self._stamp)
+        return Archive(Contents(self._folder(folder), self._notes), join(self.location, folder), self._stamp)
 
     def members(self) -> Iterator[tuple[str, Member]]:
         folders = [("", self._tree)]

@@ -11,7 +11,7 @@ from stream_verify._core.limits import ArchiveLimits
 from stream_verify._io.archives.decompress import STREAM_METHODS, Decompressed
 from stream_verify._io.archives.storage import BorrowedFile, Limited, Peeked, Span, Spool, StoredFile
 from stream_verify._io.archives.tar import list_tar
-from stream_verify._io.archives.tree import Archive, Listing, Member, Unread
+from stream_verify._io.archives.tree import Archive, Contents, Member, Unread
 from stream_verify._io.archives.zip import list_zip
 from stream_verify._io.interface import File, Recogniser, Source, Stream
 from stream_verify._io.names import MAC_FOLDER, has_archive_suffix, is_litter, without_compression
@@ -61,7 +61,7 @@ class Unpacker:
             listing = self._list_stream(Peeked(stream), name)
         return self._finish(listing, name, ())
 
-    def _finish(self, listing: Listing, location: str, stamp: tuple[object, ...]) -> Archive:
+    def _finish(self, listing: Contents, location: str, stamp: tuple[object, ...]) -> Archive:
         archive = Archive(listing, f"{location}!", stamp)
         inner = _only_member(archive)
         if inner and (has_archive_suffix(inner[0]) or inner[0] == "-"):
@@ -70,7 +70,7 @@ class Unpacker:
             return Archive(self._list_stream(Peeked(inner[1].open()), inner[0]), f"{location}!", stamp)
         return archive
 
-    def _list_span(self, span: Span, name: str) -> Listing:
+    def _list_span(self, span: Span, name: str) -> Contents:
         content = Peeked(span.open())
         if content.packing == "zip":
             return self._list_zip(span, name)
@@ -82,7 +82,7 @@ class Unpacker:
             return list_tar(span.open(), name, self._limits, in_place)
         return self._list_stream(content, name) if content.packing else self._alone(span, name)
 
-    def _list_stream(self, stream: Peeked, name: str) -> Listing:
+    def _list_stream(self, stream: Peeked, name: str) -> Contents:
         self._is_spooled = True
         layers: list[Decompressed] = []
         while method := STREAM_METHODS.get(stream.packing or ""):
@@ -118,20 +118,20 @@ class Unpacker:
             self._spare_bytes -= size  # A hard link further on may yet give it the name of evidence.
         return self._spool.add(stream, name)
 
-    def _list_zip(self, span: Span, name: str) -> Listing:
+    def _list_zip(self, span: Span, name: str) -> Contents:
         return self._alone(span, name) if self._is_claimed(span, name) else list_zip(span, name, self._limits)
 
     def _is_claimed(self, span: Span, name: str) -> bool:
         name = _plain_name(name)
         return self._recogniser.claims(_holding(name, span), name)
 
-    def _alone(self, span: Span, name: str) -> Listing:
+    def _alone(self, span: Span, name: str) -> Contents:
         name = _plain_name(name)
-        return Listing({self._recogniser.name_for(_holding(name, span), name): span})
+        return Contents({self._recogniser.name_for(_holding(name, span), name): span})
 
 
 def _holding(name: str, span: Span) -> Archive:
-    return Archive(Listing({name: span}), "", ())
+    return Archive(Contents({name: span}), "", ())
 
 
 def _plain_name(path: str) -> str:

@@ -12,7 +12,7 @@ from stream_verify._core.findings import past_limit, read_failure, refuse_past
 from stream_verify._core.limits import ArchiveLimits, describe_bytes
 from stream_verify._io.archives.storage import Span
 from stream_verify._io.archives.tree import (
-    Listing,
+    Contents,
     Member,
     Refused,
     TreeBuilder,
@@ -52,7 +52,7 @@ class _PieceStream:
         pass
 
 
-def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Listing:
+def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Contents:
     """The members must fill the file, or it could hold content that its directory does not list."""
 
     def check_size(size: int, count: int) -> None:

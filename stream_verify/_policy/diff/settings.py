@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from stream_verify._core.cases import TEXT_DIGEST_BYTES
 from stream_verify._core.runs import RunFacts, Scalar
-from stream_verify._core.text import printable, quote, shorten
+from stream_verify._core.text import describe_setting, printable, shorten
 from stream_verify._core.urls import hide_secrets
 from stream_verify._policy.diff.records import SettingDiff
 from stream_verify._runs.pairing import Pairing
@@ -48,8 +48,6 @@ def count_changed_prompts(old: RunFacts, new: RunFacts, pairing: Pairing) -> int
 
 
 def describe_change(change: SettingDiff) -> str:
-    return f"{printable(shorten(change.name))} {describe_value(change.old)} → {describe_value(change.new)}"
-
-
-def describe_value(value: Scalar | None) -> str:
-    return "unset" if value is None else quote(value) if isinstance(value, str) else str(value).lower()
+    return (
+        f"{printable(shorten(change.name))} {describe_setting(change.old)} → {describe_setting(change.new)}"
+    )

@@ -14,7 +14,7 @@ from stream_verify._scan.interface import Batch, ScanError
 from stream_verify._scan.portable.screen import Piece, Screen
 from stream_verify._scan.portable.selector import Refusal
 from stream_verify._scan.portable.walker import Walker
-from stream_verify._scan.shape import ARRAY_KINDS, Kind, Shape
+from stream_verify._scan.shape import ARRAY_KINDS, NodeKind, Shape
 
 _SLICE_BYTES = 32 * KIB  # ijson queues all the events of a slice, at up to 100 bytes for each byte.
 _LINE = re.compile(rb"[^\n]*[ \t\r\n]*")  # with any blank lines after it
@@ -24,8 +24,8 @@ _EVENT = re.compile(rb'"[^"]*"|[][{}]|[^][{}",:\s]+')
 class PortableScanner:
     def __init__(self, shape: Shape, limits: JsonLimits, allows_nan: bool) -> None:
         self._limits = limits
-        self._is_lines = shape.kind >= Kind.LINES
-        self._allows_blank_lines = shape.kind is Kind.SPACED_LINES
+        self._is_lines = shape.kind >= NodeKind.LINES
+        self._allows_blank_lines = shape.kind is NodeKind.SPACED_LINES
         self._openers = (b"{", b"[") if shape.kind in ARRAY_KINDS else (b"{",)
         self._screen = Screen(limits, allows_nan)
         self._events = ijson.sendable_list()

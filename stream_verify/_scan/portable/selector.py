@@ -14,7 +14,7 @@ from stream_verify._core.limits import JsonLimits
 from stream_verify._core.text import Pointer
 from stream_verify._scan.interface import Batch
 from stream_verify._scan.portable.abridger import Abridger
-from stream_verify._scan.shape import ARRAY_KINDS, CLIPPED, KEEP, Kind, Shape, keep
+from stream_verify._scan.shape import ARRAY_KINDS, CLIPPED, KEEP, NodeKind, Shape, keep
 
 Tokens = list[str]
 
@@ -56,35 +56,35 @@ class Selector:
         self.document = Route(None)
         self.document.other = self._route(shape, self._head, None)
         self.begin_table((), [])
-        if shape.kind >= Kind.LINES:
+        if shape.kind >= NodeKind.LINES:
             self.head += b"[]"
             self.document = self.document.other
             self.begin_table((), self.document.row)
 
     def _route(self, shape: Shape, out: Tokens, key_out: Tokens | None, row: Sequence[Tokens] = ()) -> Route:
         route = Route(out, Abridger(shape.longest_string) if shape.longest_string else None)
-        if shape.kind is Kind.DROP:
+        if shape.kind is NodeKind.DROP:
             route.out = route.abridger = key_out = None
-        elif shape.kind <= Kind.CLIP and shape.limit < KEEP.limit:
+        elif shape.kind <= NodeKind.CLIP and shape.limit < KEEP.limit:
             held: Tokens = []
             route.out, route.end = held, partial(_pass_on, shape, held, out)
             self._held.append((shape, held))
         route.key_out, whole = key_out, Route(route.out, route.abridger)
-        route.in_object = route if shape.kind in (Kind.OBJECT, Kind.ENTRIES) else whole
+        route.in_object = route if shape.kind in (NodeKind.OBJECT, NodeKind.ENTRIES) else whole
         route.in_array = route if shape.kind in ARRAY_KINDS else whole
-        if shape.kind is Kind.CLIP:
+        if shape.kind is NodeKind.CLIP:
             if shape.members:
                 route.end = partial(self._end_tag, shape, held, out)
             return route
         for name, member in shape.members.items():
             cell, key = (out, out) if member.column < 0 else (row[member.column], None)
             route.members[name.encode().decode("latin-1")] = self._route(member, cell, key, row)
-        if shape.other and shape.kind >= Kind.TABLE:
+        if shape.other and shape.kind >= NodeKind.TABLE:
             route.row = row = [[] for _ in range(shape.limit + 1)]
             route.other = self._route(shape.other, row[-1], None, row)
-            route.other.key_out = row[0] if shape.kind is Kind.ENTRIES else None
-            route.other.end = partial(self._end_row, route.other.end, shape.kind is Kind.ENTRIES)
-        elif shape.other and shape.kind is Kind.TAGGED_ITEMS:
+            route.other.key_out = row[0] if shape.kind is NodeKind.ENTRIES else None
+            route.other.end = partial(self._end_row, route.other.end, shape.kind is NodeKind.ENTRIES)
+        elif shape.other and shape.kind is NodeKind.TAGGED_ITEMS:
             item: Tokens = []
             self._held.append((keep(self._limits.row_bytes), item))
             route.other = self._route(shape.other, item, None)
@@ -153,7 +153,7 @@ class Selector:
             raise Refusal("value_too_large")
         for shape, held in self._held:
             held[:] = ["".join(held)[: shape.limit + _LONGEST_CHARACTER]]
-            if shape.kind is Kind.KEEP and len(held[0]) > shape.limit:
+            if shape.kind is NodeKind.KEEP and len(held[0]) > shape.limit:
                 raise Refusal("value_too_large")
 
 
@@ -161,7 +161,7 @@ def _pass_on(shape: Shape, held: Tokens, out: Tokens) -> None:
     text = "".join(held)
     held.clear()
     if len(text) > shape.limit:
-        if shape.kind is Kind.KEEP:
+        if shape.kind is NodeKind.KEEP:
             raise Refusal("value_too_large")
         characters = _CHARACTER.finditer(text, 0, shape.limit + _LONGEST_CHARACTER) if text[0] == '"' else ()
         fitting = max((found.end() for found in characters if found.end() <= shape.limit), default=1)

@@ -7,14 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from stream_verify._core.findings import UNKNOWN
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.repetition import rates
 from stream_verify._formats.evalarc.rows import ExpectedRows
 from stream_verify._scan.table import Groups
 
 
 def decide(
-    gate: dict[str, Any], totals: dict[str, Any], cases: CaseTable, expect: Callable[[int, ExpectedRows], Any]
+    gate: dict[str, Any],
+    totals: dict[str, Any],
+    cases: CaseCounts,
+    expect: Callable[[int, ExpectedRows], Any],
 ) -> Any:
     """`expect` is given each list of violations, with the index of its check."""
     if UNKNOWN in (totals["valid"], totals["mean_score"]):
@@ -48,7 +51,7 @@ def decide(
     return {"accepted": not reasons, "valid": True, "checks": checks, "reasons": reasons}
 
 
-def _count_violations(cases: CaseTable) -> list[int]:
+def _count_violations(cases: CaseCounts) -> list[int]:
     """By the code of each check's name."""
     violations = [0] * len(cases.index.names)
     for (name_set, counts), size in Groups(cases.name_sets, cases.counts).with_sizes():
@@ -59,7 +62,7 @@ def _count_violations(cases: CaseTable) -> list[int]:
     return violations
 
 
-def _expected_violations(cases: CaseTable, dimension: str, count: int) -> ExpectedRows:
+def _expected_violations(cases: CaseCounts, dimension: str, count: int) -> ExpectedRows:
     def rows_of(name_set: int, counts: int) -> list[dict[str, Any]]:
         codes = cases.index.codes_in(name_set)
         place = bisect_left(codes, dimension, key=cases.index.name)

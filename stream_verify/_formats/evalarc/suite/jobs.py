@@ -8,7 +8,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import Pointer
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.attempts import AttemptsFolder, list_attempts
-from stream_verify._formats.evalarc.case_table import CaseTable
+from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.exact import differences
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.identity import Identity
@@ -136,7 +136,7 @@ def _check_executions(jobs: list[Job], file: str) -> None:
 
 
 def _has_required_dimensions(
-    gate: dict[str, Any], cases: CaseTable, path: Pointer, findings: Findings
+    gate: dict[str, Any], cases: CaseCounts, path: Pointer, findings: Findings
 ) -> bool:
     """E45: Each required dimension is a check of the job's cases."""
     before, check_count, required = findings.error_count, len(cases.index.names), gate["required_dimensions"]
