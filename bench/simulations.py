@@ -13,7 +13,7 @@ from operator import add
 from random import Random
 from typing import NamedTuple
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._runs import differences
 from stream_verify._runs.differences import Differences
 from stream_verify._runs.significance import PairedTest, paired_test

@@ -1,11 +1,11 @@
-"""The cases of a run, and each metric's values for them.
+"""The cases of a run.
 
 Cases are in ascending order of their keys. A case's *place* is its index in that order.
 """
 
 import json
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -95,43 +95,6 @@ class Cases:
     def text(self, place: int) -> CaseText | None:
         """That of the case's worst attempt. None unless text was asked for, and the format has some."""
         return None
-
-
-class RunningSums(NamedTuple):
-    """A metric that is no mean, such as F1 or BLEU, as a function of sums to which each case adds.
-
-    The functions must be ones that `pickle` can send to another process.
-    """
-
-    width: int
-    cells: Sequence[float]  # `width` numbers for each case, end to end
-    terms: Callable[[Sequence[float]], Iterable[tuple[Hashable, float]]]  # what one case adds to which sums
-    figure: Callable[[Mapping[Hashable, float]], float]  # from the sums
-
-
-class CaseValues(NamedTuple):
-    """What one scorer or filter gave a run's cases. Several metrics can share it."""
-
-    name: str  # unique in its run
-    places: Sequence[int]  # of the cases that were scored, ascending
-    # For each of those, over its scored attempts. None where one case has no value, as in a correlation.
-    values: Sequence[float] | None
-    # How the figure follows from `values`. It is `statistics.mean` itself for a mean, and None if not known.
-    aggregate: Callable[[Sequence[float]], float] | None
-    planned: int = 0  # attempts
-    unscored: int = 0  # of those, how many errored, have no value or are missing
-    is_share: bool = True  # Every value lies in 0 to 1.
-    # The figure with every unscored attempt at 0, and at 1. None if there is none, or no such figure.
-    bounds: tuple[float, float] | None = None
-    # By place, the same two values of each scored case that has unscored attempts too
-    partly_scored: Mapping[int, tuple[float, float]] = {}
-    # Each case's number of scored attempts, where attempts weigh the same and cases do not
-    weights: Sequence[int] | None = None
-    sums: RunningSums | None = None  # with cells for each of `places`
-    scope: Sequence[int] | None = None  # the places that it is about, ascending; None for all
-    clusters: Sequence[int] | None = None  # for each case of the run, where the evidence declares them
-    # For the share of one category: what it divides. A category that no case is in may have no metric.
-    category_of: str | None = None
 
 
 def json_texts(values: Sequence[object]) -> list[str]:

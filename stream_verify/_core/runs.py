@@ -4,9 +4,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from stream_verify._core.cases import CaseKey, Cases, CaseValues, Outcome
+from stream_verify._core.cases import CaseKey, Cases, Outcome
+
+if TYPE_CHECKING:
+    from stream_verify._core.case_values import CaseValues
 
 DEFAULT_MAX_CASES = 10
 AGREES, NOT_CHECKED = "agrees", "not_checked"
@@ -33,7 +36,7 @@ class MetricFacts(NamedTuple):
     is_quality: bool = True  # False for a spread, such as a standard error or the end of an interval
     direction: Direction | None = None
     standard_error: float | None = None  # Where a format gives none, the builder computes that of a mean.
-    values: CaseValues | None = None
+    values: "CaseValues | None" = None
     parts: Mapping[str, float] = {}  # for a group's mean: the weight of each member that has this metric
 
     # The builder fills in the rest.

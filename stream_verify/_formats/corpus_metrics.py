@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 
 Sums = Mapping[Any, float]
 Terms = Iterable[tuple[Hashable, float]]

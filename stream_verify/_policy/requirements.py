@@ -20,12 +20,6 @@ if TYPE_CHECKING:
     from stream_verify._policy.receipt import Receipt
 
 
-class Judgement(NamedTuple):
-    facts: Facts  # with the directions that the receiver set
-    gates: tuple[Gate, ...]
-    expectations: tuple[Expectation, ...]
-
-
 class Requirements(NamedTuple):
     values: dict[str, Any]
     sections: tuple["Section", ...] | None = None  # None without a policy
@@ -47,8 +41,13 @@ class Requirements(NamedTuple):
         named = {self.values.get("expect_kind"), *(section.kind for section in self.sections or ())}
         return any(kind.name in named for kind in format.kinds)
 
-    def judge(self, facts: Facts, fingerprint: str, max_cases: int, findings: Findings) -> Judgement:
-        """An unmet expectation is an error. The other conditions become gates."""
+    def judge(
+        self, facts: Facts, fingerprint: str, max_cases: int, findings: Findings
+    ) -> tuple[Facts, tuple[Gate, ...], tuple[Expectation, ...]]:
+        """The facts with the directions that the receiver set, the gates, and the expectations that held.
+
+        An unmet expectation is an error.
+        """
         sections = self._matching_sections(facts, findings)
         # The flags and the sections, by the name of the run that they are for; None for those of every run
         asked: defaultdict[str | None, list[dict[str, Any]]] = defaultdict(list, {None: [self.values]})
@@ -75,7 +74,7 @@ class Requirements(NamedTuple):
                 _report_unexpected(gate, findings)
         if self.receipt:
             expectations.append(Expectation("against", None, self.receipt.sha256))
-        return Judgement(facts, tuple(gates), tuple(expectations))
+        return facts, tuple(gates), tuple(expectations)
 
     def _each_gate(self, handoff: Observed, sections: list["Section"], findings: Findings) -> Iterator[Gate]:
         facts = handoff.facts

@@ -21,7 +21,8 @@ from typing import TYPE_CHECKING, Any
 from blake3 import blake3
 
 from stream_verify._core import limits
-from stream_verify._core.cases import QUESTION_BYTES, TEXT_DIGEST_BYTES, CaseValues, RunningSums
+from stream_verify._core.case_values import CaseValues, RunningSums
+from stream_verify._core.cases import QUESTION_BYTES, TEXT_DIGEST_BYTES
 from stream_verify._core.findings import refuse_past
 from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._runs import statistics

@@ -14,7 +14,7 @@ from itertools import compress, repeat
 from operator import ne, sub, truediv
 from typing import NamedTuple
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._runs.statistics import mean, total
 
 _MANY_SUMS = 100  # as in an F1 over dozens of classes

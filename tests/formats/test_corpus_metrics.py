@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._formats import corpus_metrics as corpus
 from stream_verify._formats import translation_metrics as translation
 

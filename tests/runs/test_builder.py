@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stream_verify._core import limits
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._core.findings import EvidenceError
 from stream_verify._core.runs import AGREES, NOT_CHECKED, MetricFacts
 from stream_verify._runs.builder import RunBuilder, question_digest

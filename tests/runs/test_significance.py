@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
 from bench import simulations
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._runs import differences, distributions
 from stream_verify._runs.significance import figure_interval, holm, paired_test, share_interval
 

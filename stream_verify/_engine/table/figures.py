@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from stream_verify._core.cases import CaseValues
+from stream_verify._core.case_values import CaseValues
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, finite
 from stream_verify._core.types import is_number
 from stream_verify._engine.table.records import Figure, Interval

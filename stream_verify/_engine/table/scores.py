@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stream_verify._core.cases import CaseValues
+from stream_verify._core.case_values import CaseValues
 from stream_verify._runs.statistics import mean
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")

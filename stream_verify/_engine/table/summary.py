@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
-from stream_verify._core.cases import TEXT_DIGEST_BYTES, CaseValues
+from stream_verify._core.case_values import CaseValues
+from stream_verify._core.cases import TEXT_DIGEST_BYTES
 from stream_verify._core.facts import Facts
 from stream_verify._core.records import FailedCase
 from stream_verify._core.runs import MetricFacts, RunFacts, RunSettings, names_metric

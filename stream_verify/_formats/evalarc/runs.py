@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from stream_verify._core.cases import CaseKey, CasePage, Cases, CaseValues, Outcome
+from stream_verify._core.cases import CaseKey, CasePage, Cases, Outcome
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, RunSettings
 from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.identity import Identity
@@ -128,6 +128,7 @@ def _score_as_metric(
 
     Where every case has every check, that value is the weighted share of its checks that passed.
     """
+    from stream_verify._core.case_values import CaseValues
     from stream_verify._runs.statistics import mean, standard_error
 
     places = range(len(table)) if chosen is None else chosen

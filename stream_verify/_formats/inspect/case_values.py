@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from stream_verify._core.cases import CaseValues, RunningSums
+from stream_verify._core.case_values import CaseValues, RunningSums
 from stream_verify._core.findings import MISSING
 from stream_verify._formats.inspect import formulas, releases
 from stream_verify._formats.inspect.declarations import Claim

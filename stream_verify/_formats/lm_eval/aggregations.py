@@ -10,7 +10,7 @@ from functools import partial
 from itertools import chain, compress, filterfalse
 from typing import Any, NamedTuple
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._core.findings import MISSING
 from stream_verify._formats import corpus_metrics as corpus
 from stream_verify._formats import translation_metrics as translation

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from stream_verify._core.cases import CaseValues
+from stream_verify._core.case_values import CaseValues
 from stream_verify._core.findings import Findings
 from stream_verify._core.runs import MetricFacts, finite
 from stream_verify._core.text import count_of, quote

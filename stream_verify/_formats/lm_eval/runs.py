@@ -6,7 +6,7 @@ from array import array
 from itertools import product
 from typing import Any
 
-from stream_verify._core.cases import CaseValues
+from stream_verify._core.case_values import CaseValues
 from stream_verify._core.runs import RunFacts
 from stream_verify._formats.lm_eval.figures import Verdicts
 from stream_verify._formats.lm_eval.results import Results

@@ -128,7 +128,7 @@ def list_tar(
         raise EvidenceError(
             "ARCHIVE_DAMAGED", name, f"is cut off or damaged at or after {last}: {error}"
         ) from None
-    return builder.listing
+    return builder.contents
 
 
 def _add(builder: TreeBuilder, info: tarfile.TarInfo, tar_input: _Input, keep: Keeper) -> None:

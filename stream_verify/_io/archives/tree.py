@@ -87,7 +87,7 @@ def split_name(name: str) -> list[str]:
 
 class TreeBuilder:
     def __init__(self, archive: str, most_members: int) -> None:
-        self.listing = Contents({})
+        self.contents = Contents({})
         self._archive = archive
         self._most = most_members
         self._room = most_members
@@ -99,10 +99,10 @@ class TreeBuilder:
     def add_file(self, name: str, member: Member) -> None:
         *parents, last = split_name(name) or ["."]
         folder = self._folder(name, parents)
-        if name.startswith(("/", "\\")) and not self.listing.notes:
+        if name.startswith(("/", "\\")) and not self.contents.notes:
             message = "names that start with / were read without it"
             note = make_finding("LEADING_SLASH", shorten(name), message, severity="note")
-            self.listing = self.listing._replace(notes=(note,))
+            self.contents = self.contents._replace(notes=(note,))
         self._spend(1 + len(last) // 256)  # A long name costs the memory of several members.
         if isinstance(folder.get(last), dict):
             raise _both_file_and_folder(name)
@@ -111,11 +111,11 @@ class TreeBuilder:
         )
 
     def regular_file(self, name: str) -> Member | None:
-        node = _find(self.listing.tree, split_name(name))
+        node = _find(self.contents.tree, split_name(name))
         return None if isinstance(node, dict | Refused) else node
 
     def _folder(self, name: str, parts: list[str]) -> Tree:
-        folder = self.listing.tree
+        folder = self.contents.tree
         for part in parts:
             if part not in folder:
                 self._spend(1 + len(part) // 256)
@@ -143,9 +143,9 @@ def _find(tree: Tree, parts: list[str]) -> Tree | Member | None:
 
 
 class Archive:
-    def __init__(self, listing: Contents, location: str, stamp: tuple[object, ...]) -> None:
+    def __init__(self, contents: Contents, location: str, stamp: tuple[object, ...]) -> None:
         self.location = location
-        self._tree, self._notes = listing
+        self._tree, self._notes = contents
         self._stamp = stamp  # the archive's own stands for every member's
 
     def entry(self, path: str) -> Entry | None:

@@ -42,27 +42,27 @@ class Unpacker:
         """None when the file is not packed, or is a zip that is itself evidence."""
         if isinstance(source, Archive):
             content = Peeked(source.open(file))
-            listing = self._list_stream(content, file.path) if content.packing else None
+            contents = self._list_stream(content, file.path) if content.packing else None
         else:
             self._file = StoredFile(source, file)
             span = Span(self._file, 0, file.entry.size)
             packing = Peeked(span.open()).packing
             is_evidence = packing == "zip" and self._is_claimed(span, file.path)
-            listing = self._list_span(span, file.path) if packing and not is_evidence else None
-        return None if listing is None else self._finish(listing, location, file.entry.stamp)
+            contents = self._list_span(span, file.path) if packing and not is_evidence else None
+        return None if contents is None else self._finish(contents, location, file.entry.stamp)
 
     def open_stream(self, stream: IO[bytes], name: str) -> Archive:
         """A stream that is not packed is an archive of one file."""
         if hasattr(stream, "seekable") and stream.seekable():
             start = stream.tell()
             span = Span(BorrowedFile(lambda: stream), start, stream.seek(0, io.SEEK_END) - start)
-            listing = self._list_span(span, name)
+            contents = self._list_span(span, name)
         else:
-            listing = self._list_stream(Peeked(stream), name)
-        return self._finish(listing, name, ())
+            contents = self._list_stream(Peeked(stream), name)
+        return self._finish(contents, name, ())
 
-    def _finish(self, listing: Contents, location: str, stamp: tuple[object, ...]) -> Archive:
-        archive = Archive(listing, f"{location}!", stamp)
+    def _finish(self, contents: Contents, location: str, stamp: tuple[object, ...]) -> Archive:
+        archive = Archive(contents, f"{location}!", stamp)
         inner = _only_member(archive)
         if inner and (has_archive_suffix(inner[0]) or inner[0] == "-"):
             # A CI service zips whatever it is given, an archive too.

@@ -80,7 +80,7 @@ def list_zip(span: Span, name: str, limits: ArchiveLimits) -> Contents:
         else:
             builder.add_file(path, _file(path, member, Span(span.storage, span.start + start, end - start)))
     _check_gap(name, end, directory.offset)
-    return builder.listing
+    return builder.contents
 
 
 def _path_of(name: bytes) -> str:

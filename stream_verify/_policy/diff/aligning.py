@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from stream_verify._core.cases import CaseValues, RunningSums
+from stream_verify._core.case_values import CaseValues, RunningSums
 from stream_verify._core.runs import AGREES, MetricFacts
 from stream_verify._runs.pairing import Pairing
 

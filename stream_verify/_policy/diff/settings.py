@@ -48,6 +48,5 @@ def count_changed_prompts(old: RunFacts, new: RunFacts, pairing: Pairing) -> int
 
 
 def describe_change(change: SettingDiff) -> str:
-    return (
-        f"{printable(shorten(change.name))} {describe_setting(change.old)} → {describe_setting(change.new)}"
-    )
+    old, new = describe_setting(change.old), describe_setting(change.new)
+    return f"{printable(shorten(change.name))} {old} → {new}"

@@ -4,7 +4,7 @@ import statistics
 
 import pytest
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._core.facts import Facts
 from stream_verify._core.runs import AGREES, NOT_CHECKED, MetricFacts
 from stream_verify._engine.table.figures import recomputed_figures

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from stream_verify._core.cases import RunningSums
+from stream_verify._core.case_values import RunningSums
 from stream_verify._core.runs import AGREES, MetricFacts
 from tests.policy.diff.made import GATES, Scored, compare, grouped, made
 
