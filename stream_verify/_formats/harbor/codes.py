@@ -25,6 +25,7 @@ CODES = {
         "LIMITS_CHANGED": ("Trials ran with other time limits, resources, instructions or error policy than their tasks give.", "Do not compare the score with that of a job with the tasks' own limits. `--strict` makes it fail."),
         "TRIALS_REPEATED": ("Trials were retried, or earlier work was graded again.", _ASK),
         "REWARDED_WITH_FAILED_TESTS": ("A trial has the reward 1, and a failed test.", _ASK),
+        "REWARD_FILE_MISSING": ("A rewarded trial or step has no reward file, so its reward was taken as recorded.", _ASK),
         "TRAJECTORY_MISSING": ("A rewarded trial has no trajectory with steps, or a trajectory could not be read to its end.", _ASK),
         "TASKS_LEFT_OUT": ("The job was set to run only some tasks of a dataset.", "Do not compare the score with that of a whole job. `--strict` makes it fail."),
     },

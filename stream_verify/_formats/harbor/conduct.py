@@ -10,7 +10,7 @@ from stream_verify._core.text import count_of, name_some, quote
 from stream_verify._formats.harbor import CONFIG, LOCK
 from stream_verify._formats.harbor.job import EVALS, Job
 from stream_verify._formats.harbor.rewards import score_of
-from stream_verify._formats.harbor.trials import Origin, Trial
+from stream_verify._formats.harbor.trials import Origin, Trial, count_missing_tasks
 from stream_verify._runs.statistics import mean
 
 
@@ -48,7 +48,7 @@ def _check_tasks(job: Job, key: str, trials: Sequence[Trial]) -> None:
     counts, planned = Counter(trial.task for trial in trials), job.planned_attempts
     if job.is_finished and planned is not None:
         odd = [f"{quote(task)} has {count:,}" for task, count in counts.items() if count != planned]
-        if missing := job.count_missing_tasks({trial.origin.dataset for trial in trials}, len(counts)):
+        if missing := count_missing_tasks(job, trials):
             odd.insert(0, f"{count_of(missing, 'task')} with none")
         if odd:
             message = f"should have {count_of(planned, 'trial')} of each task: {name_some(odd)}"
@@ -70,16 +70,16 @@ def _check_settings(job: Job, runs: Mapping[str, Sequence[Trial]]) -> None:
     def warn_of(origin: Origin, code: str, message: str) -> None:
         warn(code, ("config",), message, file=files[origin][0], count=len(files[origin]))
 
-    # H17: The agent and the limits in a trial's result are those of its own config, and of the job's.
+    # H17: The agent, limits and verifier in a trial's result are those of its own config, and of the job's.
     for_all = job.setups.of(job.config | dict.fromkeys(("agents", "datasets", "metrics", "retry")), CONFIG)
     agents = (job.setups.of({"agent": agent}, CONFIG) for agent in job.config["agents"])
-    planned = {(agent.agent, agent.overrides | for_all.overrides) for agent in agents}
+    planned = {(agent.agent, agent.overrides | for_all.overrides, for_all.verifier) for agent in agents}
     for origin in files:
-        recorded, own = (origin.setup.agent, origin.setup.overrides), origin.own_setup
-        if own and (own.agent, own.overrides) != recorded:
-            warn_of(origin, "CONFIGS_DIFFER", f"has another agent or other limits than the trial's {CONFIG}")
+        recorded, own = (origin.setup.agent, origin.setup.overrides, origin.setup.verifier), origin.own_setup
+        if own and (own.agent, own.overrides, own.verifier) != recorded:
+            warn_of(origin, "CONFIGS_DIFFER", f"has other settings than the trial's {CONFIG}")
         if job.has_config and not origin.is_regraded and recorded not in planned:
-            warn_of(origin, "CONFIGS_DIFFER", f"has another agent or other limits than the job's {CONFIG}")
+            warn_of(origin, "CONFIGS_DIFFER", f"has other settings than the job's {CONFIG}")
 
     # H18: A run is one model, and one version and configuration of an agent.
     for key, run in runs.items():

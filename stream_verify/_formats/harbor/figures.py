@@ -47,7 +47,8 @@ class Figures:
         return self._verdicts.metrics
 
     def _check_metrics(self) -> None:
-        """H7: Each item of `metrics` is a function of the rewards."""
+        """H7: Each item of `metrics` is the mean, sum, minimum or maximum of the rewards. It must be that of
+        its own function where that is known, and else that of any whose item would have the same keys."""
         items, path = self._entry["metrics"], (*self._entry.path, "metrics")
         if not items:
             self._job.findings.warn(
@@ -84,7 +85,7 @@ class Figures:
             self._verdicts.not_checked(str(where[-1]), where, value if is_number(value) else None, _SCRIPT)
 
     def _functions(self, count: int) -> list[str | None]:
-        """The function of each item. None where it is not known, as for those of a published dataset."""
+        """H7: The function of each item. None where it is not known, as for those of a published dataset."""
         config = self._job.config
         is_published = any(dataset["name"] or dataset["repo"] for dataset in config["datasets"])
         configured = [metric["type"] for metric in config["metrics"]]
@@ -94,7 +95,7 @@ class Figures:
         return unknown[len(configured) :] + configured if count >= len(configured) else unknown
 
     def _recompute(self, function: str) -> dict[str, float]:
-        """The item that Harbor writes. Before 0.26.0, a trial that is not scored counts as 0."""
+        """H7: The item that Harbor writes. A trial that is not scored is left out, or is 0 before 0.26.0."""
         if not self._aggregated:
             return {}
         self._job.count_values(len(self._names) * len(self._trials))

@@ -80,7 +80,7 @@ class Job:
         return value
 
     def read_optional(self, path: str, *how: Any, is_expected: bool) -> Any:
-        """`read`, for a config or a lock. None if it is missing."""
+        """H2: `read`, for a config or a lock, with a warning and None if it is missing."""
         file = self.files.file(path, self.findings, is_optional=True)
         if file is None and is_expected:
             self.warn("JOB_FILE_UNREADABLE", path, "is missing, so no result was compared with it")
@@ -103,8 +103,9 @@ class Job:
 
         if config := self.read_optional(CONFIG, _CONFIG, is_expected=True):
             self._take_config(config)
-        # Releases before 0.6.2 write no lock, and count their trials under other names.
-        expects_lock = self.summary["stats"]["n_completed_trials"] is not None
+        # H2: Only releases before 0.6.2 write no lock, and they have none of the later counts.
+        counts = (self.summary["stats"][name] for name in records.LATER_COUNTS)
+        expects_lock = self.is_new or any(count is not None for count in counts)
         if lock := self.read_optional(LOCK, _LOCK, self._take_plan, is_expected=expects_lock):
             self.locked_trials = self.locked_trials or 0
         if self.wants_text:
@@ -114,10 +115,6 @@ class Job:
         """Call it before metrics are computed, with how many values that takes."""
         self._metric_values += count
         refuse_past(limits.METRIC_VALUES, self._metric_values, "values of metrics", self.findings.file)
-
-    def count_missing_tasks(self, datasets: set[str | None], present: int) -> int:
-        """How many more tasks the lock plans for a run's datasets than the run has."""
-        return max(0, sum(len(self.locked_tasks.get(name, ())) for name in datasets) - present)
 
     def _take_config(self, config: dict[str, Any]) -> None:
         self.has_config, self.config = True, config

@@ -23,11 +23,11 @@ from stream_verify._scan.record import (
 USAGE = ("n_input_tokens", "n_cache_tokens", "n_output_tokens", "cost_usd")
 OF_ONE_TRIAL = ("task", "trial_name", "job_id", "source_trial")  # in a config
 TASK_FILTERS = ("n_tasks", "task_names", "exclude_task_names")
-# Before 0.6.2, a summary has only the last two.
-COUNTS = (
+LATER_COUNTS = (  # from 0.6.2
     *("n_completed_trials", "n_errored_trials", "n_running_trials", "n_pending_trials"),
-    *("n_cancelled_trials", "n_retries", "n_trials", "n_errors"),
+    *("n_cancelled_trials", "n_retries"),
 )
+COUNTS = (*LATER_COUNTS, "n_trials", "n_errors")
 MESSAGE_BYTES = 4096
 
 _NUMBER = Type("a number", is_number)

@@ -7,7 +7,7 @@ from typing import Any
 
 from stream_verify._formats.harbor.job import Job
 from stream_verify._formats.harbor.logs import Logs, Rewards
-from stream_verify._formats.harbor.settings import Setup
+from stream_verify._formats.harbor.settings import Settings
 from stream_verify._formats.metrics import agrees
 from stream_verify._scan.record import Record
 
@@ -23,8 +23,9 @@ def score_of(rewards: Rewards | None) -> float:
     return rewards.get("reward", rewards[min(rewards)]) if rewards else 0
 
 
-def check_rewards(job: Job, file: str, works: Sequence[tuple[Record, Logs]], setup: Setup) -> None:
-    """`works` has the trial's result and then each step, with their logs."""
+def check_rewards(job: Job, file: str, works: Sequence[tuple[Record, Logs]], verifier: Settings) -> None:
+    """`works` has the trial's result and then each step, with their logs. `verifier` has the settings on
+    which the result and the trial's config agree."""
     (result, own_logs), *steps = works
     rewards, error = rewards_of(result), job.findings.error
 
@@ -41,15 +42,7 @@ def check_rewards(job: Job, file: str, works: Sequence[tuple[Record, Logs]], set
         message = "is from release 0.26.0 or later, but the job's summary has lost its `schema_version`"
         error("CLAIM_MISMATCH", ("reward_valid",), message, file=file)
 
-    # H11: The rewards of the trial, and of each step, are those in one of its reward files.
-    for work, logs in works:
-        own = rewards_of(work)
-        if own is not None and logs.rewards and not any(_are_equal(own, each) for each in logs.rewards):
-            path, message = (*work.path, *_REWARDS), "is not what the reward file holds"
-            if "verifier.import_path" in dict(setup.verifier):
-                job.warn("REWARD_MISMATCH", file, f"{message}; a custom verifier may compute its own", path)
-            else:
-                error("REWARD_MISMATCH", path, message, file=file, recorded=own, expected=logs.rewards[0])
+    _check_reward_files(job, file, works, dict(verifier))
 
     # H12: A trial with steps has the rewards of the last one, or their means.
     if steps and rewards is not None:
@@ -70,6 +63,34 @@ def check_rewards(job: Job, file: str, works: Sequence[tuple[Record, Logs]], set
     has_trajectory = own_logs.has_trajectory or (steps and all(logs.has_trajectory for _, logs in steps))
     if score_of(rewards) > 0 and not has_trajectory:
         job.warn("TRAJECTORY_MISSING", file, "has a reward above 0, and no agent/trajectory.json with steps")
+
+
+def _check_reward_files(
+    job: Job, file: str, works: Sequence[tuple[Record, Logs]], verifier: Mapping[str, object]
+) -> None:
+    """H11: The rewards of the trial, and of each step, are those in one of its reward files."""
+    is_custom, findings = "verifier.import_path" in verifier, job.findings
+    may_be_ungraded = "verifier.disable" in verifier or any(work["exception_info"] for work, _ in works)
+    for work, logs in works:
+        own, path = rewards_of(work), (*work.path, *_REWARDS)
+        if own is not None and logs.rewards and not any(_are_equal(own, each) for each in logs.rewards):
+            message = "is not what the reward file holds"
+            if is_custom:
+                job.warn("REWARD_MISMATCH", file, f"{message}; a custom verifier may compute its own", path)
+            else:
+                expected = logs.rewards[0]
+                findings.error("REWARD_MISMATCH", path, message, file=file, recorded=own, expected=expected)
+
+    # Harbor's own verifier takes each reward from a file. A trial with steps has those files in its steps.
+    for work, logs in () if is_custom else works[1:] or works:
+        own, in_file = rewards_of(work), next(filter(None, logs.rewards), None)
+        if score_of(own) > 0 and not logs.rewards:
+            job.warn("REWARD_FILE_MISSING", file, "has a reward above 0, and no reward file that shows it")
+        elif own is None and in_file and not may_be_ungraded:
+            message = "is missing, though the reward file has one and no exception is recorded"
+            findings.unproven(
+                "REWARD_MISMATCH", (*work.path, *_REWARDS), message, file=file, expected=in_file
+            )
 
 
 def is_in_reward_files(works: Sequence[tuple[Record, Logs]]) -> bool:

@@ -11,7 +11,7 @@ from stream_verify._core.types import is_number
 from stream_verify._formats.harbor.figures import Figures
 from stream_verify._formats.harbor.job import Job
 from stream_verify._formats.harbor.settings import merged
-from stream_verify._formats.harbor.trials import Origin, Trial
+from stream_verify._formats.harbor.trials import Origin, Trial, count_missing_tasks
 from stream_verify._runs.builder import RunBuilder, question_digest
 from stream_verify._runs.judging import named_run
 from stream_verify._runs.texts import TextFile
@@ -32,7 +32,7 @@ def build_run(job: Job, key: str, trials: Sequence[Trial], texts: TextFile | Non
         builder.add_texts((None, None, trial.text) for trial in trials)
     builder.planned_attempts = job.planned_attempts or 1
     origins = {trial.origin for trial in trials}
-    builder.missing_cases = job.count_missing_tasks({origin.dataset for origin in origins}, len(seen))
+    builder.missing_cases = count_missing_tasks(job, trials)
 
     settings = _settings(job, origins)
     scored = [trial.is_reward_checked for trial in trials if trial.rewards is not None]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from array import array
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import EvidenceError, refuse_past
@@ -47,6 +48,7 @@ class Trial(NamedTuple):
     folder: str
     origin: Origin
     task: str
+    locked_task: str | None  # its name in the trial's own lock, which can be another
     checksum: str
     is_task_locked: bool  # False if its own lock has a task that the job's lock lacks
     started_at: str
@@ -59,6 +61,14 @@ class Trial(NamedTuple):
     @property
     def file(self) -> str:
         return f"{self.folder}/{RESULT}"
+
+
+def count_missing_tasks(job: Job, trials: Sequence[Trial]) -> int:
+    """How many more tasks the lock plans for a run's datasets than the run has. A result that was given
+    another task's name does not stand in for that task."""
+    planned = sum(len(job.locked_tasks.get(name, ())) for name in {trial.origin.dataset for trial in trials})
+    by_result, by_lock = {t.task for t in trials}, {t.locked_task or t.task for t in trials}
+    return max(0, planned - min(len(by_result), len(by_lock)))
 
 
 class Trials:
@@ -128,7 +138,7 @@ class Trials:
             is_regraded=bool(config.get("source_trial")),
         )
         works = _works(job, folder, result)
-        check_rewards(job, path, works, setup)
+        check_rewards(job, path, works, setup.verifier & (origin.own_setup or setup).verifier)
         rewards = rewards_of(result) if result["reward_valid"] or not job.is_new else None
         # Before 0.26.0, the summary leaves out the exceptions of steps.
         raised = (work["exception_info"] for work, _ in (works if job.is_new else works[:1]))
@@ -137,6 +147,7 @@ class Trials:
             folder,
             self._shared.setdefault(origin, origin),
             sys.intern(result["task_name"]),
+            own_lock and self._shared.setdefault(own_lock["task"]["name"], own_lock["task"]["name"]),
             sys.intern(result["task_checksum"] or ""),
             not (own_lock and job.locked_trials) or own_lock["task"]["digest"] in job.locked_digests,
             result["started_at"] or "",

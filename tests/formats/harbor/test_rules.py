@@ -79,6 +79,8 @@ ERRORS = [
     case("H11", "REWARD_MISMATCH", "last/steps/step-0/verifier/reward.txt", b"1", trials=STAGED),
     *(case("H11", "VALUE_INVALID", "last/result.json", "step_results", 0, "step_name", name, trials=STAGED)
       for name in ["..", "../..", "step-1"]),
+    case("H11", "REWARD_MISMATCH", "last/result.json", "step_results", 0, "verifier_result", None,
+         trials=STAGED),
     case("H12", "REWARD_MISMATCH", "averaged/result.json", *REWARDS, "reward", 1.0, trials=STAGED),
     case("H15", "TRIALS_FOREIGN", TRIAL, "config", "job_id", "another"),
     case("H15", "TRIALS_FOREIGN", TRIAL, "config", "job_id", None),
@@ -90,6 +92,8 @@ WARNINGS = [
     case("H2", "JOB_FILE_UNREADABLE", "lock.json", GONE),
     case("H2", "JOB_FILE_UNREADABLE", "add/config.json", GONE),
     case("H7", "METRICS_EMPTY", SUMMARY, *ENTRY, "metrics", []),
+    case("H11", "REWARD_FILE_MISSING", "add/verifier/reward.txt", GONE),
+    case("H11", "REWARD_FILE_MISSING", "last/steps/step-1/verifier/reward.txt", GONE, trials=STAGED),
     case("H16", "TRIALS_UNPLANNED", "config.json", "n_attempts", 3),
     case("H16", "TRIALS_UNPLANNED", "lock.json", "trials", 0, "task", "name", "dropped"),
     case("H16", "TASK_CHANGED", TRIAL, "task_checksum", "edited"),
@@ -98,6 +102,8 @@ WARNINGS = [
     case("H17", "CONFIGS_DIFFER", "add/config.json", "timeout_multiplier", 2),
     case("H17", "CONFIGS_DIFFER", "config.json", "agents", 0, "kwargs", {"effort": "low"}),
     case("H17", "CONFIGS_DIFFER", "config.json", "environment", "override_cpus", 8),
+    case("H17", "CONFIGS_DIFFER", "add/config.json", "verifier", {"import_path": "my:Verifier"}),
+    case("H17", "CONFIGS_DIFFER", "config.json", "verifier", {"import_path": "my:Verifier"}),
     case("H18", "CANDIDATE_UNCLEAR", TRIAL, "agent_info", "version", "2.0"),
     case("H20", "TRIALS_REPEATED", SUMMARY, "stats", "n_retries", 2),
     case("H20", "TRIALS_REPEATED", TRIAL, "config", "source_trial", {"action": "regrade"}),
@@ -171,6 +177,28 @@ def test_a_trial_that_is_there_twice(check, member):
     files = job()
     files.set("sort/result.json", member, files[files.path(TRIAL)][member])
     assert [(f.code, f.pointer) for f in check(files).findings] == [("DUPLICATE_VALUE", f"/{member}")]
+
+
+@pytest.mark.rule("H2")
+@pytest.mark.parametrize("is_new", [True, False])
+def test_deleting_a_count_does_not_excuse_a_missing_lock(check, is_new):
+    files = job(is_new=is_new).set("lock.json", GONE).set(SUMMARY, "stats", "n_completed_trials", GONE)
+    assert codes(check(files), "warning") == ["JOB_FILE_UNREADABLE"]
+
+
+@pytest.mark.rule("H11")
+def test_a_custom_verifier_that_only_the_result_names_excuses_nothing(check):
+    files = job().set("add/verifier/reward.txt", b"0")
+    files.set(TRIAL, "config", "verifier", "import_path", "my:Verifier")
+    assert codes(check(files), "error") == ["REWARD_MISMATCH"]
+
+
+@pytest.mark.rule("H16")
+def test_a_pass_of_another_task_does_not_stand_in_for_a_task(check):
+    files = job(scored_trials(add=[1.0], sort=[1.0]))
+    assert check(files, min_score=1).exit_code == 0
+    result = check(files.set("sort/lock.json", files[files.path("add/lock.json")]), min_score=1)
+    assert (result.exit_code, codes(result, "warning")) == (1, ["TRIALS_UNPLANNED"])
 
 
 @pytest.mark.rule("H3")
