@@ -8,12 +8,21 @@ from collections.abc import Mapping, Sequence
 from stream_verify._core.case_values import CaseValues
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, finite
 from stream_verify._core.types import is_number
+from stream_verify._engine.table.claims.names import metric_parts
 from stream_verify._engine.table.records import Figure, Interval
 from stream_verify._runs import differences, statistics
 from stream_verify._runs.distributions import normal_critical_value
 from stream_verify._runs.significance import LEVEL, figure_interval
 
 _LARGEST = 1e100  # Past this, the squares in a test could overflow.
+# The least and the most that a metric which is no mean can be, by a part of its name
+_RANGES = {
+    "f1": (0.0, 1.0),
+    "mcc": (-1.0, 1.0),
+    **dict.fromkeys(("bleu", "chrf", "chrfplusplus"), (0.0, 100.0)),
+    **dict.fromkeys(("perplexity", "wordperplexity", "byteperplexity"), (1.0, math.inf)),
+    "bitsperbyte": (0.0, math.inf),
+}
 
 
 def figure_of(metric: MetricFacts) -> Figure | None:
@@ -43,6 +52,10 @@ def interval_of(figure: Figure, values: CaseValues, numbers: Sequence[float] | N
     interval = figure_interval(numbers, clusters) if numbers else None
     if interval is None or not all(map(math.isfinite, interval)):
         return None
+    for part in _RANGES.keys() & metric_parts(figure.metric) if values.sums else ():
+        least, most = _RANGES[part]
+        if least <= figure.value <= most:
+            interval = max(interval[0], least), min(interval[1], most)
     # A figure that weighs attempts is not quite the mean of its cases.
     return min(interval[0], figure.value), max(interval[1], figure.value)
 
@@ -80,6 +93,7 @@ def figure_of_runs(figures: Sequence[Figure]) -> Figure:
         interval=(mean(lows), mean(highs)) if len(ends) == len(figures) else None,
         unscored=sum(figure.unscored for figure in figures),
         worst=None,
+        unchecked_spreads=(),
     )
 
 

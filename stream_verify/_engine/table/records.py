@@ -34,6 +34,8 @@ class Figure(NamedTuple):
     interval: Interval | None = None
     unscored: int = 0  # attempts
     worst: float | None = None  # the value with those attempts at their worst, if there is a worst
+    # What its run records as spreads that were not recomputed, such as a bootstrap standard error
+    unchecked_spreads: tuple[float, ...] = ()
 
 
 class TableRun(NamedTuple):

@@ -56,7 +56,16 @@ def _start(run: RunFacts, patterns: Sequence[str]) -> tuple[RunSummary, MetricFa
     chosen = next((each for pattern in patterns for each in metrics if _is_named(pattern, run, each)), None)
     by_default = next((each for each in metrics if each.name == run.score_metric), next(iter(metrics), None))
     shown = chosen or by_default
-    figures = {metric.name: figure for metric in metrics if (figure := figure_of(metric))}
+    spreads = tuple(
+        spread.value
+        for metric in run.metrics
+        if not metric.is_quality and (spread := figure_of(metric)) and not spread.checked
+    )
+    figures = {
+        metric.name: figure._replace(unchecked_spreads=spreads)
+        for metric in metrics
+        if (figure := figure_of(metric))
+    }
     settings = run.settings._replace(grader={"grader": run.grader or "", **run.settings.grader})
     shots = (value for name, value in settings.candidate.items() if _SHOTS.fullmatch(name))
     summary = RunSummary(

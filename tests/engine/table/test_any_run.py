@@ -1,6 +1,7 @@
 """Kinds of runs that any format can have, made with the builder alone."""
 
 import statistics
+from dataclasses import replace
 
 import pytest
 
@@ -167,3 +168,25 @@ def test_a_metric_with_no_figure_at_all_is_not_blank():
     empty = named_run([MetricFacts("m", "N/A", None, NOT_CHECKED)], **identity("a", "t"))
     assert "no figure" in text_of(grid(empty))
     assert recomputed_figures([empty]) == {"t": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "most", "is_clipped"),
+    [("f1,none", 1, True), ("mcc,none", 1, True), ("bleu,none", 100, True), ("ter,none", 100, False)],
+)
+def test_an_interval_stays_in_the_range_of_its_metric(name, most, is_clipped):
+    cells = [cell for share in (1, 0.9, 0.95, 0.2) for cell in (share * most, 1)]
+    sums = RunningSums(2, cells, enumerate, ratio)
+    made = run("a", cells[::2], aggregate=None, sums=sums)
+    (figure,) = recomputed_figures([replace(made, metrics=(made.metrics[0]._replace(name=name),))])["t"]
+    assert figure.interval[1] == most if is_clipped else figure.interval[1] > most
+
+
+def test_a_figure_has_the_spreads_that_were_only_recorded():
+    made = run("a", [1, 0, 1])
+    spreads = (
+        MetricFacts("bootstrap", 0.3, None, NOT_CHECKED, is_quality=False),
+        MetricFacts("stderr", 0.4, 0.4, AGREES, is_quality=False),
+    )
+    (summary,) = summarise((), Facts("any", (replace(made, metrics=(*made.metrics, *spreads)),)))
+    assert summary.figure.unchecked_spreads == (0.3,)

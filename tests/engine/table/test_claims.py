@@ -413,3 +413,37 @@ def test_files_that_cannot_be_read(check):
         check("\n" * 2**21)
     with pytest.raises(UsageError, match="Huge"):
         check("a,1", aliases={"Ours": "Huge"})
+
+
+BOOTSTRAPPED = {
+    (LARGE, "cola"): [run(figure(0.5774, "mcc,none", standard_error=None, unchecked_spreads=(0.19125,)))]
+}
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("model,cola\nLarge-8B,0.5774 ± @\n", ["agrees"]),
+        ("task,value,stderr\ncola,0.5774,@\n", ["agrees", "not_checked"]),
+    ],
+)
+def test_a_recorded_bootstrap_error_is_not_checked_and_any_other_is_wrong(check, content, expected):
+    log = check(content.replace("@", "0.191"), BOOTSTRAPPED)
+    assert (errors(log), statuses(log)) == ([], expected)
+    assert "the evidence records it, but it could not be recomputed" in warnings(log)
+    ((code, message),) = errors(check(content.replace("@", "0.011"), BOOTSTRAPPED))
+    assert (code, message.endswith("half of the 95% interval is 0.08")) == ("CLAIM_WRONG", True)
+
+
+@pytest.mark.parametrize(
+    ("label", "hint"),
+    [
+        ("GSM (flexible)", '; the nearest is "gsm flexible-extract"'),
+        ("GSM8K", '; the nearest is "gsm"'),
+        ("PIQX", ""),
+    ],
+)
+def test_a_hint_is_a_name_that_is_like_the_label(check, label, hint):
+    runs = {(LARGE, "gsm"): [run(figure(0, "em,strict-match"), figure(0.75, "em,flexible-extract"))]}
+    ((_, message),) = errors(check(f"model,gsm,{label}\nLarge-8B,0,75\n", runs))
+    assert f"has no evidence{hint}. " in message

@@ -28,6 +28,7 @@ _PERCENT = 100
 _NO_SHARES = frozenset(
     {"bleu", "chrf", "ter", "bitsperbyte"}
 )  # These can lie below 1 on a scale that goes on.
+_ONLY_RECORDED = "was not checked: the evidence records it, but it could not be recomputed"
 _HINTS = 3  # for one number
 _NUMBERS_WITH_HINTS = 1_000
 
@@ -161,7 +162,9 @@ def _judge(claim: _Claim, scale: int, evidence: Evidence, log: ClaimLog) -> bool
         return f"{figure * scale:.{min(max(number.decimals, 0) + 2, 15)}f}"
 
     if claim.meaning.is_margin:
-        if fault := _margin_fault(number, claim.allowed[0], scale):
+        if _is_unchecked_spread(number, claim.allowed[0], scale):
+            log.pass_over([place], place.row.line, f"{describe(place)} {_ONLY_RECORDED}")
+        elif fault := _margin_fault(number, claim.allowed[0], scale):
             log.refuse_number(place, "wrong" if claim.figures() else "no_evidence", fault)
         else:
             log.agree(place, scale * next(each for each in claim.figures() if _shows(number, each, scale)))
@@ -169,7 +172,12 @@ def _judge(claim: _Claim, scale: int, evidence: Evidence, log: ClaimLog) -> bool
     expected = next((one for one in claim.allowed if _shows(number, one.figure.value, scale)), None)
     first = claim.allowed[0]
     if expected:
-        if fault := _fault_beside(claim.reading, expected, scale):
+        reading = claim.reading
+        if reading.margin and _is_unchecked_spread(reading.margin, expected, scale):
+            message = f"{describe(place)} has a margin that {_ONLY_RECORDED}"
+            log.warn("CLAIM_NOT_CHECKED", place.row.line, message)
+            reading = reading._replace(margin=None)
+        if fault := _fault_beside(reading, expected, scale):
             log.refuse_number(place, "wrong", fault, expected.figure.value * scale)
             return False
         log.agree(place, expected.figure.value * scale)
@@ -188,12 +196,20 @@ def _judge(claim: _Claim, scale: int, evidence: Evidence, log: ClaimLog) -> bool
     return False
 
 
+def _is_unchecked_spread(margin: Number, expected: Expected, scale: int) -> bool:
+    """A bootstrap standard error depends on chance, so an honest copy of it fits no recomputed margin."""
+    is_recorded = any(_shows(margin, each, scale) for each in expected.figure.unchecked_spreads)
+    return is_recorded and _margin_fault(margin, expected, scale) is not None
+
+
 def _margin_fault(margin: Number, expected: Expected, scale: int) -> str | None:
     if not expected.margins:
         return "has a margin, but the evidence gives no standard error to check it with"
     if any(_shows(margin, each, scale) for each in expected.margins):
         return None
-    return f"has a wrong margin: the standard error is {expected.margins[0] * scale:.4g}"
+    is_half_interval = expected.figure.standard_error is None and expected.figure.interval
+    what = "half of the 95% interval" if is_half_interval else "the standard error"
+    return f"has a wrong margin: {what} is {expected.margins[0] * scale:.4g}"
 
 
 def _fault_beside(reading: Reading, expected: Expected, scale: int) -> str | None:

@@ -108,6 +108,7 @@ def _combined(figures: Sequence[Figure], weights: Sequence[float]) -> Figure:
         interval=interval_of_mean(shares),
         unscored=sum(figure.unscored for figure in figures),
         worst=None,
+        unchecked_spreads=(),
     )
 
 

@@ -6,13 +6,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from stream_verify._core.findings import UsageError
-from stream_verify._core.text import nearest_hint, quote
+from stream_verify._core.text import quote, shorten
 
 _MOST_WORDS = 40
 _MOST_HINTS = 200
+_LEAST_LIKENESS = 0.3  # of a hint to its label, from 0 to 1
 Averaging = Literal["either", "plain", "weighted"]
 
 
@@ -147,7 +149,12 @@ class Names:
             **_index((key_of(_name(subject)), subject) for subject in subjects),
         }
         self._subjects.pop("", None)
-        parts = {part: Meaning(metric=frozenset([part])) for name in metrics for part in metric_parts(name)}
+        self._metric_words = sorted({word for name in metrics for word in re.split("[,/]", name)})
+        parts = {
+            part: Meaning(metric=frozenset([part]))
+            for word in self._metric_words
+            for part in metric_parts(word)
+        }
         synonyms = {word: parts[usual] for word, usual in _SYNONYMS.items() if usual in parts}
         # These words keep their usual sense even where a metric has the same name.
         usual = {word: _VOCABULARY[word] for word in ("mean", "stderr", "accuracy", "score", "all")}
@@ -215,7 +222,11 @@ class Names:
     def hint(self, label: str) -> str:
         """Looking for the nearest name is slow, so only the first labels get one."""
         if label not in self._hints and len(self._hints) < _MOST_HINTS:
-            self._hints[label] = nearest_hint(label, self._exact)
+            task = self.mentioned(label).task
+            known = [*self._exact, *(f"{task} {word}" for word in self._metric_words if task)]
+            by_folded = {name.casefold(): name for name in known}
+            nearest = get_close_matches(shorten(label).casefold(), by_folded, n=1, cutoff=_LEAST_LIKENESS)
+            self._hints[label] = f"; the nearest is {quote(by_folded[nearest[0]])}" if nearest else ""
         return self._hints.get(label, "")
 
 
