@@ -13,6 +13,7 @@ from stream_verify._policy.policy import FORMAT_VERSION
 
 # The file is ASCII, so that no terminal's encoding can change it.
 _TO_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
+_SHORT_ESCAPES = {"\n": r"\n", "\t": r"\t", '"': r"\"", "\\": r"\\"}
 
 
 def policy_lines(facts: Facts, fingerprint: str, asked: Mapping[str, Any]) -> Iterator[str]:
@@ -28,6 +29,8 @@ def policy_lines(facts: Facts, fingerprint: str, asked: Mapping[str, Any]) -> It
         heading, runs_key = f"{all_kinds()[facts.kind].named_sections}.{_toml(facts.name)}", "jobs"
     yield from ("", f"[{heading}]")
     yield from (_line(key, value, "as the evidence was read") for key, value in asked.items())
+    if len(facts.runs) > 1 or any(run.job is not None for run in facts.runs):
+        yield "# Each run that is named below must be there. Any other is held only to what you put here."
     for run in facts.runs:
         if run.job is not None or len(facts.runs) > 1:
             yield from ("", f"[{heading}.{runs_key}.{_toml(run.name)}]")
@@ -64,7 +67,7 @@ def _expectations(run: RunFacts) -> Iterator[str]:
 
 def _minimums(run: RunFacts) -> Iterator[str]:
     if run.assessed_attempts:
-        yield _line("min_attempts", run.recorded_attempts, "distinct and assessed")
+        yield _line("min_attempts", run.recorded_attempts, "scored attempts at each case")
     if run.metrics and run.planned:
         yield _line("max_unscored", run.unscored_share, "the share of planned attempts without a value")
     figures = [
@@ -90,9 +93,13 @@ def _line(key: str, value: Any, comment: str) -> str:
     return f"{key} = {_toml(value)}  # {comment}"
 
 
+def _escaped(found: re.Match[str]) -> str:
+    return _SHORT_ESCAPES.get(found[0], f"\\U{ord(found[0]):08x}")
+
+
 def _toml(value: Any) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, str):
-        return '"' + _TO_ESCAPE.sub(lambda found: f"\\U{ord(found[0]):08x}", value) + '"'
+        return '"' + _TO_ESCAPE.sub(_escaped, value) + '"'
     return repr(value).lower()

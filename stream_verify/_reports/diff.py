@@ -40,7 +40,17 @@ def headline(diff: DiffResult) -> str:
         return "your conditions cannot judge a run that is not valid, though the records of both agree"
     if diff.exit_code == 1:
         return f"{wording.conditions_met(diff.gates)}, though the records of both agree"
-    return f"both verified: the records agree; {wording.conditions_met(diff.gates)}"
+    return f"both verified: the records agree; {wording.conditions_met(diff.gates)}{_lack_of_power(diff)}"
+
+
+def _lack_of_power(diff: DiffResult) -> str:
+    """A gate that could not have failed must not read as a finding that all is well."""
+    if all(gate.name != "require_no_significant_drop" for gate in diff.gates):
+        return ""
+    tested = [each for run in diff.runs for each in run.metrics if each.adjusted_p_value is not None]
+    blind = sum(metric.detectable_drop is None for metric in tested)
+    which = "" if blind == len(tested) else f" in {blind:,} of {len(tested):,} metrics"
+    return f", but there are too few {diff.new.case_noun}s to show a drop{which}" if blind else ""
 
 
 def outcome(diff: DiffResult) -> str:
@@ -50,6 +60,9 @@ def outcome(diff: DiffResult) -> str:
     parts = [f"{count_of(shared, diff.new.case_noun)} in both", counts]
     if worse := sum(metric.is_significant for run in diff.runs for metric in run.metrics):
         parts.append(f"{count_of(worse, 'metric')} worse beyond chance")
+    for name, side in diff.sides.items():
+        if unscored := sum(run.unscored for run in side.runs if run.members is None):
+            parts.append(f"{count_of(unscored, 'attempt')} UNSCORED in {name}")
     parts += [f"the {name} run is NOT VALID" for name, side in diff.sides.items() if not is_valid(side)]
     return "; ".join(parts)
 
@@ -90,9 +103,12 @@ def _changes(run: RunDiff, noun: str) -> Iterator[tuple[str, str, str]]:
         return
     if run.old_name != run.name and "task" not in run.changed:
         yield "identity", "run", f"{wording.name(run.old_name)} → {wording.name(run.name)}"
+    added = set(run.added_cases)
     if run.dropped or run.added:
         counts = f"{run.shared + run.dropped:,} → {run.shared + run.added:,}"
         yield "cases", f"{noun}s", f"{counts} ({run.dropped:,} dropped, {run.added:,} added)"
+    if reused := [case for case in run.dropped_cases if case in added]:
+        yield "cases", "questions", f"other ones under the same IDs, such as {wording.case_name(reused[0])}"
     for verb, members in (("dropped", run.dropped_members), ("added", run.added_members)):
         if members:
             yield "cases", "members", f"{verb} {name_some(map(wording.name, members))}"

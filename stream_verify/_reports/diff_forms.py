@@ -29,7 +29,7 @@ def text_lines(result: DiffResult, colour: bool) -> Iterator[str]:
         yield from (f"  - {note}" for note in diff.notes(result))
         yield from _case_lines(result)
     yield from text.unmet_lines(result.gates, colour)
-    for name, side in result.sides.items():
+    for name, side in sorted(result.sides.items(), key=lambda item: item[1].verified):  # Errors come first.
         if side.findings:
             yield from ("", f"In {name}, {printable(side.path)}:")
             yield from text.finding_lines(side, colour)

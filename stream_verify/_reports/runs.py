@@ -51,8 +51,18 @@ def run_grids(result: Result) -> Iterator[Grid]:
     runs, noun = result.runs, result.case_noun
     shown = most_notable(runs, _rank)
     has_models = len({run.candidate for run in runs}) > 1 and wording.is_benchmark(runs)
-    columns = ("run", "model", "score", f"{noun}s", "unscored", "scores followed back", "sender's gate")
-    cells = [_run_cells(run, noun, has_models) for run in shown]
+    has_choice = len(runs) > 1 and any(len(_quality_metrics(run)) > 1 for run in runs)
+    columns = (
+        "run",
+        "model",
+        "score",
+        "by metric",
+        f"{noun}s",
+        "unscored",
+        "scores followed back",
+        "sender's gate",
+    )
+    cells = [_run_cells(run, noun, has_models, has_choice) for run in shown]
     yield grid("Runs", columns, cells, left_out(len(runs) - len(shown), "run"))
 
     def labelled(title: str, columns: Sequence[str], rows: _Rows, footer: str) -> Grid:
@@ -69,11 +79,14 @@ def run_grids(result: Result) -> Iterator[Grid]:
     if len(metrics) > most:
         metrics.sort(key=lambda pair: not pair[1].reason)  # What was not checked comes first.
     rows = [(run, _metric_cells(metric)) for run, metric in metrics if is_whole or metric.reason][:most]
-    metric_columns = ("metric", "value", "standard error", "with unscored at 0 to 1")
+    metric_columns = ("metric", "value", "standard error", "with unscored at 0 to 1", "why not checked")
     yield labelled("Metrics", metric_columns, rows, left_out(len(metrics) - len(rows), "metric"))
 
-    rows = [(run, _case_cells(run, case)) for run in shown for case in run.failed_cases]
-    rows = rows if is_whole and (len(runs) == 1 or not wording.is_benchmark(runs)) else rows[:most]
+    is_cut = not is_whole or (len(runs) > 1 and wording.is_benchmark(runs))
+    failing = [run for run in shown if run.failed_cases]
+    share = max(1, most // len(failing)) if is_cut and failing else None  # so that each run has some
+    rows = [(run, _case_cells(run, case)) for run in failing for case in run.failed_cases[:share]]
+    rows = rows[:most] if is_cut else rows
     unpassed = sum(run.cases - run.cases_passed for run in runs if run.cases_passed is not None)
     more = f"and {unpassed - len(rows):,} more that did not pass; `stream-verify cases` lists all"
     case_columns = (f"failed {noun}", "status", "failed checks", "error", "question", "target", "answer")
@@ -109,7 +122,8 @@ def _rank(run: Run) -> tuple[object, ...]:
     return not is_group, is_heading, run.valid, run.accepted is not False, not run.unscored, is_checked, score
 
 
-def _run_cells(run: Run, noun: str, has_models: bool) -> tuple[str, ...]:
+def _run_cells(run: Run, noun: str, has_models: bool, has_choice: bool) -> tuple[str, ...]:
+    """`has_choice` is whether several metrics could be the score, so that it needs its metric's name."""
     cases = count_of(run.cases, noun) if run.cases else ""
     if run.cases_passed is not None:
         cases = f"{run.cases_passed:,} of {cases} passed"
@@ -119,6 +133,7 @@ def _run_cells(run: Run, noun: str, has_models: bool) -> tuple[str, ...]:
         wording.name(run.name),
         wording.name(run.candidate) if has_models else "",
         wording.number(run.score) + ("" if run.valid else " (not valid)"),
+        wording.name(run.score_metric) if has_choice and run.score_metric else "",
         cases,
         f"{run.unscored:,} of {run.planned:,}" if run.unscored and run.metrics else "",
         f"{run.scores_checked or 0:,} of {scores:,}" if scores else "",
@@ -147,7 +162,7 @@ def _metric_cells(metric: Metric) -> tuple[str, ...]:
     name = wording.name(metric.name)
     if metric.status != AGREES:
         recorded = "" if metric.recorded is None else f" (recorded {_recorded(metric)})"
-        return name, printable(f"not checked{recorded}: {metric.reason}"), "", ""
+        return name, f"not checked{recorded}", "", "", printable(metric.reason or "")
     bounds = ""
     if metric.unscored and metric.measures == "quality":
         bounds = "no bounds" if metric.lowest is None else f"{metric.lowest:.4g} to {metric.highest:.4g}"
@@ -156,6 +171,7 @@ def _metric_cells(metric: Metric) -> tuple[str, ...]:
         wording.number(metric.recomputed) + (" (lower is better)" if metric.direction == "lower" else ""),
         "" if metric.standard_error is None else f"{metric.standard_error:.4g}",
         bounds,
+        "",
     )
 
 

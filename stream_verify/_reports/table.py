@@ -29,7 +29,7 @@ MARKS: dict[Mark, tuple[str, str]] = {
         "The figure leaves some attempts out. The rank counts them at their worst.",
     ),
     "several_runs": ("several runs", "All are shown. The rank and the average take their mean."),
-    "other_questions": ("other questions", "They are not those of the other models, so there is no rank."),
+    "other_questions": ("other questions", "They are not those of the other runs, so there is no rank."),
     "other_grader": ("other grader", "The answers were judged in another way, so there is no rank."),
     "other_settings": ("other settings", "The answers were produced with other settings."),
     "copy": ("copy", "Another model has the very same responses."),
@@ -140,14 +140,15 @@ def used_marks(result: TableResult) -> list[Mark]:
     return [mark for mark in MARKS if mark in used]
 
 
-def warned(result: TableResult) -> Iterator[str]:
-    """The warnings about single handoffs, which `verify` shows in full."""
+def warned(result: TableResult) -> Iterator[tuple[str, str]]:
+    """The warnings about single handoffs, which `verify` shows in full: where each is, and what it means."""
     paths: defaultdict[str, list[str]] = defaultdict(list)
     for source in result.sources:
         for code in source.warnings:
             paths[code].append(source.path)
     for code, some in paths.items():
-        yield f"{code} in {count_of(len(some), 'handoff')}: {name_some(map(wording.name, some))}"
+        where = f"{code} in {count_of(len(some), 'handoff')}: {name_some(map(wording.name, some))}"
+        yield where, CODES[code].meaning
 
 
 def _model_name(model: TableModel) -> str:
@@ -206,8 +207,8 @@ def finding_lines(result: TableResult, colour: bool) -> Iterator[str]:
         yield from (f"  - {one_line(finding)}" for finding in (first, *others))
         if first.severity == "error":
             yield f"  What to do: {CODES[code].advice}"
-    for line in warned(result):
-        yield from ("", f"{text.marked('warning', colour)} {line}")
+    for where, meaning in warned(result):
+        yield from ("", f"{text.marked('warning', colour)} {where}", f"  - {meaning}")
     if result.findings_omitted:
         yield from (
             "",
@@ -297,7 +298,9 @@ def markdown_lines(result: TableResult) -> Iterator[str]:
         f"- {each.severity} `{each.code}`: {markdown.code_span(one_line(each)[:1000])}"
         for each in result.findings
     ]
-    lines += [f"- warning {markdown.code_span(shorten(line))}" for line in warned(result)]
+    lines += [
+        f"- warning {markdown.code_span(shorten(where))}: {meaning}" for where, meaning in warned(result)
+    ]
     if result.findings_omitted:
         lines.append(f"- {count_of(result.findings_omitted, 'more finding')} not shown; raise --max-findings")
     yield from ("", "### Findings", "", *lines) if lines else ()

@@ -72,9 +72,9 @@ class Totals:
         warnings = {item.code: item for item in reversed(result.findings) if item.severity == "warning"}
         self._warned += bool(warnings)
         for cause, detail in causes(result).items():
-            self._causes.add(cause, f"{path}: {detail}")
+            self._causes.add(cause, _placed(path, detail))
         for code, warning in warnings.items():
-            self._warnings.add(f"Warning {code}", f"{path}: {one_line(warning)}")
+            self._warnings.add(f"Warning {code}", _placed(path, one_line(warning)))
         for note in result.findings:
             # A set repeats what is noted of its parts, which are named by their own lines.
             if note.severity == "note" and note.code in _NOTES_NAMED and result.path.endswith(note.file):
@@ -150,6 +150,12 @@ class Totals:
     def _skipped_groups(self) -> list[Group]:
         examples = sorted(f"{printable(path)}: {reason}" for path, reason in self.skipped.items())
         return [_group("Skipped", examples, len(examples))] if examples else []
+
+
+def _placed(path: str, line: str) -> str:
+    """A line that starts with the handoff's own file need not name it twice."""
+    file = path.rpartition("/")[2]
+    return path + line[len(file) :] if line.startswith((f"{file}:", f"{file} /")) else f"{path}: {line}"
 
 
 def _failure_of(result: Result) -> str:

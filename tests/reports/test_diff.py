@@ -1,6 +1,7 @@
 """What the reports of a diff say, on evidence of each format."""
 
 import json
+from dataclasses import replace
 from random import Random
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from markdown_it import MarkdownIt
 from large_fixtures.boards import sums, write_board
 from large_fixtures.harbor_jobs import Job, Trial, write_job
 from stream_verify import DiffResult, diff, verify
+from stream_verify._reports.diff import outcome
 from stream_verify._reports.diff_forms import text_lines
 from tests.evidence import ROOT
 from tests.formats.inspect.logs import entry, make_log
@@ -154,3 +156,39 @@ def test_harbor_jobs_of_different_models(tmp_path, reports):
         ("solver__second__hard", False),
     ]
     assert "solver__first__hard → solver__second__hard" in reports(*sides)[0]
+
+
+def test_a_significant_drop_is_told_in_words_and_its_chances_are_named(log, reports):
+    old, new = log("old", "C" * 8), log("new", "I" * 8)
+    for report in reports(old, new, "--require-no-significant-drop"):
+        assert "went from 1 to 0, beyond chance (adjusted p 0.003906, alpha 0.05)" in report
+    assert (
+        "no metric is worse beyond chance (adjusted p 1"
+        in reports(old, old, "--require-no-significant-drop")[2]
+    )
+
+
+def test_other_questions_under_the_same_ids_are_explained(log, reports):
+    old, new = log("old", "CI"), log("new", "CI", text=lambda number: f"Riddle {number}?")
+    assert all("other ones under the same IDs, such as 1" in report for report in reports(old, new))
+    assert "same IDs" not in reports(old, log("longer", "CIC"))[0]
+
+
+def test_the_side_that_is_not_verified_comes_before_the_warnings_of_the_other(log, command, tmp_path):
+    ran = command("diff", log("old", "CI", metrics=[entry("own_code", 0.3)]), tmp_path / "absent")
+    assert ran.err.index("In new") < ran.err.index("In old")
+
+
+@pytest.mark.parametrize(("count", "is_said"), [(3, True), (40, False)])
+def test_the_first_line_says_when_the_gate_could_not_have_failed(log, command, count, is_said):
+    old, new = log("old", "C" * count), log("new", "II" + "C" * (count - 2))
+    first = command("diff", old, new, "--require-no-significant-drop").out.splitlines()[0]
+    assert (first[:4], first.endswith("too few samples to show a drop")) == ("PASS", is_said)
+    assert "too few" not in command("diff", old, new, "--max-drop", 1).out.splitlines()[0]
+
+
+def test_the_outcome_counts_unscored_attempts(log):
+    result = diff(log("old", "CI"), log("new", "CI"))
+    assert "UNSCORED" not in outcome(result)
+    partly = replace(result.new, runs=(result.new.runs[0]._replace(unscored=1),))
+    assert outcome(replace(result, new=partly)).endswith("; 1 attempt UNSCORED in new")

@@ -58,7 +58,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
                 findings.add(finding)
     if is_broken:
         return None
-    remarks = (f"{count_of(len(set_aside), 'attempt')} superseded",) if set_aside else ()
+    remarks = (f"{count_of(len(set_aside), 'earlier log')} superseded",) if set_aside else ()
     return Facts(KIND.name, tuple(_named_runs(finals, parts)), remarks=remarks, case_noun="sample")
 
 

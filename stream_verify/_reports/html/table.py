@@ -32,7 +32,7 @@ def table_page(result: TableResult) -> Iterator[str]:
         "table.html",
         result,
         table.title(result).capitalize(),
-        [table.headline(result), *(f"warning {line}" for line in table.warned(result))],
+        [table.headline(result), *(f"warning {where}: {meaning}" for where, meaning in table.warned(result))],
         SCOPE,
         errors=[finding for finding in result.findings if finding.severity == "error"],
         likeness=[finding for finding in remarks if finding.code in _LIKENESS],
