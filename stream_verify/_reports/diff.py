@@ -80,10 +80,12 @@ def models(side: Result) -> str:
 
 def changes_grid(diff: DiffResult) -> Grid:
     """What differs besides the results. A change that several runs share has one row."""
+    has_one_model = len({(run.old_candidate, run.new_candidate) for run in diff.runs if not run.only_in}) == 1
     runs_of: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
     for run in diff.runs:
         for change in _changes(run, diff.new.case_noun):
-            runs_of[change].append(run.name)
+            if change[0] != "identity" or not (has_one_model and _is_named_for_model(run)):
+                runs_of[change].append(run.name)
     rows = [
         (
             what,
@@ -95,6 +97,11 @@ def changes_grid(diff: DiffResult) -> Grid:
     ]
     columns = ("what differs", "old → new", "setting of", "in")
     return grid("What differs", columns, rows[:MOST_ROWS], left_out(len(rows[MOST_ROWS:]), "difference"))
+
+
+def _is_named_for_model(run: RunDiff) -> bool:
+    """Whether its name changed only with its model, which the report has named already."""
+    return (run.old_name or "").replace(run.old_candidate or "", run.new_candidate or "") == run.name
 
 
 def _changes(run: RunDiff, noun: str) -> Iterator[tuple[str, str, str]]:

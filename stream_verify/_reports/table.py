@@ -148,7 +148,8 @@ def warned(result: TableResult) -> Iterator[tuple[str, str]]:
             paths[code].append(source.path)
     for code, some in paths.items():
         where = f"{code} in {count_of(len(some), 'handoff')}: {name_some(map(wording.name, some))}"
-        yield where, CODES[code].meaning
+        meaning = CODES[code].meaning.removeprefix("A warning: ")
+        yield where, meaning[:1].upper() + meaning[1:]
 
 
 def _model_name(model: TableModel) -> str:

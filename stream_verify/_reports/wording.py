@@ -111,6 +111,8 @@ def gate_name(gate: Gate) -> str:
 
 def gate_values(gate: Gate) -> str:
     required, observed = (json.dumps(each, ensure_ascii=False) for each in (gate.required, gate.observed))
+    if gate.name == "job_present" and not gate.met:
+        return "the policy has a section for this run, and the evidence has no run of that name"
     if gate.name == "require_no_significant_drop":  # Its numbers are chances, which read as scores if bare.
         test = "" if gate.observed is None else f" (adjusted p {observed}, alpha {required})"
         return printable((gate.reason or "no metric is worse beyond chance") + test)

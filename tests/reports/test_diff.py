@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from large_fixtures.boards import sums, write_board
 from large_fixtures.harbor_jobs import Job, Trial, write_job
 from stream_verify import DiffResult, diff, verify
-from stream_verify._reports.diff import outcome
+from stream_verify._reports.diff import changes_grid, outcome
 from stream_verify._reports.diff_forms import text_lines
 from tests.evidence import ROOT
 from tests.formats.inspect.logs import entry, make_log
@@ -192,3 +192,10 @@ def test_the_outcome_counts_unscored_attempts(log):
     assert "UNSCORED" not in outcome(result)
     partly = replace(result.new, runs=(result.new.runs[0]._replace(unscored=1),))
     assert outcome(replace(result, new=partly)).endswith("; 1 attempt UNSCORED in new")
+
+
+@pytest.mark.parametrize(("name", "rows"), [("task with b", 0), ("other with b", 1)])
+def test_a_name_that_changed_only_with_the_model_is_no_difference(log, name, rows):
+    result = diff(log("old", "CI", model="m1"), log("new", "CI", model="b"))
+    renamed = result.runs[0]._replace(old_name="task with m1", name=name)
+    assert len(changes_grid(replace(result, runs=(renamed,))).rows) == rows

@@ -43,7 +43,7 @@ def test_a_batch_names_a_lone_file_once(command, unchecked):
 def test_a_table_says_what_the_warning_about_a_handoff_means(unchecked):
     result = table(unchecked)
     for lines in (text_lines(result, False), markdown_lines(result)):
-        assert CODES["METRIC_NOT_CHECKED"].meaning in "\n".join(lines)
+        assert CODES["METRIC_NOT_CHECKED"].meaning[-30:] in "\n".join(lines)
 
 
 def test_a_score_is_named_where_several_metrics_could_be_it(unchecked):
@@ -55,3 +55,10 @@ def test_a_score_is_named_where_several_metrics_could_be_it(unchecked):
 
 def test_a_policy_spells_common_characters_as_people_do():
     assert _toml('a\n\t"\\é') == r'"a\n\t\"\\\U000000e9"'
+
+
+def test_a_run_that_the_policy_names_and_the_evidence_lacks(command, unchecked, tmp_path_factory):
+    policy = tmp_path_factory.mktemp("rules") / "policy.toml"
+    policy.write_text('version = 1\n[inspect.runs."other"]\nmin_cases = 1\n')
+    ran = command("verify", unchecked, "--policy", policy)
+    assert "unmet job_present (other): the policy has a section for this run, and the evidence" in ran.out

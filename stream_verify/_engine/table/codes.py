@@ -16,7 +16,7 @@ CODES = {
         "CLAIM_UNBACKED": ("A published row, column or number has no recomputed figure behind it.", "Add its evidence. If it is there under another name, pass `--alias LABEL=NAME`. To leave it unchecked, pass `--ignore LABEL`."),
         "CLAIM_UNCLEAR": ("A published name or number could mean more than one thing.", "Write it in full, or pass `--alias LABEL=NAME`."),
         "CLAIM_UNREADABLE": ("The file of claims, or a cell or table in it, cannot be read.", "Save it as UTF-8 CSV, TSV or Markdown, with one number in each cell."),
-        "CLAIM_NOT_CHECKED": ("A warning: these published numbers were passed over, as descriptions of a model or because of `--ignore`.", "Take them on trust."),
+        "CLAIM_NOT_CHECKED": ("A warning: these published numbers were passed over, as descriptions of a model, as margins that are only recorded, or because of `--ignore`.", "Take them on trust."),
         "CLAIM_ASSUMED": ("A note: a published table names no model or no task, so that of its heading, or the only one in the evidence, was taken.", "If that is not the one, name it in the table."),
         "CLAIM_QUALIFIED": ("A warning: a published number is right, but it leaves out unscored attempts or some tasks.", "Say so beside the number, or complete the runs."),
     },
