@@ -155,7 +155,7 @@ def test_harbor_jobs_of_different_models(tmp_path, reports):
         ("solver__second__easy", True),
         ("solver__second__hard", False),
     ]
-    assert "solver__first__hard → solver__second__hard" in reports(*sides)[0]
+    assert "Models: solver__first → solver__second" in reports(*sides)[0]
 
 
 def test_a_significant_drop_is_told_in_words_and_its_chances_are_named(log, reports):
