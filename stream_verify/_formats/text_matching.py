@@ -17,17 +17,20 @@ _ITEM = rf"""(?:'([^'\\]*(?:{_ESCAPE}[^'\\]*)*)'|"([^"\\]*(?:{_ESCAPE}[^"\\]*)*)
 _MOST_MENTIONS = 1_000  # of a question's choices in one text
 
 
-def for_exact_match(texts: Iterable[str], options: Mapping[str, Any], patterns: Patterns) -> dict[str, Any]:
+def for_exact_match(
+    texts: Iterable[str], options: Mapping[str, Any], patterns: Patterns, *, may_grow: bool = False
+) -> dict[str, Any]:
     """What each text is compared as, or `GIVEN_UP`. The options are those of the usual `exact_match` metric.
 
     That metric uses NumPy, which drops NULs from the end of a text and never makes one longer.
+    A text `may_grow` in lower case, as U+0130 does, only if it is in an array with longer ones.
     """
     results: dict[str, Any] = dict.fromkeys(texts, GIVEN_UP)
     marks = "".join(marks for name, marks in _DELETED_BY_OPTION.items() if options.get(name))
     deleted, ignores_case = str.maketrans("", "", marks), options.get("ignore_case")
     for original, text in zip(list(results), _without_ignored(list(results), options, patterns), strict=True):
         if text is not GIVEN_UP:
-            text = text.lower()[: len(text)] if ignores_case else text
+            text = text.lower()[: None if may_grow else len(text)] if ignores_case else text
             results[original] = (text.translate(deleted) if deleted else text).rstrip("\0")
     return results
 

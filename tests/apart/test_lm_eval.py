@@ -197,6 +197,8 @@ def test_each_changed_line_fails(report):
         edits = [([], "ROW_MISSING"), ([lines[place]] * 2, "DUPLICATE_VALUE"), ([lines[place][:-9]], None)]
         codes = {"target": "HASH_MISMATCH", "filtered_resps": "SCORE_UNEXPLAINED"}
         codes |= dict.fromkeys(line["metrics"], None if is_own_code else "SCORE_UNEXPLAINED")
+        # A choice's length is accepted with or without its delimiter, so only the figure must show these.
+        codes |= dict.fromkeys(codes.keys() & {"acc_norm", "acc_bytes"}, "METRIC_MISMATCH")
         edits += (
             ([json.dumps(line | {key: changed(line[key])}).encode()], code) for key, code in codes.items()
         )

@@ -20,7 +20,8 @@ def generation_check(task: Task, metric: str, patterns: Patterns) -> Check | Non
     """L22: `exact_match` compares the answer with the target, and a metric such as BLEU records the two."""
     if metric == "exact_match":
         # Only the first document decides whether a target that looks like a list is taken as one.
-        return Check(metric, [partial(_exact_matches, task, patterns, as_list) for as_list in (True, False)])
+        ways = (True, False), (False, False), (True, True)
+        return Check(metric, [partial(_exact_matches, task, patterns, *way) for way in ways])
     return (
         Check(metric, [partial(_pairs, task, metric)])
         if metric in ("bleu", "chrf", "chrf++", "ter")
@@ -36,7 +37,10 @@ def _pairs(task: Task, metric: str, lines: Lines) -> list[Any]:
     ]
 
 
-def _exact_matches(task: Task, patterns: Patterns, as_list: bool, lines: Lines) -> list[Any]:
+def _exact_matches(
+    task: Task, patterns: Patterns, as_list: bool, in_one_array: bool, lines: Lines
+) -> list[Any]:
+    """`in_one_array` is for the releases that compare all of a line's targets at once."""
     answers: list[Any] = [
         each[0] if type(each[0]) is list else str(each[0]) for each in lines.member("filtered_resps")
     ]
@@ -50,10 +54,16 @@ def _exact_matches(task: Task, patterns: Patterns, as_list: bool, lines: Lines) 
             if kind is list or (as_list and kind is not str):
                 accepted[row] = printed_strings(target) or [target]
     plain = for_exact_match(chain(answers, *accepted), task.entry("exact_match"), patterns)
+    of_targets = plain
+    if in_one_array:
+        of_targets = for_exact_match(chain(*accepted), task.entry("exact_match"), patterns, may_grow=True)
     values: list[Any] = []
     for answer, targets in zip(answers, accepted, strict=True):
-        found, wanted = plain[answer], [plain[target] for target in targets]
-        if answer in targets or (found in wanted and found is not GIVEN_UP):
+        found, wanted = (
+            plain[answer],
+            [(of_targets if len(targets) > 1 else plain)[target] for target in targets],
+        )
+        if (answer in targets and not in_one_array) or (found in wanted and found is not GIVEN_UP):
             values.append(1.0)
         else:
             values.append(

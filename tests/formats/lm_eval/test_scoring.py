@@ -194,6 +194,11 @@ def test_the_pair_of_a_corpus_metric(judge, pair, expected):
     assert judge(generated("a", "b", pair, "bleu"), "bleu") == expected
 
 
+def test_among_longer_targets_a_dotted_capital_i_does_not_match_itself(judge):
+    line = generated(str(["İ", "longer"]), "İ", 0, doc={"answer": []})
+    assert judge(line, "exact_match", {"ignore_case": True}) == "follows"
+
+
 def test_a_pair_that_is_too_long_to_keep(judge):
     text = "a" * limits.VALUE_BYTES
     assert judge(generated("a", text, ["a", text], "chrf"), "chrf") == NOT_CHECKED
