@@ -158,7 +158,7 @@ class _Batch:
     def _line_of(
         self, result: Result, stamp: str | None = None, digests: dict[str, str] | None = None
     ) -> Line:
-        """Empty where no line is written."""
+        """A result's line of JSON. It is empty where no line is written."""
         if not (self._journal or self._options.json):
             return {}
         line = result.to_dict() | ({} if digests is None else {DIGESTS_KEY: digests})

@@ -33,9 +33,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    bar, exit_code = ProgressBar("MiB"), 0
-    request = flags.request_of(options, None, options.jobs)
-    request = request._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))
+    bar, exit_code = ProgressBar("MiB", MIB), 0
+    request = flags.request_of(options, None, options.jobs)._replace(progress=bar.show)
     form = CsvCases if options.csv else JsonCases if options.json else CaseList
     with closing(form(with_text=options.with_text)) as listing:
         for checked in each_handoff(options.paths, request):

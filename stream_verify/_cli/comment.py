@@ -77,7 +77,7 @@ class _Repository:
 
 
 def comment(report: Path, variables: Mapping[str, str]) -> str:
-    """Returns a line for the job's log."""
+    """Post the report as a comment, or update the earlier one. Returns a line for the job's log."""
     try:
         event = json.loads(Path(variables["GITHUB_EVENT_PATH"]).read_bytes())
         if "pull_request" not in event:

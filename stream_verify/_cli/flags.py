@@ -25,7 +25,7 @@ READING_KEYS = ("allow_unchecked", "lower_is_better", "higher_is_better")
 
 
 class Once(argparse.Action):
-    """argparse would silently keep only the last of two values."""
+    """Refuses a flag that is given two values, of which argparse would silently keep the last."""
 
     def __call__(
         self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
@@ -91,7 +91,7 @@ def add_condition(group: Group, name: str) -> None:
 
 
 def add_conditions(parser: argparse.ArgumentParser) -> Group:
-    """Returns the group of the pins."""
+    """Add a flag for each condition. Returns the group of the `--expect` flags."""
     parser.epilog = EXIT_CODES
     minimums = parser.add_argument_group("is it good enough? (exit 1 if not)")
     expectations = parser.add_argument_group("is it the evidence that you expected? (exit 2 if not)")
@@ -108,13 +108,15 @@ def add_output(parser: argparse.ArgumentParser, json_help: str) -> Group:
     output.add_argument("--markdown", metavar="FILE", action=Once, help="write a step summary or comment")
     output.add_argument("--junit", metavar="FILE", action=Once, help="write a JUnit report")
     output.add_argument("--github", action="store_true", help="print GitHub Actions annotations")
-    for flag, default, least, what in (
-        ("--max-cases", DEFAULT_MAX_CASES, 0, "name at most N cases in each list"),
-        ("--max-findings", DEFAULT_MAX_FINDINGS, 1, "show at most N findings"),
-    ):
-        help = f"{what} (default: {default})"
-        output.add_argument(flag, metavar="N", type=partial(count, least=least), default=default, help=help)
+    add_most(output, "--max-cases", DEFAULT_MAX_CASES, "name at most N cases in each list", least=0)
+    add_most(output, "--max-findings", DEFAULT_MAX_FINDINGS, "show at most N findings")
     return output
+
+
+def add_most(output: Group, flag: str, default: int, what: str, least: int = 1) -> None:
+    """Add a flag for how many of something are shown."""
+    help = f"{what} (default: {default})"
+    output.add_argument(flag, metavar="N", type=partial(count, least=least), default=default, help=help)
 
 
 def add_html(output: Group) -> None:

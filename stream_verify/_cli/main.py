@@ -72,7 +72,7 @@ def _show_failure(error: Exception, arguments: Sequence[str]) -> None:
 
 
 def _exit_code_after(error: BaseException) -> int:
-    """For an end that could not be reported in the usual way."""
+    """The exit code for an error that could not be reported in the usual way. It tries stderr."""
     if isinstance(error, KeyboardInterrupt):
         return _INTERRUPTED
     if isinstance(error, BrokenPipeError):

@@ -63,7 +63,7 @@ class ReportFiles:
         _write(self._contents(markdown.batch_lines(totals), junit.document_lines(sorted(cases))) | others)
 
     def write_failure(self, result: Result) -> None:
-        """Into each file that can still be written, so that no earlier pass is left standing."""
+        """Write a failure into each file that can still be written, so that no earlier pass is left."""
         for path, content in self._result_contents(result).items():
             with suppress(EvidenceError):
                 _write({path: content})
@@ -98,7 +98,7 @@ def _write(contents: dict[str, Iterable[bytes]]) -> None:
 
 
 def _is_step_summary(path: str) -> bool:
-    """All the commands of a GitHub Actions step share this file, so it is added to."""
+    """Whether it is the summary that all commands of a GitHub Actions step share, and add to."""
     summary = os.environ.get("GITHUB_STEP_SUMMARY")
     return is_same_file(path, summary) if summary else False
 

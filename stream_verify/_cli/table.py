@@ -6,7 +6,6 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
-from functools import partial
 
 from stream_verify._cli import flags
 from stream_verify._cli.report_files import checked_report_files
@@ -72,14 +71,10 @@ def add_flags(parser: ArgumentParser) -> None:
         parser.set_defaults(**{name: False})
     flags.add_html(output)
     flags.add_with_text(output)
-    for flag, default, least, what in (
-        ("--max-cases", DEFAULT_MAX_CASES, 0, "list at most N failed cases of each run"),
-        ("--max-findings", DEFAULT_MAX_FINDINGS, 1, "show at most N findings of each code"),
-    ):
-        count = partial(flags.count, least=least)
-        output.add_argument(
-            flag, metavar="N", type=count, default=default, help=f"{what} (default: {default})"
-        )
+    flags.add_most(
+        output, "--max-cases", DEFAULT_MAX_CASES, "list at most N failed cases of each run", least=0
+    )
+    flags.add_most(output, "--max-findings", DEFAULT_MAX_FINDINGS, "show at most N findings of each code")
     flags.add_exclude(flags.add_reading(parser, flags.PROCESSES))
 
 

@@ -56,15 +56,15 @@ def show_result(result: Result, *, as_json: bool, annotate: bool) -> None:
 class ProgressBar:
     """One line on stderr. It shows only on a terminal, and only once the work has proved long."""
 
-    def __init__(self, unit: str) -> None:
-        self._unit = unit
+    def __init__(self, unit: str, unit_size: int = 1) -> None:
+        self._unit, self._unit_size = unit, unit_size
         self._due = time.monotonic() + _QUIET_SECONDS if is_terminal(sys.stderr) else float("inf")
         self._width = 0
 
     def show(self, done: int, total: int) -> None:
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _SECONDS_PER_FRAME
-            total = max(total, done, 1)
+            done, total = done // self._unit_size, max(max(total, done) // self._unit_size, 1)
             self._draw(
                 f"[{'=' * (_BAR_WIDTH * done // total):<{_BAR_WIDTH}}] {done:,} of {total:,} {self._unit}"
             )

@@ -44,9 +44,8 @@ def run(options: Namespace) -> int:
 
 def verify_path(options: Namespace) -> Checked:
     request = flags.request_of(options, vars(options).get("against"), options.jobs)
-    bar = ProgressBar("MiB")
+    bar = ProgressBar("MiB", MIB)
     try:
-        watched = request._replace(progress=lambda done, total: bar.show(done // MIB, total // MIB))
-        return verify_with(options.path, watched)
+        return verify_with(options.path, request._replace(progress=bar.show))
     finally:
         bar.clear()
