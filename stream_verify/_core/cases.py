@@ -93,7 +93,7 @@ class Cases:
         return None
 
     def text(self, place: int) -> CaseText | None:
-        """That of the case's worst attempt. None unless text was asked for, and the format has some."""
+        """The text of the case's worst attempt. None unless it was asked for and the format has some."""
         return None
 
 

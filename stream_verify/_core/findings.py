@@ -120,7 +120,7 @@ class EvidenceError(Exception):
 
 
 class TooManyErrors(Exception):
-    """Faulty evidence can hold millions of faults. Past a point, looking for more only costs time."""
+    """Ends the search for errors at `limits.ERRORS`. Faulty evidence can hold millions."""
 
 
 class UsageError(ValueError):
@@ -145,7 +145,7 @@ def refuse_past(limit: int, count: int, what: str, file: str = "", path: Pointer
 
 
 def crash_finding(error: Exception) -> Finding:
-    """Whatever stopped a check, there is then an error finding."""
+    """The finding that says why an exception stopped a check."""
     if isinstance(error, EvidenceError):
         return error.finding
     if isinstance(error, TooManyErrors):
@@ -260,7 +260,7 @@ class Findings:
 
     @property
     def errors(self) -> list[Finding]:
-        """In the order in which they were found. Withdrawn ones are left out, unless there is no other."""
+        """The errors in the order found. Withdrawn ones are left out, unless there is no other."""
         hidden = set(map(id, self._withdrawn))
         return [error for error in self._errors if id(error) not in hidden] or list(self._errors)
 

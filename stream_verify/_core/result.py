@@ -25,7 +25,7 @@ class Gate(NamedTuple):
     cases: tuple[CaseName, ...] = ()  # the first of those behind it, if it is unmet
 
     def with_cases(self, keys: Iterable[CaseKey], most: int) -> "Gate":
-        """No more of `keys` are taken than will be shown."""
+        """The gate with the first `most` of `keys` as its cases, if it is unmet."""
         return self if self.met else self._replace(cases=tuple(map(name_case, islice(keys, most))))
 
     def to_dict(self) -> dict[str, Any]:
@@ -34,7 +34,7 @@ class Gate(NamedTuple):
 
 
 class Expectation(NamedTuple):
-    """A pin that held."""
+    """An `expect_` condition or a receipt that held."""
 
     name: str
     job: str | None

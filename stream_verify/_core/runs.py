@@ -117,7 +117,7 @@ class RunFacts:
         return max([own, *(metric.unscored_share for metric in self.metrics)])
 
     def quality_metrics(self) -> list[MetricFacts]:
-        """Recomputed or not. In a format that records no metrics, the score is the only one."""
+        """The metrics that are no spread, recomputed or not. Where none is recorded, the score."""
         if self.score_as_metric:
             return [self.score_as_metric(None)]
         return [metric for metric in self.metrics if metric.is_quality]

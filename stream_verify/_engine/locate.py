@@ -32,7 +32,7 @@ def locate_handoff(place: Place, findings: Findings) -> Located:
 
 
 def misnamed(failed: Located) -> Located | None:
-    """Another format's file under a reserved name. That is rare, so it is looked for only after a failure."""
+    """The same file as another format's, if only its name misled. This is asked only after a failure."""
     if format_by_name(failed.report):
         with suppress(OSError, EvidenceError):
             found = _formats.detect_file(failed.source, failed.report)
@@ -90,7 +90,7 @@ def _locate_in(source: Source, findings: Findings) -> Located:
 
 
 def _handoffs_in(source: Source, findings: Findings) -> list[tuple[Format, Detected]]:
-    """Only the first that the folder itself stands for, if there is one. The others are then named."""
+    """The handoffs in a folder. If one is the whole folder, only that one; the others get a note."""
     listing = Listing(source)
     detections = _formats.detect(listing)
     handoffs: list[tuple[Format, Detected]] = []

@@ -67,7 +67,7 @@ class HashQueue:
         self._error: Exception | None = None
 
     def start_thread(self) -> None:
-        """At most once. Where the system has no thread to give, the work stays in the calling one."""
+        """Start the thread, at most once. If the system has none to give, the work stays in this one."""
         if self._may_start_thread:
             self._may_start_thread = False
             if has_room_for_a_thread():
@@ -92,7 +92,7 @@ class HashQueue:
             self._waiting += 1
 
     def wait(self, leaving: int = 0) -> None:
-        """Once a chunk has failed, some hash is wrong, so every later call raises too."""
+        """Wait until at most `leaving` chunks are unhashed. Once a chunk has failed, every call raises."""
         while self._waiting > leaving:
             self._waiting -= 1
             self._error = self._replies.get() or self._error

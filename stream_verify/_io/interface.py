@@ -40,7 +40,10 @@ class SeekableStream(Stream, Protocol):
 
 
 class Source(Protocol):
-    """Methods raise `OSError` when the storage fails, and `EvidenceError` when its content is at fault."""
+    """A tree of files: a folder, an archive or a bucket.
+
+    Methods raise `OSError` when the storage fails, and `EvidenceError` when its content is at fault.
+    """
 
     @property
     def location(self) -> str:
@@ -93,7 +96,7 @@ def has(source: Source, path: str, type: EntryType) -> bool:
 
 
 def read_fully(stream: Stream, size: int) -> bytes:
-    """Pipes and sockets give short reads before their end."""
+    """Read `size` bytes, or to the end. One read of a pipe or a socket may give less."""
     parts = []
     while size > 0 and (part := stream.read(size)):
         parts.append(part)

@@ -16,7 +16,7 @@ _UNSUPPORTED = (
 
 
 def path_text(value: object, argument: str) -> str:
-    """`open` would take a number or a Boolean for a file descriptor."""
+    """A path argument as text. All else is refused, since `open` takes a number for a file descriptor."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str):
         raise UsageError(f"{argument} must be a path, not {type(value).__name__}")
@@ -24,7 +24,7 @@ def path_text(value: object, argument: str) -> str:
 
 
 def is_litter(name: str) -> bool:
-    """Desktops leave these in every folder that they show."""
+    """Whether it is a file that desktops leave in every folder that they show."""
     return name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith("._")
 
 

@@ -48,7 +48,7 @@ def locate(path: str, follow_links: bool = False) -> Place:
 
 
 def split_archive_path(path: str) -> tuple[str, str | None]:
-    """`all.zip!/run-17` names a folder inside an archive."""
+    """Divide a path such as `all.zip!/run-17` into the archive and the path inside it."""
     outer, _, inner = path.rpartition(INSIDE_ARCHIVE)
     is_archive = has_archive_suffix(outer) or is_web_url(outer)  # whose URL may end in a query
     return (outer, inner.strip("/")) if is_archive and not os.path.lexists(path) else (path, None)

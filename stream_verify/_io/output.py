@@ -39,7 +39,7 @@ def write_files(contents: Mapping[str, Iterable[bytes]], appended: Container[str
 
 
 def append_whole(file: io.FileIO, data: bytes) -> None:
-    """If only a part fits, that part is taken off again."""
+    """Append all of the content or none: if only a part fits, that part is taken off again."""
     written = 0
     try:
         while written < len(data):
@@ -64,7 +64,7 @@ def _draft(path: str, content: Iterable[bytes], cleanup: ExitStack) -> Path:
 
 
 def _is_stream(path: str) -> bool:
-    """A terminal or a pipe cannot be replaced, nor can the file that stdout goes to."""
+    """Whether it is a terminal, a pipe or the file that stdout goes to, none of which can be replaced."""
     return (os.path.exists(path) and not os.path.isfile(path)) or is_same_file(path, 1)
 
 

@@ -12,7 +12,7 @@ from stream_verify._io.interface import File, SeekableStream, Source
 
 @contextmanager
 def random_access(source: Source, file: File) -> Iterator[Span]:
-    """What can only be read forwards, such as a compressed member, is copied to a temporary file."""
+    """Open a file so that it can seek. One that can only be read forwards is copied to a temporary file."""
     with closing(source.open(file)) as stream:
         if hasattr(stream, "seek") and getattr(stream, "seekable", lambda: True)():
             yield Span(Storage(lambda: cast(SeekableStream, stream)), 0, file.entry.size)

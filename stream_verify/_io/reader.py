@@ -36,7 +36,7 @@ class HashingReader:
 
     @property
     def hashes(self) -> HashesByPath:
-        """Of each file that was read to its end. A file that was read twice must have been the same."""
+        """The hashes of each file that was read to its end. One read twice must have been the same."""
         self._finish_hashes()
         if self._changed_path is not None:
             raise _changed(self._changed_path)
@@ -55,7 +55,7 @@ class HashingReader:
         return self._read(file, hasher, hasher.update)
 
     def hash(self, file: File) -> FileHashes:
-        """With nothing to parse, this thread has time for one of the two hashes."""
+        """Hash a file without parsing it. This thread then has time for one of the two hashes."""
         hasher = Hasher()
         for chunk in self._read(file, hasher, hasher.update_sha256):
             hasher.update_blake3(chunk)

@@ -26,7 +26,7 @@ _OUT_OF_REACH = " (out of reach)"
 
 @contextmanager
 def _as_os_errors(url: str) -> Iterator[None]:
-    """Each back end has exceptions of its own, and may put the URL's secrets in them."""
+    """Turn a back end's own exceptions into `OSError`, without the URL's secrets."""
     try:
         yield
     except MemoryError:
@@ -111,7 +111,7 @@ class Remote:
         return ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Without the listings."""
+        """Pickle it without the listings."""
         return Remote, (self._file_system, self._url, self._root, self.location, self._chosen)
 
     def _listing(self, folder: str) -> dict[str, Entry]:

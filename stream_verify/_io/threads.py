@@ -50,7 +50,7 @@ def _read(path: str) -> str:
 
 
 def has_room_for_a_thread() -> bool:
-    """Under `ulimit -v`, the space that a second thread reserves could leave none for the work."""
+    """False under a low `ulimit -v`, where a second thread could reserve the space that the work needs."""
     if sys.platform == "win32":
         return True
     import resource

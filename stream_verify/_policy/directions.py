@@ -13,7 +13,7 @@ KEYS: dict[str, Direction] = {"lower_is_better": "lower", "higher_is_better": "h
 
 
 def directed(run: RunFacts, asked: Sequence[Mapping[str, Any]]) -> RunFacts:
-    """`asked` has the flags, and each section of the policy that covers the run."""
+    """The run, judged again with the directions in `asked`: the flags, and the policy's sections for it."""
     directions: dict[str, Direction] = {}
     for key, direction in KEYS.items():
         patterns = [pattern for values in asked for pattern in values.get(key, ())]
@@ -29,7 +29,7 @@ def directed(run: RunFacts, asked: Sequence[Mapping[str, Any]]) -> RunFacts:
 
 
 def warn_of_unused(values: Mapping[str, Any], runs: Sequence[RunFacts], findings: Findings) -> None:
-    """A misspelt name would leave its metric with the wrong direction."""
+    """Warn of a name that fits no metric. If it is misspelt, a metric keeps the wrong direction."""
     for pattern in (pattern for key in KEYS for pattern in values.get(key, ())):
         if not any(names_metric([pattern], run.name, metric.name) for run in runs for metric in run.metrics):
             findings.warn(

@@ -33,7 +33,7 @@ Judge = Callable[[str, Any, Observed, Runs], Iterator[Gate]]
 
 
 def _with_cases(runs: Runs) -> Runs:
-    """Groups have no cases, so they are passed over; unless there is nothing else, which must not pass."""
+    """The runs that are not groups. If there is none, all of them, so that a condition still fails."""
     return tuple(run for run in runs if not run.is_group) or runs
 
 
@@ -200,7 +200,7 @@ def _failing(run: RunFacts, check: str) -> Iterator[CaseKey]:
 
 
 def settings(owner: str, *, allows_more: bool) -> Judge:
-    """Those of the grader or of the candidate. The reason names each that differs."""
+    """Judge the settings of the grader or of the candidate. The reason names each that differs."""
 
     def judge(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
         for run in _with_cases(runs):

@@ -27,7 +27,7 @@ class Requirements(NamedTuple):
     receipt: "Receipt | None" = None
 
     def allow_unchecked(self, format: Format) -> bool:
-        """A format must know this before it starts, and so before the kind is known."""
+        """Whether `allow_unchecked` is on. A format needs this before the handoff's kind is known."""
         return self.turns_on("allow_unchecked", format)
 
     def turns_on(self, switch: str, format: Format) -> bool:

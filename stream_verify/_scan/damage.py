@@ -64,7 +64,7 @@ def _refuse_impostor(name: str, start: bytes) -> None:
 
 
 def refuse_as_archive(name: str, start: bytes) -> NoReturn:
-    """Of a file that is only named like an archive. A failed download leaves the server's reply there."""
+    """Refuse a file that is only named like an archive, such as a server's reply to a failed download."""
     _refuse_impostor(name, start)
     shown = quote(start.decode(errors="replace").strip())
     raise EvidenceError(

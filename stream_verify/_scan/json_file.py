@@ -83,7 +83,7 @@ def scan_json(
 
 
 def _as_utf8(chunks: Iterator[bytes], file: File) -> Iterator[bytes]:
-    """Only the last chunk is empty."""
+    """The chunks as UTF-8, followed by the empty one that ends a scan."""
     first = next(chunks, b"")
     encoding = json.detect_encoding(first)
     if encoding.startswith("utf-8"):

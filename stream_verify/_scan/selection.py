@@ -7,7 +7,10 @@ from stream_verify._scan.shape import Shape, flatten
 
 
 class Selection:
-    """`allows_nan` admits `NaN`, `Infinity`, `-Infinity` and numbers too large for a float."""
+    """A shape and its limits, from which a scanner is made for each file.
+
+    `allows_nan` admits `NaN`, `Infinity`, `-Infinity` and numbers too large for a float.
+    """
 
     def __init__(self, shape: Shape, limits: JsonLimits = JSON, *, allows_nan: bool = False) -> None:
         self.shape = shape

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class NodeKind(IntEnum):
-    """In the order of NodeKind in native/scanner.h."""
+    """What a shape does with its value. The numbers are those of NodeKind in native/scanner.h."""
 
     DROP = 0
     KEEP = 1

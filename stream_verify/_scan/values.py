@@ -43,7 +43,7 @@ def decode_column_to_utf8(column: bytes) -> list[Any]:
 
 
 def decode_head(text: bytes, file: str) -> Any:
-    """A few bytes of JSON can make a large object, so the values are counted before they are built."""
+    """Decode a head. Its values are counted first, since a few bytes of JSON can make a large object."""
     if len(text) > limits.HEAD_STRUCTURES and _has_too_many_values(text):
         limit = f"{limits.HEAD_VALUES:,} values, or {limits.HEAD_STRUCTURES:,} objects, arrays and members"
         raise EvidenceError("LIMIT_EXCEEDED", file, f"what the rules read of it is past the limit of {limit}")

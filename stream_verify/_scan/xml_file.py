@@ -61,7 +61,7 @@ class _Screened:
 
 
 def read_xml(reader: HashingReader, file: File) -> Element:
-    """The file is held whole, so the caller limits its size."""
+    """The file's root element. The file is held whole, so the caller limits its size."""
     # lxml takes 4 MiB. It is loaded this late so that it can have the memory that earlier work has freed.
     if native and "lxml.etree" not in sys.modules:
         native.return_free_memory()

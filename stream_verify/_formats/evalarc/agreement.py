@@ -48,7 +48,7 @@ class Agreement:
             self.outcomes, self._first = Outcomes(CaseIndex(self._id_bytes_before)), None
 
     def _same(self, name: str, evaluation: Evaluation, findings: Findings) -> bool:
-        """E27: They have the same task, runtime, seeds and digests."""
+        """E27: The evaluations have the same task, runtime, seeds and digests."""
         packed = evaluation.identity.packed.get(name)
         if packed is None:
             return True
@@ -65,7 +65,7 @@ class Agreement:
 
 
 def _same_weights(index: CaseIndex, first: Evaluation, other: Evaluation, findings: Findings) -> bool:
-    """E28: They have the same dimensions, with the same weights."""
+    """E28: The evaluations have the same dimensions, with the same weights."""
     if first.weights is None or other.weights is None or first.weights == other.weights:
         return True
     for code, pair in enumerate(zip_longest(other.weights, first.weights, fillvalue=NO_WEIGHT)):
@@ -77,7 +77,7 @@ def _same_weights(index: CaseIndex, first: Evaluation, other: Evaluation, findin
 
 
 def _same_cases(first: Evaluation, other: Evaluation, findings: Findings) -> bool:
-    """E29: They have the same cases, in any order, and each case has the same checks in all."""
+    """E29: The evaluations have the same cases, in any order, and each case has the same checks in all."""
     if first.cases is None or other.cases is None:
         return False
     index, order = first.cases.index, other.case_order

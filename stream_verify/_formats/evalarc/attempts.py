@@ -8,8 +8,8 @@ from stream_verify._core.findings import MISSING, UNKNOWN, Findings, refuse_past
 from stream_verify._core.limits import FOLDER_ENTRIES
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.agreement import Agreement
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.case_errors import CaseErrors
-from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.oddities import Versions
@@ -62,7 +62,7 @@ def check_folder(folder: AttemptsFolder, completed: Any, findings: Findings) -> 
 
 
 class Attempts:
-    """Reads them one at a time, and keeps only their sum."""
+    """The attempts of a repetition. It reads them one at a time, and keeps only their sum."""
 
     def __init__(self, files: Files, attempts: list[AttemptFile]) -> None:
         self.versions = Versions()

@@ -26,7 +26,7 @@ class CaseErrors:
             self.by_number = self._first()
 
     def by_key(self) -> dict[tuple[int, str], str]:
-        """By the seed and ID of each case."""
+        """The errors of the first `most` cases, by each case's seed and ID."""
         errors = self._first() if len(self.by_number) > self._most else self.by_number
         keys = zip(*self._index.keys_of(Column(list(errors))), strict=True)
         return dict(zip(keys, errors.values(), strict=True))

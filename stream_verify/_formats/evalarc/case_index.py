@@ -33,7 +33,7 @@ class CaseIndex:
 
     @property
     def id_bytes(self) -> int:
-        """Of the distinct IDs, here and in the indexes of earlier jobs."""
+        """The size of the distinct IDs, here and in the indexes of earlier jobs."""
         return self._id_bytes_before + self._ids.byte_count()
 
     def seed_codes(self, seeds: Iterable[int]) -> Column:

@@ -8,15 +8,15 @@ from stream_verify._core.findings import UNKNOWN, Findings
 from stream_verify._core.types import OBJECT, require
 from stream_verify._formats.evalarc import oddities
 from stream_verify._formats.evalarc.case import COLUMN_TYPES, check_outcome, error_text
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.case_errors import CaseErrors
-from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.outcomes import Outcomes, ValidOutcome
 from stream_verify._scan.json_file import Rows
 from stream_verify._scan.table import Cells, Column, Dictionary, Groups, summarize_numbers
 
 
 class CaseStream:
-    """Its totals mean nothing once `findings` has an error."""
+    """Checks and totals an evaluation's cases, a batch at a time. After an error, its totals are void."""
 
     def __init__(self, outcomes: Outcomes, max_errors: int, findings: Findings) -> None:
         self.index = outcomes.index

@@ -11,7 +11,7 @@ from stream_verify._core.facts import Facts
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._formats.evalarc import kinds, oddities
 from stream_verify._formats.evalarc.agreement import Agreement
-from stream_verify._formats.evalarc.case_table import CaseCounts, Counts
+from stream_verify._formats.evalarc.case_counts import CaseCounts, Counts
 from stream_verify._formats.evalarc.evaluation import Evaluation
 from stream_verify._formats.evalarc.exact import ANY, compare_summary
 from stream_verify._formats.evalarc.files import Files

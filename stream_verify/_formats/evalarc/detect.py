@@ -76,7 +76,7 @@ def _is_evalarc(file: Preview) -> bool:
 
 
 def _reports(source: Source, named: list[str]) -> list[str]:
-    """A dangling link counts only where there is nothing else."""
+    """The reports that are present. A dangling link counts only where there is nothing else."""
     entries = {name: source.entry(name) for name in kinds.KIND_OF_REPORT if name in map(str.lower, named)}
     reports = [name for name, entry in entries.items() if entry]
     if len(reports) < 2:
@@ -91,7 +91,7 @@ def _lost_kind(listing: Listing, present: set[str]) -> str | None:
     source, names = listing.source, listing.names
 
     def is_left(name: str) -> bool:
-        """Other tools use these names too. A copy beside a whole handoff is no sign of a loss."""
+        """Whether EvalArc wrote this file, and it is no mere copy beside a whole handoff."""
         return name in names and listing.in_batch and not present and _is_evalarc(listing.preview(name))
 
     if kinds.SUITE not in present and (

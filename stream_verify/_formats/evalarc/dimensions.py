@@ -33,7 +33,7 @@ _TOLERANCE = 1e-8
 
 
 class Dimensions:
-    """They may come before the cases, and may be as many. So they wait here as text."""
+    """An evaluation's dimensions, kept as text: they may come before the cases, and may be as many."""
 
     def __init__(self, index: CaseIndex) -> None:
         self.index = index

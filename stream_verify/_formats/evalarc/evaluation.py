@@ -11,10 +11,10 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.types import FILLED_ARRAY, TEXT, member
 from stream_verify._formats.evalarc import kinds, limits, oddities
 from stream_verify._formats.evalarc.case import CASES
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.case_errors import CaseErrors
 from stream_verify._formats.evalarc.case_index import CaseIndex
 from stream_verify._formats.evalarc.case_stream import CaseStream
-from stream_verify._formats.evalarc.case_table import CaseCounts
 from stream_verify._formats.evalarc.dimensions import (
     DIMENSIONS,
     Dimensions,
@@ -54,7 +54,10 @@ SELECTION = Selection(
 
 
 class Evaluation:
-    """Whatever a fault has put in doubt stays UNKNOWN or None, so that nothing else is blamed for it."""
+    """What one evaluation file establishes.
+
+    Whatever a fault has put in doubt stays UNKNOWN or None, so that nothing else is blamed for it.
+    """
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -97,7 +100,10 @@ def verify_evaluation(files: Files, report: File, findings: Findings) -> Facts |
 def read_evaluation(
     files: Files, file: File | None, outcomes: Outcomes, judged: Identity, findings: Findings
 ) -> Evaluation:
-    """`judged` holds members that earlier files had, and `findings` is a view for this file alone."""
+    """Read and check one evaluation file.
+
+    `judged` holds members that earlier files had, and `findings` is a view for this file alone.
+    """
     cases, dimensions = (
         CaseStream(outcomes, files.max_cases, findings.about(findings.file)),
         Dimensions(outcomes.index),
@@ -124,7 +130,7 @@ def _check_head(
     dimensions: Dimensions,
     findings: Findings,
 ) -> None:
-    """Fills in `evaluation` with whatever holds."""
+    """Check all that is outside the cases, and fill in `evaluation` with what keeps the rules."""
     evaluation.version = head.get("evalarc_version")
     evaluation.created_at = member(head, "created_at", TEXT, (), findings)  # E7: It is text.
     evaluation.identity = identity = check_identity(head, judged, findings)
@@ -153,7 +159,7 @@ def _check_head(
 
 
 def _has_cases(head: dict[str, Any], cases: CaseStream, findings: Findings) -> bool:
-    """E13: There is at least one. The head has `[]` in the place of those that streamed by."""
+    """E13: There is at least one case. The head has `[]` in the place of those that streamed by."""
     if not cases.numbers:
         member(head, "cases", FILLED_ARRAY, (), findings)
     return bool(cases.numbers)

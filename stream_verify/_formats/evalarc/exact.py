@@ -26,7 +26,7 @@ class Difference(NamedTuple):
 
 
 def differences(recorded: Any, expected: Any, path: Pointer = ()) -> Iterator[Difference]:
-    """The innermost places where they differ. Numbers compare by value; a Boolean is no number."""
+    """The innermost places where two values differ. Numbers compare by value; a Boolean is no number."""
     stack = [iter([(path, recorded, expected)])]  # Values may nest deeper than Python can recurse.
     while stack:
         for path, recorded, expected in stack[-1]:

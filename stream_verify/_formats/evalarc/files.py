@@ -17,7 +17,7 @@ from stream_verify._scan.selection import Selection
 
 
 class Files(HandoffFiles):
-    """Where a method returns None, it has added an error that says why."""
+    """The files of an EvalArc handoff. A method that returns None has added an error that says why."""
 
     def __init__(self, handoff: Handoff) -> None:
         # E3: Each is there, and is a real file or folder.

@@ -51,7 +51,10 @@ def _unpack(packed: bytes) -> Any:
 
 
 class Identity:
-    """Holds its values packed. That is a fraction of their size, and equal bytes mean equal values."""
+    """An evaluation's task, runtime, seeds and digests.
+
+    They are held packed. That is a fraction of their size, and equal bytes mean equal values.
+    """
 
     def __init__(self) -> None:
         self.packed: dict[str, bytes] = {}

@@ -30,13 +30,13 @@ def warn_of_durations(whole: Any, seconds: float, case_count: int, findings: Fin
 
 
 def warn_of_error(status: str, has_error: bool, first_row: int, count: int, findings: Findings) -> None:
-    """For `count` cases that are alike in these two things."""
+    """Warn if a status and the presence of an error contradict each other, in `count` such cases."""
     if warning := _ODD_ERRORS.get((status, has_error)):
         findings.warn(warning[0], ("cases", first_row, "error"), warning[1], count=count)
 
 
 class Versions:
-    """One run writes all of its files with one version of EvalArc."""
+    """Warns of files that different versions of EvalArc wrote. One run writes all with one version."""
 
     def __init__(self) -> None:
         self.first: tuple[Any, str] | None = None

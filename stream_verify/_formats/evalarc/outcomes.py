@@ -8,8 +8,8 @@ from stream_verify._core.findings import Findings, TooManyErrors
 from stream_verify._core.limits import KIB
 from stream_verify._core.types import OBJECT
 from stream_verify._formats.evalarc.case import check_outcome
+from stream_verify._formats.evalarc.case_counts import pack_counts
 from stream_verify._formats.evalarc.case_index import CaseIndex
-from stream_verify._formats.evalarc.case_table import pack_counts
 from stream_verify._scan.values import decode_filled_column
 
 _REMEMBERED_BYTES = 64 * KIB
@@ -24,7 +24,7 @@ class ValidOutcome(NamedTuple):
 
 
 class Outcomes:
-    """For the evaluations that share one index.
+    """Judges the outcomes of the evaluations that share one index.
 
     A batch mostly repeats the outcomes of earlier ones, in its own file or in an earlier attempt. So the
     outcomes are remembered, for as long as they are few.
@@ -35,7 +35,10 @@ class Outcomes:
         self._known: dict[bytes, ValidOutcome] = {}
 
     def judge(self, texts: list[bytes]) -> list[ValidOutcome] | None:
-        """None if one of these breaks a rule. Nothing is reported, since the rows are not known here."""
+        """Decode and check each outcome.
+
+        None if one breaks a rule. Nothing is reported, since the rows are not known here.
+        """
         known = self._known
         if new := [text for text in texts if text not in known]:
             outcomes = decode_filled_column(b"\n".join(new))

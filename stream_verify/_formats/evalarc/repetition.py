@@ -9,7 +9,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.types import int_between, member
 from stream_verify._formats.evalarc import kinds, limits, oddities
 from stream_verify._formats.evalarc.attempts import Attempts, AttemptsFolder, check_folder, list_attempts
-from stream_verify._formats.evalarc.case_table import CaseCounts
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.evaluation import status_word
 from stream_verify._formats.evalarc.exact import ANY, compare_summary
 from stream_verify._formats.evalarc.files import Files

@@ -93,7 +93,7 @@ class RowList(Streamed):
         return cases.slice(0, rows_below(cases, case_count))
 
     def _compare(self, start: int, cases: Column, nths: Column, contents: Cells) -> None:
-        """`nths` numbers the rows of each case from 0."""
+        """Report each row that is not the expected one. `nths` numbers the rows of each case from 0."""
         rows_of = lru_cache(maxsize=1)(self._expected.rows_of)  # A case can have thousands of rows.
 
         def is_wrong(nth: int, content: int, *cells: int) -> bool:
@@ -148,7 +148,7 @@ class RowLists:
             self._lists[rows.table].take(rows)
 
     def withdraw_unconcluded(self) -> None:
-        """Another fault kept those lists from being compared, and it explains their errors too."""
+        """Hide the errors of lists that were never compared. The fault that prevented it explains them."""
         for row_list in self._lists.values():
             if not row_list.is_concluded:
                 row_list.findings.withdraw()

@@ -10,7 +10,7 @@ from typing import Any
 
 from stream_verify._core.cases import CaseKey, CasePage, Cases, Outcome
 from stream_verify._core.runs import AGREES, MetricFacts, RunFacts, RunSettings
-from stream_verify._formats.evalarc.case_table import CaseCounts
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.identity import Identity
 from stream_verify._runs.settings import digest_of, safe_settings
 from stream_verify._scan.table import Column, Groups
@@ -34,7 +34,10 @@ def run_facts(
     assessed_attempts: int,
     **totals: Any,
 ) -> RunFacts:
-    """`totals` are further members of `RunFacts`. `weights` are by the code of a dimension's name."""
+    """Describe an evaluation, or the sum of several attempts, as a run.
+
+    `totals` are further members of `RunFacts`. `weights` are by the code of a dimension's name.
+    """
     task, planned = identity["task"]["id"], planned_attempts * len(table)
     unscored = planned - sum(counts.assessed * cases for counts, cases in table.each_distinct())
     runtime = identity["runtime"]

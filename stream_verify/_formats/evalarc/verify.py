@@ -16,8 +16,11 @@ _PART = re.compile(r"(?:^|/)(?:(?P<evaluation>attempts/[0-9]{4})|(?P<repetition>
 
 
 def verify(handoff: Handoff, findings: Findings) -> Facts | None:
-    """`schema_version` may be a report's last member. So its kind is guessed from its name. A wrong
-    guess always fails on that member; its findings are then dropped, and the report is read again."""
+    """Verify a report as the kind that its name suggests, or else as the kind that it declares.
+
+    Its `schema_version` may be its last member, so the kind is first guessed from the name. A wrong guess
+    always fails on that member; its findings are then dropped, and the report is read again.
+    """
     files = Files(handoff)
     report = files.file(handoff.report, findings)
     if report is None:

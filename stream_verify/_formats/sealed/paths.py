@@ -66,7 +66,7 @@ def _identities(path: str | None, digest: str | None) -> list[Hashable]:
 
 
 def declared_as_sealed(document: dict[str, Any], folder: str, record_name: str) -> list[DeclaredFile]:
-    """A source stays unopened even when its entry, or the record, breaks other rules."""
+    """The files that records declare as sealed. They stay unopened even if a record breaks other rules."""
     sources = document.get("sources")
     found = []
     for index, item in enumerate(sources if isinstance(sources, list) else ()):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stream_verify._core.findings import UNKNOWN
-from stream_verify._formats.evalarc.case_table import CaseCounts
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.repetition import rates
 from stream_verify._formats.evalarc.rows import ExpectedRows
 from stream_verify._scan.table import Groups
@@ -19,7 +19,7 @@ def decide(
     cases: CaseCounts,
     expect: Callable[[int, ExpectedRows], Any],
 ) -> Any:
-    """`expect` is given each list of violations, with the index of its check."""
+    """Recompute a job's decision. `expect` is given each list of violations, with its check's index."""
     if UNKNOWN in (totals["valid"], totals["mean_score"]):
         return UNKNOWN
     # E46: A repetition that is not valid gets no checks.
@@ -52,7 +52,7 @@ def decide(
 
 
 def _count_violations(cases: CaseCounts) -> list[int]:
-    """By the code of each check's name."""
+    """How many violations each check has, by the code of its name."""
     violations = [0] * len(cases.index.names)
     for (name_set, counts), size in Groups(cases.name_sets, cases.counts).with_sizes():
         for code, passed in zip(

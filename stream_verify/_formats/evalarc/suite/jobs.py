@@ -8,7 +8,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import Pointer
 from stream_verify._formats.evalarc import kinds, limits
 from stream_verify._formats.evalarc.attempts import AttemptsFolder, list_attempts
-from stream_verify._formats.evalarc.case_table import CaseCounts
+from stream_verify._formats.evalarc.case_counts import CaseCounts
 from stream_verify._formats.evalarc.exact import differences
 from stream_verify._formats.evalarc.files import Files
 from stream_verify._formats.evalarc.identity import Identity
@@ -26,7 +26,7 @@ class JobFolder(NamedTuple):
 
 
 class Job:
-    """Whatever a fault has put in doubt stays UNKNOWN."""
+    """What one job of a suite establishes. Whatever a fault has put in doubt stays UNKNOWN."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.config = config
@@ -71,7 +71,7 @@ def check_folders(folders: dict[str, JobFolder], ids: list[str], findings: Findi
 
 
 class Jobs:
-    """`against_config` takes the errors that an edit to suite.toml alone would explain."""
+    """Checks a suite's jobs. `against_config` takes the errors that an edit to suite.toml would explain."""
 
     def __init__(self, lists: RowLists, against_config: Findings) -> None:
         self.jobs: list[Job] = []

@@ -13,7 +13,7 @@ from stream_verify._formats.evalarc.exact import compare
 
 
 def decode_manifest(content: bytes, file: str) -> str:
-    """Lenient, so that a re-saved file is still compared with the rest. `check_manifest` is not."""
+    """The text of suite.toml, decoded leniently so that a re-saved file is still compared with the rest."""
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
@@ -21,7 +21,7 @@ def decode_manifest(content: bytes, file: str) -> str:
 
 
 def check_manifest(content: bytes, claims: dict[str, Any], findings: Findings) -> None:
-    """E41: It is UTF-8, and has the hash that the plan and the summary record: `claims`, by file."""
+    """E41: suite.toml is UTF-8, and has the hash that the plan and the summary record: `claims`, by file."""
     actual = hashlib.sha256(content).hexdigest()
     digests = list(filter(DIGEST.holds, claims.values()))
     if len(set(digests)) == 1 and actual not in digests:

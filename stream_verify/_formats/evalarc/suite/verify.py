@@ -94,7 +94,7 @@ def _read_config(files: Files, file: File | None, findings: Findings) -> tuple[b
 
 
 def _read_junit(files: Files, file: File | None, findings: Findings) -> Element | None:
-    """E6: It is well-formed XML in UTF-8, with no DTD."""
+    """E6: The JUnit report is well-formed XML in UTF-8, with no DTD."""
     with findings.catching():
         return read_xml(files.reader, file) if file else None
     return None

@@ -16,7 +16,7 @@ class Counts(NamedTuple):
     checks_passed: bytes  # in the order of the case's check names
 
     def status(self, attempts: int = 1) -> str:
-        """The worst of its attempts."""
+        """The status of the case's worst attempt."""
         if self.assessed < attempts:
             return "environment_error"
         return "agent_error" if self.agent_errors else "passed" if self.passed == attempts else "failed"
@@ -29,7 +29,7 @@ def pack_counts(status: str, checks: Iterable[bool | None]) -> bytes:
 
 
 class CaseCounts:
-    """The columns have one row for each case, by its number in `index`."""
+    """The check names and `Counts` of every case. Each column has a row for each case number of `index`."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class CaseCounts:
         return Counts(packed[0], packed[1], packed[2], packed[3:])
 
     def each_distinct(self) -> Iterator[tuple[Counts, int]]:
-        """With the number of cases that have them."""
+        """Each distinct `Counts`, with the number of cases that have it."""
         return zip(map(self.unpack, range(len(self.distinct_counts))), self.counts.counts(), strict=True)
 
     def count_passed(self) -> int:
@@ -61,7 +61,7 @@ class CaseCounts:
         return sum(cases for counts, cases in self.each_distinct() if counts.passed == self.attempts)
 
     def plus(self, other: "CaseCounts") -> "CaseCounts":
-        """With more attempts at the same cases."""
+        """The sum of these counts and those of further attempts at the same cases."""
         pairs, sums = Groups(self.counts, other.counts), Dictionary()
         codes = sums.add(_add(self.distinct_counts[own], other.distinct_counts[more]) for own, more in pairs)
         attempts = self.attempts + other.attempts
@@ -69,5 +69,5 @@ class CaseCounts:
 
 
 def _add(first: bytes, second: bytes) -> bytes:
-    """No byte overflows, so adding them as two long integers adds each count to its fellow."""
+    """Add two packed `Counts`, byte by byte. No byte overflows, so they are added as two long integers."""
     return (int.from_bytes(first, "big") + int.from_bytes(second, "big")).to_bytes(len(first), "big")
