@@ -173,7 +173,7 @@ def test_failed_cases_are_blamed_only_for_a_score_that_is_too_poor(put):
 def test_of_many_runs_the_first_are_shown(put, command):
     evidence = Run(**{f"t{number}": answers([1, 0]) for number in range(14)})
     report = command("verify", put(evidence)).out
-    assert "and 2 more runs; --json lists them" in report and "and 14 more metrics" in report
+    assert "and 2 more runs; --json lists them" in report and "  t11 " in report
 
 
 @each_format
