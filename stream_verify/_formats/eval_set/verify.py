@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 
 from stream_verify._core.facts import Facts
@@ -44,12 +44,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
         has_fault = any(is_fault(finding) for name in logs for finding in parts[name].findings)
         if not has_fault and (name := _final_log(planned, logs, unread, findings)):
             finals[name] = logs[name]
-    # V9: a log that the plan does not ask for is not one of the set's runs.
-    for name, log in (
-        each for logs in attempts.values() for each in logs.items() if each[0] not in set_aside
-    ):
-        what = f"the task {quote(log.task)} with the model {quote(log.model)}"
-        findings.warn("LOG_UNPLANNED", (), f"is a log of {what}, and is not in the plan", file=name)
+    _warn_of_unplanned(attempts.values(), set_aside, findings)
 
     is_broken = findings.error_count
     for name in finals:
@@ -121,6 +116,15 @@ def _final_log(
         is_newest_known = time_of(attempts[finished[-2]]) < time_of(final)
         (findings.unproven if is_newest_known else findings.error)("RUN_REPEATED", planned.path, message)
     return name
+
+
+def _warn_of_unplanned(
+    left: Iterable[dict[str, LogIdentity]], set_aside: Container[str], findings: Findings
+) -> None:
+    # V9: a log that the plan does not ask for is not one of the set's runs.
+    for name, log in (each for logs in left for each in logs.items() if each[0] not in set_aside):
+        what = f"the task {quote(log.task)} with the model {quote(log.model)}"
+        findings.warn("LOG_UNPLANNED", (), f"is a log of {what}, and is not in the plan", file=name)
 
 
 def _named_runs(finals: dict[str, LogIdentity], parts: dict[str, Part]) -> Iterator[RunFacts]:
