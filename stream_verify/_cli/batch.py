@@ -22,7 +22,7 @@ from stream_verify._engine.batch.api import outcomes_of
 from stream_verify._engine.batch.audit import DIGESTS_KEY, Audit
 from stream_verify._engine.batch.journal import Journal, Line, key_of
 from stream_verify._engine.batch.search import Search, label_of
-from stream_verify._engine.batch.task import Outcome, Task
+from stream_verify._engine.batch.task import Task, TaskResult
 from stream_verify._engine.batch.whole import IDENTITY_KEY
 from stream_verify._engine.batch.workers import Workers, dask_workers
 from stream_verify._engine.handoff import result_of_error
@@ -143,7 +143,7 @@ class _Batch:
             wants_digests=bool(self._journal or self._audit or self._options.json),
         )
 
-    def _take(self, outcome: Outcome) -> None:
+    def _take(self, outcome: TaskResult) -> None:
         result, stamp, digests = outcome.result, outcome.stamp, outcome.digests
         if result is None:
             assert self._journal is not None

@@ -18,7 +18,7 @@ from stream_verify._engine.api import PathLike, request_from
 from stream_verify._engine.batch.dispatch import Dispatcher, Prepare
 from stream_verify._engine.batch.journal import key_of
 from stream_verify._engine.batch.search import Search, label_of
-from stream_verify._engine.batch.task import Outcome, Summarise, Task
+from stream_verify._engine.batch.task import Summarise, Task, TaskResult
 from stream_verify._engine.batch.workers import Workers
 from stream_verify._engine.handoff import Request
 from stream_verify._io.names import path_text
@@ -84,7 +84,7 @@ def outcomes_of(
     workers: Workers | None,
     summarise: Summarise | None = None,
     prepare: Prepare = lambda task: task,
-) -> Generator[Outcome, None, None]:
+) -> Generator[TaskResult, None, None]:
     """One outcome for each handoff, even where the roots overlap. The caller closes this, and `workers`."""
     roots = list({_identity_of(root): root for root in roots}.values())
     may_overlap = len(roots) > 1

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import crash_finding, make_finding
 from stream_verify._engine.batch.search import Search
-from stream_verify._engine.batch.task import Outcome, Summarise, Task, failure, run_tasks
+from stream_verify._engine.batch.task import Summarise, Task, TaskResult, failure, run_tasks
 from stream_verify._engine.batch.whole import Whole
 from stream_verify._engine.handoff import Request
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _SECONDS_PER_CHUNK = 0.05
 _MOST_TASKS_PER_CHUNK = 32
 
-_Reply = Future[tuple[list[Outcome | Task], float]]
+_Reply = Future[tuple[list[TaskResult | Task], float]]
 # Says what is to be done for a task, or None to pass over it.
 Prepare = Callable[[Task], Task | None]
 
@@ -47,7 +47,7 @@ class Dispatcher:
         self._archives: deque[Task] = deque()  # handed back, to be opened here
         self._wholes: dict[str, Whole] = {}  # whose parts are being read, by label
 
-    def run(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
+    def run(self, roots: Iterable[str]) -> Generator[TaskResult, None, None]:
         try:
             with closing(self._outcomes(roots)) as outcomes:
                 # No results at all would count as a pass.
@@ -58,7 +58,7 @@ class Dispatcher:
             for future in self._in_flight:
                 future.cancel()
 
-    def _outcomes(self, roots: Iterable[str]) -> Generator[Outcome, None, None]:
+    def _outcomes(self, roots: Iterable[str]) -> Generator[TaskResult, None, None]:
         for item in self._search.roots(roots):
             yield from self._take(item)
             yield from self._open_archives()
@@ -67,13 +67,13 @@ class Dispatcher:
             yield from self._collect()
             yield from self._open_archives()
 
-    def _take(self, item: Task | Outcome) -> Iterator[Outcome]:
-        if isinstance(item, Outcome):
+    def _take(self, item: Task | TaskResult) -> Iterator[TaskResult]:
+        if isinstance(item, TaskResult):
             yield item
         elif task := self._prepare(item):
             yield from self._start(task)
 
-    def _start(self, task: Task) -> Iterator[Outcome]:
+    def _start(self, task: Task) -> Iterator[TaskResult]:
         if task.parts:
             yield from self._start_whole(task)
         elif self._workers is None or task.stays_here:
@@ -84,7 +84,7 @@ class Dispatcher:
             if len(self._waiting) >= self._chunk_size:
                 yield from self._send()
 
-    def _start_whole(self, task: Task) -> Iterator[Outcome]:
+    def _start_whole(self, task: Task) -> Iterator[TaskResult]:
         while task.label in self._wholes:  # The same root was given twice.
             yield from self._send()
             yield from self._collect()
@@ -99,18 +99,18 @@ class Dispatcher:
         for part in whole.tasks():
             yield from self._start(part)
 
-    def _open_archives(self) -> Iterator[Outcome]:
+    def _open_archives(self) -> Iterator[TaskResult]:
         while self._archives:
             yield from self._open(self._archives.popleft())
 
-    def _open(self, archive: Task) -> Iterator[Outcome]:
+    def _open(self, archive: Task) -> Iterator[TaskResult]:
         for item in self._search.archive(archive):
             if isinstance(item, Task) and item.label == archive.label:  # prepared already
                 yield from self._start(item)
             else:
                 yield from self._take(item)
 
-    def _send(self) -> Iterator[Outcome]:
+    def _send(self) -> Iterator[TaskResult]:
         if self._workers and self._waiting:
             tasks, self._waiting = self._waiting, []
             self._in_flight[self._submit(tasks)] = tasks
@@ -125,7 +125,7 @@ class Dispatcher:
         assert self._workers is not None
         return self._workers.wait_for_any(futures)
 
-    def _collect(self) -> Iterator[Outcome]:
+    def _collect(self) -> Iterator[TaskResult]:
         done = self._wait_for_any(self._in_flight)
         if any(map(_error_of, done)):  # Retries run alone, so that a crash has one possible cause.
             while running := self._in_flight.keys() - done:
@@ -144,10 +144,10 @@ class Dispatcher:
         for task in to_retry:
             yield from self._retry(task)
 
-    def _retry(self, task: Task) -> Iterator[Outcome]:
+    def _retry(self, task: Task) -> Iterator[TaskResult]:
         (future,) = self._wait_for_any([self._submit([task])])
         error = _error_of(future)
-        outcome: Outcome | Task
+        outcome: TaskResult | Task
         if isinstance(error, MemoryError):
             outcome = failure(task.label, crash_finding(error))
         elif error:
@@ -157,7 +157,7 @@ class Dispatcher:
             (outcome,), _ = future.result()
         yield from self._finished(task, outcome)
 
-    def _finished(self, task: Task, outcome: Outcome | Task) -> Iterator[Outcome]:
+    def _finished(self, task: Task, outcome: TaskResult | Task) -> Iterator[TaskResult]:
         """An archive that came back undone is queued instead, and a part goes to its whole."""
         if isinstance(outcome, Task):
             self._archives.append(outcome)

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from stream_verify._core import limits
 from stream_verify._core.findings import EvidenceError, crash_finding, make_finding
 from stream_verify._core.urls import is_url, without_secrets
-from stream_verify._engine.batch.task import Outcome, Task, failure, failure_of, is_single, is_unrelated
+from stream_verify._engine.batch.task import Task, TaskResult, failure, failure_of, is_single, is_unrelated
 from stream_verify._engine.discovery import Found, discover
 from stream_verify._engine.recognise import Formats
 from stream_verify._formats.interface import Detected
@@ -26,7 +26,7 @@ from stream_verify._io.opening import (
     unpacked,
 )
 
-Work = Iterator[Task | Outcome]  # An outcome is a place that failed before it became a task.
+Work = Iterator[Task | TaskResult]  # An outcome is a place that failed before it became a task.
 
 
 class Search:

@@ -52,7 +52,7 @@ class Task(NamedTuple):
         return Formats(is_evidence_expected=not self.may_be_unrelated)
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     label: str
     result: Result | None  # None when the earlier result still holds
     stamp: str | None = None
@@ -62,19 +62,19 @@ class Outcome(NamedTuple):
     identity: object = None  # of a part, for its line, so that it need not be read again for its whole
 
 
-def failure(label: str, error: Finding) -> Outcome:
-    return Outcome(label, with_path(result_of_error(label, error)))
+def failure(label: str, error: Finding) -> TaskResult:
+    return TaskResult(label, with_path(result_of_error(label, error)))
 
 
-def outcome_of(examined: Examined, stamp: str | None, summarise: Summarise | None) -> Outcome:
+def outcome_of(examined: Examined, stamp: str | None, summarise: Summarise | None) -> TaskResult:
     result, facts = examined.result, examined.facts
     summary = summarise(facts) if summarise and facts else None
-    return Outcome(result.path, with_path(result), stamp if is_repeatable(result) else None, summary)
+    return TaskResult(result.path, with_path(result), stamp if is_repeatable(result) else None, summary)
 
 
 def run_tasks(
     tasks: list[Task], request: Request, summarise: Summarise | None, _nonce: bytes = b""
-) -> tuple[list[Outcome | Task], float]:
+) -> tuple[list[TaskResult | Task], float]:
     """What came of them, and the seconds taken. An archive of many handoffs, or of none, comes back undone.
 
     The nonce keeps a scheduler from answering with what an equal call gave before.
@@ -89,7 +89,7 @@ def run_tasks(
     return outcomes, time.perf_counter() - start
 
 
-def run_task(task: Task, request: Request, summarise: Summarise | None) -> Outcome | Task:
+def run_task(task: Task, request: Request, summarise: Summarise | None) -> TaskResult | Task:
     try:
         if task.refusal:
             return failure_of(task, task.refusal)
@@ -98,7 +98,7 @@ def run_task(task: Task, request: Request, summarise: Summarise | None) -> Outco
         # Taken before the first read, so that a change during the work shows next time.
         stamp = None if task.earlier_stamp is None else stamp_of(task.place, request)
         if stamp and stamp == task.earlier_stamp:
-            return Outcome(task.label, None, stamp)
+            return TaskResult(task.label, None, stamp)
         with ExitStack() as resources:
             place = _open_if_small(task, resources)
             if place is None:
@@ -116,19 +116,19 @@ def run_task(task: Task, request: Request, summarise: Summarise | None) -> Outco
         return failure_of(task, crash_finding(error))
 
 
-def failure_of(task: Task, error: Finding) -> Outcome:
+def failure_of(task: Task, error: Finding) -> TaskResult:
     digests = digests_of(task.place, task.handoff, {}) if task.wants_digests else None
     return failure(task.label, error)._replace(digests=digests)
 
 
-def _read_part(task: Task, request: Request) -> Outcome:
+def _read_part(task: Task, request: Request) -> TaskResult:
     assert task.handoff is not None
     source, name, _ = task.place
     with closing(HashingReader(source)) as reader:
         part = task.handoff[0].read_part(handoff_for(reader, name, request), task.allows_unchecked)
         hashes = reader.hashes
     digests = digests_of(task.place, task.handoff, hashes) if task.wants_digests else None
-    return Outcome(task.label, None, digests=digests, part=part._replace(hashes=hashes.get(name)))
+    return TaskResult(task.label, None, digests=digests, part=part._replace(hashes=hashes.get(name)))
 
 
 def _open_if_small(task: Task, resources: ExitStack) -> Place | None:

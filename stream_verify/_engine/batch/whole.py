@@ -16,7 +16,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._core.urls import hide_secrets
 from stream_verify._engine.batch.contents import digests_of
 from stream_verify._engine.batch.stamp import stamp_of, stamp_of_part
-from stream_verify._engine.batch.task import Outcome, Summarise, Task, failure, outcome_of
+from stream_verify._engine.batch.task import Summarise, Task, TaskResult, failure, outcome_of
 from stream_verify._engine.handoff import Examined, Request, conclude_part, examine_handoff
 from stream_verify._formats.interface import Part, is_fault
 from stream_verify._policy.requirements import Requirements
@@ -63,15 +63,15 @@ class Whole:
         self._of_whole = request if is_named else of_warnings
         self._of_parts = request if self._part_format in judged else self._unjudged
 
-    def reused(self) -> list[Outcome]:
+    def reused(self) -> list[TaskResult]:
         """Every line, if the earlier ones all hold."""
         tasks = [*filter(None, self._lines.values()), self._task]
         holds = self._stamp and all(
             task.earlier_stamp == self._stamp or self._is_unchanged(task) for task in tasks
         )
-        return [Outcome(task.label, None) for task in tasks] if holds else []
+        return [TaskResult(task.label, None) for task in tasks] if holds else []
 
-    def reuse_parts(self) -> Iterator[Outcome]:
+    def reuse_parts(self) -> Iterator[TaskResult]:
         """The earlier lines that hold, and say all that the whole needs. To be judged, it needs the cases."""
         for name, task in self._lines.items():
             if task and task.earlier_line and not self._is_named and self._is_unchanged(task):
@@ -83,7 +83,7 @@ class Whole:
                     facts = Facts(kind, (run,))
                     self._parts[name] = Part(facts, result.findings, line[IDENTITY_KEY], hashes=files[name])
                     self._digests[name] = files[name].sha256
-                    yield Outcome(task.label, None)
+                    yield TaskResult(task.label, None)
 
     def tasks(self) -> list[Task]:
         """For the parts that are still to be read."""
@@ -104,7 +104,7 @@ class Whole:
     def is_read(self) -> bool:
         return len(self._parts) == len(self._lines)
 
-    def add(self, name: str, outcome: Outcome) -> Iterator[Outcome]:
+    def add(self, name: str, outcome: TaskResult) -> Iterator[TaskResult]:
         """Take what came of reading a part. Its line comes at once, unless another part may supersede it."""
         self._parts[name] = part = outcome.part or Part(
             None, outcome.result.findings if outcome.result is not None else ()
@@ -113,7 +113,7 @@ class Whole:
         if not part.may_be_superseded:
             yield from self._line_of(name, None)
 
-    def finish(self) -> Iterator[Outcome]:
+    def finish(self) -> Iterator[TaskResult]:
         """The lines that are left, once every part is read."""
         task, parts = self._task, {name: self._parts[name] for name in self._lines}
         superseded = self._format.superseded(parts)
@@ -131,7 +131,7 @@ class Whole:
             task.place.shared_file.close()
         yield outcome
 
-    def _line_of(self, name: str, supersession: Finding | None) -> Iterator[Outcome]:
+    def _line_of(self, name: str, supersession: Finding | None) -> Iterator[TaskResult]:
         if (task := self._lines[name]) is None:
             return
         part, request = self._parts[name], self._of_parts

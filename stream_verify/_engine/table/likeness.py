@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from stream_verify._core.findings import Finding, make_finding
 from stream_verify._core.runs import Scalar
-from stream_verify._core.text import count_of, name_some, quote
+from stream_verify._core.text import count_of, describe_setting, name_some, quote
 from stream_verify._engine.table.records import Mark
 from stream_verify._engine.table.summary import RunSummary
 
@@ -112,8 +111,7 @@ def _changes(settings: Mapping[str, Scalar], usual: Mapping[str, Scalar]) -> str
     if settings == usual:
         return ""
     names: Iterable[str] = (name for name in {**usual, **settings} if settings.get(name) != usual.get(name))
-    return "; ".join(f"{name} {_shown(settings.get(name))}, not {_shown(usual.get(name))}" for name in names)
-
-
-def _shown(value: Scalar | None) -> str:
-    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
+    return "; ".join(
+        f"{name} {describe_setting(settings.get(name))}, not {describe_setting(usual.get(name))}"
+        for name in names
+    )
