@@ -85,7 +85,7 @@ class Figures:
             self._verdicts.not_checked(str(where[-1]), where, value if is_number(value) else None, _SCRIPT)
 
     def _functions(self, count: int) -> list[str | None]:
-        """H7: The function of each item. None where it is not known, as for those of a published dataset."""
+        """The function of each item. None where it is not known, as for those of a published dataset (H7)."""
         config = self._job.config
         is_published = any(dataset["name"] or dataset["repo"] for dataset in config["datasets"])
         configured = [metric["type"] for metric in config["metrics"]]
@@ -95,7 +95,7 @@ class Figures:
         return unknown[len(configured) :] + configured if count >= len(configured) else unknown
 
     def _recompute(self, function: str) -> dict[str, float]:
-        """H7: The item that Harbor writes. A trial that is not scored is left out, or is 0 before 0.26.0."""
+        """The item that Harbor writes. An unscored trial is left out, or is 0 before 0.26.0 (H7)."""
         if not self._aggregated:
             return {}
         self._job.count_values(len(self._names) * len(self._trials))

@@ -80,7 +80,7 @@ class Job:
         return value
 
     def read_optional(self, path: str, *how: Any, is_expected: bool) -> Any:
-        """H2: `read`, for a config or a lock, with a warning and None if it is missing."""
+        """`read`, for a config or a lock, with a warning and None if it is missing (H2)."""
         file = self.files.file(path, self.findings, is_optional=True)
         if file is None and is_expected:
             self.warn("JOB_FILE_UNREADABLE", path, "is missing, so no result was compared with it")
@@ -103,7 +103,7 @@ class Job:
 
         if config := self.read_optional(CONFIG, _CONFIG, is_expected=True):
             self._take_config(config)
-        # H2: Only releases before 0.6.2 write no lock, and they have none of the later counts.
+        # Only releases before 0.6.2 write no lock, and they have none of the later counts (H2).
         counts = (self.summary["stats"][name] for name in records.LATER_COUNTS)
         expects_lock = self.is_new or any(count is not None for count in counts)
         if lock := self.read_optional(LOCK, _LOCK, self._take_plan, is_expected=expects_lock):

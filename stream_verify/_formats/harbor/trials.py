@@ -94,7 +94,10 @@ class Trials:
         self._ids.clear()
 
     def _result(self, folder: str) -> Any:
-        """H2: Each trial's folder has a readable result. None where an honest job can lack it."""
+        """H2: Each trial's folder has a readable result. None where an honest job can lack it.
+
+        `Job.read_optional` checks that the configs and the lock are there.
+        """
         job, path = self._job, f"{folder}/{RESULT}"
         is_listed = folder in job.listed_keys
         file = job.files.file(path, job.findings, is_optional=not is_listed)

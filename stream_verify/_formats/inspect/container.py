@@ -28,7 +28,7 @@ class Container:
         self.sample_count = self._unpacked_bytes = 0
         # I1: the shared reader checks the zip's directory here, and each member's size and CRC as it is read.
         self.directory = ZipDirectory(span, file, partial(_path_of, file), _check_size)
-        # I2: of the members with one name, the last counts.
+        # Of the members with one name, the last counts (I2).
         self.members = LatestMembers(self.directory, self._take_entry)
         self.sample_count -= sum(map(is_sample, self.members.superseded))
 

@@ -96,7 +96,7 @@ def _check_edits(log: Log, findings: Findings) -> None:
 
 
 def _check_events(log: Log, findings: Findings) -> None:
-    """I26: report what `ScoreEvents.compare` found."""
+    """Report what `ScoreEvents.compare` found (I26)."""
     events, name_rows = log.tables.events, log.tables.name_rows
     if rows := events.contradicted:
         scorer, value, given = events.first_contradiction
@@ -147,8 +147,8 @@ def _check_scorer_options(log: Log, findings: Findings) -> None:
 
 
 def _check_options_in_events(log: Log, findings: Findings) -> None:
-    """I28: a scorer is declared with the options that its events record. Objects, such as a model, are
-    saved differently in the two places, so only plain values are compared."""
+    """A scorer is declared with the options that its events record. Objects, such as a model, are
+    saved differently in the two places, so only plain values are compared (I28)."""
     for name, scorer in log.declarations.scorers.items():
         declared = scorer["options"] or {}
         for option, value in sorted(log.tables.events.options.get(name, {}).items()):

@@ -59,7 +59,7 @@ def _report_unplanned(log: Log, findings: Findings) -> None:
 
 
 def _check_plan_is_recorded(header: Header, findings: Findings) -> None:
-    """I12: the header has the dataset's size and the planned IDs, if its release records them."""
+    """The header has the dataset's size and the planned IDs, if its release records them (I12)."""
     for name in ("samples", "sample_ids") if header.first_release >= releases.LISTS_SAMPLE_IDS else ():
         if header.eval["dataset"][name] is None:
             message = "is missing, though its release records it; without it, lost samples do not show"

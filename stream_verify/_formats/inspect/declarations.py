@@ -149,7 +149,7 @@ class Declarations:
                 is_custom = (unqualified(call[0]), call[1]) in custom or call[1] in custom_options
             formula, reason = (None, "it is a custom metric") if is_custom else formula_of(call)
             is_declared = is_custom or call in built_in
-            # I19: one that none fits goes by its name, or else stands for a declared metric with no figure.
+            # One that none fits goes by its name, or else stands for a declared one with no figure (I19).
             if not (formula or is_declared) and (renamed := next(without_figure, None)):
                 call, (formula, reason) = renamed, formula_of(renamed)
             name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)

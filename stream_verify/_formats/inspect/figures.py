@@ -91,7 +91,7 @@ def _slack(formula: Formula, items: Items) -> float:
 
 
 def _honest_cause(claim: Claim, formula: Formula) -> str | None:
-    """I19, I20, I21: what could make an honest figure differ from ours. Any other difference is an error."""
+    """What could make an honest figure differ from ours. Without one, it is an error (I19 to I21)."""
     if not claim.is_declared:
         return f"no declaration fits it, so it may be a custom metric and not {quote(formula.name)}"
     if formula.inner:

@@ -11,6 +11,7 @@ CODES = {
         "FORMAT_UNSUPPORTED": ("The file is from lm-eval before 0.4.3, or from a tool whose results are not verified, such as promptfoo.", "For lm-eval, run a newer release with `--log_samples`."),
         "SCORE_UNEXPLAINED": ("A line's value or its extracted answer does not follow from its responses by lm-eval's own filters and scoring. It is a warning where the release that wrote the file is known to have this fault.", _FORK),
         "GROUP_UNEXPLAINED": ("A group's figure does not follow from its tasks, in a release where a group could compute its own. It is a warning where lm-eval 0.4.3 is known to have this fault.", _FORK),
+        "TASK_MISSING": ("A task is a member of a group, or has counts or a hash, but its config and its figures were taken out.", "Ask the sender for the whole results file. `--allow-unchecked` makes it a warning."),
         "HASH_MISMATCH": ("A prompt, a target, or the lines of a samples file do not have their recorded hash.", _RESEND),
     },
     "lm-eval warnings": {

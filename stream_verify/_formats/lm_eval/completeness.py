@@ -20,14 +20,11 @@ from stream_verify._scan.table import Column
 
 def check_completeness(results: Results, samples: Samples, findings: Findings) -> None:
     """`findings` are those of the results file."""
-    name, computed = samples.task.name, samples.task_hash.hexdigest()
-    recorded = results.head["task_hashes"].get(name, MISSING)
-    # What `simple_evaluate` returns has the samples inside it, and no hash of them.
-    has_its_hash = recorded == computed or (recorded is MISSING and name in results.head["samples"])
+    has_its_hash = _has_its_hash(results, samples)
     if doc_ids := _common_documents(samples):
         _check_count(results, samples, doc_ids, findings, has_its_hash=has_its_hash)
     if not has_its_hash:
-        _report_task_hash(samples, recorded, findings)
+        _report_task_hash(samples, results.head["task_hashes"].get(samples.task.name, MISSING), findings)
 
 
 def _common_documents(samples: Samples) -> Sequence[int] | None:
@@ -111,8 +108,14 @@ def _check_count(
         )
 
 
-def _report_task_hash(samples: Samples, recorded: object, findings: Findings) -> None:
+def _has_its_hash(results: Results, samples: Samples) -> bool:
     """L13: the task's hash covers the recorded hashes of every line, joined in the order of the file."""
+    if (name := samples.task.name) in results.head["task_hashes"]:
+        return bool(results.head["task_hashes"][name] == samples.task_hash.hexdigest())
+    return name in results.head["samples"]  # What `simple_evaluate` returns has its samples, and no hash.
+
+
+def _report_task_hash(samples: Samples, recorded: object, findings: Findings) -> None:
     state = "is missing" if recorded is MISSING else "shows that lines were lost, added, moved or edited"
     path, message = ("task_hashes", samples.task.name), f"{state}, in {samples.findings.file.file}"
     findings.error("HASH_MISMATCH", path, message, recorded=recorded, expected=samples.task_hash.hexdigest())

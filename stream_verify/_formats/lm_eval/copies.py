@@ -1,4 +1,4 @@
-"""Settings that a results file records twice."""
+"""What a results file records twice: its tasks, and some settings."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from hashlib import sha256
 from typing import Any
 
 from stream_verify._core.findings import Findings
-from stream_verify._core.text import Pointer
+from stream_verify._core.text import Pointer, name_some, quote
+from stream_verify._formats.lm_eval.figures import ACCURACIES
 from stream_verify._formats.lm_eval.results import Results
 
 
@@ -16,6 +17,18 @@ def check_copies(results: Results, findings: Findings) -> None:
     for path, copy, original, where in _copies(results):
         if None not in (copy, original) and copy != original:
             findings.error("CLAIM_MISMATCH", path, f"differs from {where}", recorded=copy, expected=original)
+
+
+def check_no_task_is_gone(results: Results, findings: Findings) -> None:
+    """A task that has counts, a hash or a place in a group also has a config (L1)."""
+    head = results.head
+    members = dict.fromkeys(member for members in results.groups.values() for member in members)
+    # A row in `results` without a config is reported with the groups.
+    known = {*results.tasks, *results.groups, *head["results"]}
+    named = dict.fromkeys([*members, *head["n-samples"], *head["task_hashes"]])
+    if gone := [quote(name) for name in named if name not in known]:
+        message = f"lacks {name_some(gone)}, which the rest of the file names"
+        findings.unproven("TASK_MISSING", ("configs",), message)
 
 
 def _copies(results: Results) -> Iterator[tuple[Pointer, Any, Any, str]]:
@@ -27,7 +40,12 @@ def _copies(results: Results) -> Iterator[tuple[Pointer, Any, Any, str]]:
             yield ("n-shot", name), copy, shots, "the task's `num_fewshot`"
         for metric, copy in task.higher_is_better.items():
             declared = task.entries.get(metric, {}).get("higher_is_better")
+            if declared is None and metric in ACCURACIES and task.is_scored_by_lm_eval(metric):
+                yield ("higher_is_better", name, metric), copy, True, "lm-eval's default for that metric"
             yield ("higher_is_better", name, metric), copy, declared, "the task's `metric_list`"
+        version = task.config["metadata"]["version"]
+        if type(version) in (int, float):
+            yield ("versions", name), head["versions"].get(name), version, "the task's `metadata`"
     for name in ("system_instruction", "chat_template"):
         if type(text := head[name]) is str:
             digest = sha256(text.encode()).hexdigest()

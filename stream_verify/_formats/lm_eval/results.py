@@ -57,7 +57,7 @@ _RESULTS = record(
         **dict.fromkeys(("system_instruction", "chat_template"), optional(ANY)),
         **dict.fromkeys(("system_instruction_sha", "chat_template_sha", "fewshot_as_multiturn"), _SHORT),
         **dict.fromkeys(("model_name", "date", "lm_eval_version"), _SHORT),
-        "n-shot": optional(map_of(_SHORT), {}),
+        **dict.fromkeys(("n-shot", "versions"), optional(map_of(_SHORT), {})),
         "samples": optional(map_of(shaped(items(DROP), ARRAY)), {}),  # Their lines are read later.
     }
 )

@@ -6,15 +6,24 @@ import re
 from functools import partial
 from typing import Any
 
+from stream_verify._core.findings import Findings
 from stream_verify._formats.lm_eval.aggregations import number
 from stream_verify._formats.lm_eval.choices import choice_check
 from stream_verify._formats.lm_eval.generation import generation_check
-from stream_verify._formats.lm_eval.line_scores import Check, Unreadable
+from stream_verify._formats.lm_eval.line_scores import Check
 from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._formats.patterns import Patterns
 
 _LIKELIHOOD_METRICS = ("perplexity", "acc")  # in the order of the two parts of a response
+_OUTPUT_TYPES = ("multiple_choice", "generate_until", "loglikelihood", "loglikelihood_rolling")
+
+
+def check_output_type(task: Task, findings: Findings) -> None:
+    """lm-eval's own scoring gives no value to a task of any other type (L20 to L22)."""
+    if task.has_builtin_scoring and task.config["output_type"] not in _OUTPUT_TYPES:
+        message = "is none of lm-eval's, so the task's lines cannot be scored again"
+        findings.unproven("SCORE_UNEXPLAINED", ("configs", task.name, "output_type"), message)
 
 
 def metric_check(task: Task, metric: str, patterns: Patterns) -> Check | None:
@@ -26,8 +35,6 @@ def metric_check(task: Task, metric: str, patterns: Patterns) -> Check | None:
         return choice_check(task, metric)
     if output_type == "generate_until":
         return generation_check(task, metric, patterns)
-    if output_type not in ("loglikelihood", "loglikelihood_rolling"):
-        return Check(metric, [lambda lines: [Unreadable.LINE] * len(lines)])
     # L21: one request, for the log-likelihood of the target after a prompt, or of a whole text.
     if output_type == "loglikelihood" and metric in _LIKELIHOOD_METRICS:
         return Check(metric, [partial(_part_of_response, _LIKELIHOOD_METRICS.index(metric))])

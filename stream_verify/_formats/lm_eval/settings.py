@@ -28,6 +28,8 @@ _SHOWN = {
 
 def settings_of(task: Task, results: Results) -> RunSettings:
     grader = _safe({name: task.config[name] for name in ("output_type", "process_results")})
+    if task.config["process_results"] is None and not task.has_builtin_scoring:
+        grader["scored_by_class"] = True
     grader |= _safe({"version": task.config["metadata"]["version"]})
     for metric in dict.fromkeys([*task.entries, *(claim.metric for claim in task.claims)]):
         options = dict(task.entries.get(metric, {}))

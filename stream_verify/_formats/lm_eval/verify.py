@@ -10,7 +10,7 @@ from stream_verify._core.runs import RunFacts
 from stream_verify._formats.interface import Handoff
 from stream_verify._formats.lm_eval import KIND, limits
 from stream_verify._formats.lm_eval.completeness import check_completeness, warn_of_documents_left_out
-from stream_verify._formats.lm_eval.copies import check_copies
+from stream_verify._formats.lm_eval.copies import check_copies, check_no_task_is_gone
 from stream_verify._formats.lm_eval.figures import Verdicts, check_figures
 from stream_verify._formats.lm_eval.groups import group_runs
 from stream_verify._formats.lm_eval.line_findings import LineFindings
@@ -19,6 +19,7 @@ from stream_verify._formats.lm_eval.results import Results, read_results
 from stream_verify._formats.lm_eval.runs import case_values, task_run
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.lm_eval.samples_files import find_samples
+from stream_verify._formats.lm_eval.scoring import check_output_type
 from stream_verify._formats.lm_eval.without_samples import check_without_samples
 from stream_verify._formats.metrics import require_recomputed_metrics
 from stream_verify._io.handoff_files import HandoffFiles
@@ -32,6 +33,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
         return None
     results = read_results(handoff.reader, report)
     check_copies(results, findings)
+    check_no_task_is_gone(results, findings)
     files, why_absent = find_samples(handoff, results, folder, findings)
 
     runs: dict[str, RunFacts] = {}
@@ -99,6 +101,7 @@ def _finish_task(results: Results, samples: Samples, findings: Findings) -> RunF
     """Apply the rules that need all of a task's lines. None after an error."""
     verdicts, of_lines = Verdicts(samples.task.name, findings), samples.findings
     of_lines.finish()
+    check_output_type(samples.task, findings)
     check_completeness(results, samples, findings)
     check_figures(
         samples, {} if findings.error_count + of_lines.file.error_count else case_values(samples), verdicts

@@ -607,3 +607,31 @@ def test_no_value_anywhere_raises(tmp_path, name):
                     change(document, pointer, value)
                     verdict_on(run.write(tmp_path), allow_unchecked=True, texts=texts, with_responses=True)
                     change(document, pointer, original)
+
+
+@rule("L1")
+@pytest.mark.parametrize(
+    "trace",
+    [
+        {"/group_subtasks/g": ["t", "weak"]},
+        {"/n-samples/weak": {"original": 6, "effective": 6}},
+        {"/task_hashes/weak": sha256("weak")},
+    ],
+)
+def test_a_task_that_was_taken_out(verdict, trace):
+    run = Run({"g": ["t"]}, t=choices()).claim(trace)
+    assert verdict(run).errors == ["TASK_MISSING"]
+    assert verdict(run, allow_unchecked=True).warnings == ["TASK_MISSING"]
+
+
+@rule("L25")
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"/configs/t/metric_list": [{"metric": "acc"}], "/higher_is_better/t": {"acc": False}},
+        {"/configs/t/metric_list": GONE, "/higher_is_better/t": {"acc": False}},
+        {"/configs/t/metadata": {"version": 2.0}, "/versions": {"t": 1.0}},
+    ],
+)
+def test_a_direction_without_its_declaration_and_a_version(verdict, changes):
+    assert verdict(Run(t=choices()).claim(changes)).errors == ["CLAIM_MISMATCH"]

@@ -314,12 +314,17 @@ def test_a_line_that_cannot_be_read_does_not_hide_the_others(verdict):
     assert (allowed.runs["t"].scores_checked, allowed.runs["t"].scores_unchecked) == (2, 4)
 
 
-@pytest.mark.parametrize(
-    ("member", "code"), [("doc_to_target", "SCORE_UNEXPLAINED"), ("output_type", "LINE_NOT_CHECKED")]
-)
-def test_deleting_a_member_of_the_config_gives_no_clean_pass(verdict, member, code):
+def test_a_task_that_now_looks_like_a_class_has_another_grader(verdict):
+    run = Run(t=choices())
+    before = verdict(run).runs["t"].settings.grader
+    run.claim({"/configs/t/doc_to_text": GONE, "/configs/t/doc_to_target": None})
+    assert verdict(run).runs["t"].settings.grader == before | {"scored_by_class": True}
+
+
+@pytest.mark.parametrize("member", ["doc_to_target", "output_type"])
+def test_deleting_a_member_of_the_config_gives_no_pass(verdict, member):
     run = Run(t=[line | {"acc": 1.0} for line in choices()]).claim({f"/configs/t/{member}": GONE})
-    assert verdict(run).findings[0].code == code
+    assert verdict(run).errors == ["SCORE_UNEXPLAINED"]
 
 
 def test_the_scores_of_a_tasks_own_code_are_taken_as_recorded(verdict):
