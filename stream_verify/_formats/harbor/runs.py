@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from stream_verify._core.runs import NOT_CHECKED, MetricFacts, RunFacts, RunSettings
 from stream_verify._core.text import name_some
 from stream_verify._core.types import is_number
+from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.harbor.figures import Figures
 from stream_verify._formats.harbor.job import Job
 from stream_verify._formats.harbor.settings import merged
@@ -81,8 +82,10 @@ def _candidate(origin: Origin) -> str:
 def _settings(job: Job, origins: set[Origin]) -> RunSettings:
     grader = merged(origin.setup.overrides | origin.setup.verifier for origin in origins)
     grader["unscored_trials"] = "left out" if job.is_new else "count as 0"
-    candidate = merged(
-        origin.setup.agent | origin.setup.tools | {("agent.version", origin.version or "unknown")}
+    candidate = merged(  # A version can be the URL that the agent was installed from.
+        origin.setup.agent
+        | origin.setup.tools
+        | {("agent.version", hide_secrets(origin.version or "unknown"))}
         for origin in origins
     )
     for name in ("agent.name", "agent.model_name"):  # They say who the candidate is.

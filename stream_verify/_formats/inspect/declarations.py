@@ -82,7 +82,8 @@ class _MetricList:
 
 
 def unqualified(name: str) -> str:
-    return name.partition("/")[2] or name
+    """Without its package. A URL is kept whole, so that its secrets are still recognised and hidden."""
+    return name if "://" in name else name.partition("/")[2] or name
 
 
 def is_glob(keys: str) -> bool:

@@ -30,7 +30,8 @@ def choice_check(task: Task, metric: str) -> Check | None:
     if metric not in _METRICS:
         return None
     # A chat template can leave the delimiter out, and a target such as "2" can be an index or a choice.
-    readings = [ChoiceReading(task, metric, *way) for way in product((True, False), (False, True))]
+    has_delimiter = (True, False) if task.may_use_chat_template else (True,)
+    readings = [ChoiceReading(task, metric, *way) for way in product(has_delimiter, (False, True))]
     if "acc_mutual_info" not in task.entries or task.release >= (0, 4, 9):
         return Check(metric, [each.values for each in readings])
     # Up to 0.4.4, requests with and without the prompt alternate. Up to 0.4.8 they are read as if they did.

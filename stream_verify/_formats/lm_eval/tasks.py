@@ -70,6 +70,7 @@ class Task(NamedTuple):
     original: int  # documents in the evaluated split
     effective: int
     sample_len: int | None
+    may_use_chat_template: bool
 
     @property
     def has_builtin_scoring(self) -> bool:
@@ -143,7 +144,11 @@ def task_of(name: str, head: Record, release: Release) -> Task:
     )
     counts = sizes["original"], sizes["effective"], row.get("sample_len")
     directions = head["higher_is_better"].get(name, {})
-    return Task(name, config, entries, filters, tuple(claims), directions, release, function_entry, *counts)
+    # What `simple_evaluate` returns records neither the model's name nor its chat template.
+    may_chat = head["chat_template"] is not None or head["model_name"] is None
+    return Task(
+        name, config, entries, filters, tuple(claims), directions, release, function_entry, *counts, may_chat
+    )
 
 
 def claims_of(row: Mapping[str, Any]) -> list[Claim]:

@@ -86,3 +86,12 @@ def test_a_password_in_the_name_of_a_model(command, save):
     for arguments in (["verify", "--json"], ["verify"], ["cases"], ["policy"]):
         ran = command(*arguments, folder)
         assert ran.exit_code == 0 and "hunter2" not in ran.out + ran.err
+
+
+def test_a_password_in_the_version_of_an_agent(command, save):
+    files = job(TROUBLED[:1])
+    folder = save(
+        files.set("right/result.json", "agent_info", "version", "git+https://me:hunter2@example.org/a")
+    )
+    for ran in (command("verify", folder, "--json"), command("policy", folder)):
+        assert "example.org" in ran.out and "hunter2" not in ran.out

@@ -16,7 +16,17 @@ from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._io.folder import Folder
 from stream_verify._io.reader import HashingReader
 from tests.evidence import GONE, change, codes
-from tests.formats.inspect.logs import NAN, ROW, as_eval, entry, inner, make_log, plain_log, with_events
+from tests.formats.inspect.logs import (
+    NAN,
+    ROW,
+    as_eval,
+    as_json,
+    entry,
+    inner,
+    make_log,
+    plain_log,
+    with_events,
+)
 
 BY_TOPIC = {"metric": inner("mean"), "group_key": "topic"}  # The first two cases are art, and the rest law.
 
@@ -252,3 +262,10 @@ def test_deep_nesting_is_read_or_refused_by_a_limit(tmp_path, depth, pointer):
     (tmp_path / "run.json").write_text(text)
     result = verify(tmp_path / "run.json", allow_unchecked=True, with_text=True)
     assert "INTERNAL_ERROR" not in codes(result), result.findings
+
+
+def test_a_password_in_the_name_of_a_scorer(command, tmp_path):
+    log = change(plain_log(), "/eval/scorers/0/name", "https://me:hunter2@example.org/grade")
+    (tmp_path / "run.json").write_bytes(as_json(log))
+    shown = command("verify", tmp_path / "run.json", "--json").out
+    assert "example.org" in shown and "hunter2" not in shown

@@ -356,3 +356,15 @@ def test_a_costly_line_does_not_hide_a_contradiction_on_another(verdict, monkeyp
     metrics = [{"metric": "exact_match", "regexes_to_ignore": [EXPONENTIAL]}]
     found = verdict(Run(config={"metric_list": metrics}, t=lines))
     assert [(f.code, f.line) for f in found.findings] == [("SCORE_UNEXPLAINED", 2), ("LINE_NOT_CHECKED", 1)]
+
+
+@rule("L20")
+@pytest.mark.parametrize(
+    ("changes", "errors"),
+    [({}, ["SCORE_UNEXPLAINED"]), ({"/chat_template": ""}, []), ({"/model_name": GONE}, [])],
+)
+def test_only_a_chat_template_can_make_a_space_part_of_a_choice(verdict, changes, errors):
+    # Per character the second is likelier, unless the spaces count.
+    line = choice("0", [("q", " a"), ("q", " bbb")], [["-1", "False"], ["-2.5", "False"]], "acc_norm", 1)
+    run = Run(config={"output_type": "multiple_choice", "metric_list": [{"metric": "acc_norm"}]}, t=[line])
+    assert verdict(run.claim(changes)).errors == errors
