@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from stream_verify._core.findings import Findings, UsageError
 from stream_verify._core.text import name_some, quote
 from stream_verify._formats.interface import Handoff, Listing
-from stream_verify._formats.lm_eval import limits
+from stream_verify._formats.lm_eval import SAMPLES_NAME, limits
 from stream_verify._formats.lm_eval.detect import list_samples
 from stream_verify._formats.lm_eval.names import SAMPLES_SUFFIXES, date_of_results
 from stream_verify._formats.lm_eval.reading import SamplesReader
@@ -93,6 +94,8 @@ def _named_by_receiver(handoff: Handoff, results: Results) -> dict[str, str]:
             raise UsageError(
                 f"--samples takes the name of a file beside the results, and {path} is not there"
             )
+        if not re.fullmatch(SAMPLES_NAME, names[task]):
+            raise UsageError(f"--samples takes a file named *.jsonl or samples_*.json, so rename {path}")
         if isinstance(source, Unlisted):
             source.fetch(names[task])
     return names

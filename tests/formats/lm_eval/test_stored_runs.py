@@ -109,7 +109,7 @@ def test_two_files_that_fit_are_named_and_the_receiver_settles_it(tmp_path, comm
     for file in ("two.jsonl", tmp_path / "two.jsonl"):
         assert "two.jsonl" in verify(report, samples={"t": file}).to_dict()["files"]
     assert only_error(verify(report, samples={"t": "three.jsonl"})).code == "FILE_MISSING"
-    for setting in ("u=two.jsonl", "t=../elsewhere/two.jsonl"):
+    for setting in ("u=two.jsonl", "t=../elsewhere/two.jsonl", "t=two.txt"):
         assert "--samples" in json.dumps(command("verify", report, "--samples", setting, "--json").lines)
 
 
