@@ -44,18 +44,6 @@ def process(*arguments, **options):
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    """Coverage would triple the time of the slow tests. pytest-cov's own marker has no effect in a worker."""
-    tracer = sys.gettrace()
-    if item.get_closest_marker("slow"):
-        sys.settrace(None)
-    try:
-        return (yield)
-    finally:
-        sys.settrace(tracer)
-
-
 @pytest.fixture(autouse=True)
 def outside_github_actions(monkeypatch):
     for name in ("GITHUB_WORKSPACE", "GITHUB_STEP_SUMMARY"):

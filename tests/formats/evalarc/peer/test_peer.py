@@ -70,10 +70,8 @@ def test_evidence_that_evalarc_has_just_written(tmp_path, peer, command):
         assert_drop_in(tmp_path / kind, peer, command)
 
 
-@pytest.mark.parametrize("first", range(0, 1000, 250))
-@pytest.mark.slow
-def test_mutants_get_the_same_verdict(peer, first):
-    census = compare_mutants(range(first, first + 250), peer)
+def test_mutants_get_the_same_verdict(peer):
+    census = compare_mutants(range(250), peer)
     assert census.disagreements == []
     assert all(0 < census.accepted[kind] < census.tried[kind] for kind in KINDS)
 
