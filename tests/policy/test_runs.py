@@ -18,7 +18,7 @@ def judge(*runs, policy=None, **conditions):
     """The unmet gates, and the findings."""
     findings = Findings()
     requirements = request_from(conditions, policy).requirements
-    gates, _ = requirements.judge(Facts("lm-eval", runs), "", 10, findings)
+    _, gates, _ = requirements.judge(Facts("lm-eval", runs), "", 10, findings)
     return [gate for gate in gates if not gate.met], findings.shown()[0]
 
 

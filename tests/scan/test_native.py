@@ -12,6 +12,7 @@ import pytest
 
 from tests.conftest import process
 from tests.scan import model, table_model
+from tests.scan.sanitized import SOURCES
 
 CAN_COMPILE = (
     shutil.which((sysconfig.get_config_var("CC") or "cc").split()[0])
@@ -57,3 +58,9 @@ def test_repeated_calls_leak_nothing():
         tracemalloc.stop()
     assert after[0] - before[0] < 8_000  # less than one object a round
     assert after[1] - before[1] < 4_000_000  # One buffer left over in each round would be 12 MB.
+
+
+def test_constants_are_returned_with_a_reference():
+    """From 3.12 on, the Py_RETURN macros add none. A wheel that was built there would crash 3.10 and 3.11."""
+    assert SOURCES
+    assert [source.name for source in SOURCES if "Py_RETURN_" in source.read_text("utf-8")] == []

@@ -27,7 +27,7 @@ PyObject *summarize_numbers(PyObject *Py_UNUSED(module), PyObject *column)
     double least = HUGE_VAL, greatest = -HUGE_VAL, total = 0;
     do {
         if (!is_digit((Byte)p[*p == '-']))
-            Py_RETURN_NONE;
+            return Py_NewRef(Py_None);
         double number = read_number(&p);
         least = number < least ? number : least;
         greatest = number > greatest ? number : greatest;

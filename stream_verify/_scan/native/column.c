@@ -63,7 +63,7 @@ static PyObject *column_item(Column *self, Py_ssize_t row)
 static PyObject *column_compare(Column *self, PyObject *object, int operation)
 {
     if (Py_TYPE(object) != column_type || (operation != Py_EQ && operation != Py_NE))
-        Py_RETURN_NOTIMPLEMENTED;
+        return Py_NewRef(Py_NotImplemented);
     const Buffer *a = &self->buffer, *b = &((Column *)object)->buffer;
     bool is_equal = a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
     return PyBool_FromLong(is_equal == (operation == Py_EQ));
@@ -89,7 +89,7 @@ static PyObject *column_extend(Column *self, PyObject *object)
     if (length_of(self) + length_of(other) >= UINT32_MAX || !buffer_reserve(&self->buffer, other->buffer.length))
         return PyErr_NoMemory();
     buffer_append(&self->buffer, other->buffer.data, other->buffer.length);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *column_slice(Column *self, PyObject *arguments)

@@ -41,7 +41,7 @@ static PyObject *return_free_memory(PyObject *Py_UNUSED(module), PyObject *Py_UN
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyMethodDef functions[] = {
