@@ -25,7 +25,8 @@ class Store(NamedTuple):
     files: Any
 
     def put(self, members):
-        self.files.pipe({f"evidence/{name}": content for name, content in members})
+        # A busy machine cannot open a connection for each of a thousand uploads in time.
+        self.files.pipe({f"evidence/{name}": content for name, content in members}, batch_size=8)
 
 
 def free_port():
