@@ -122,6 +122,15 @@ class RunFacts:
             return [self.score_as_metric(None)]
         return [metric for metric in self.metrics if metric.is_quality]
 
+    def unread_metrics(self) -> list[str]:
+        """The quality metrics that could fail a case, but whose values are gone or could not be read."""
+        return [
+            metric.name
+            for metric in self.metrics
+            if metric.is_quality and metric.status != AGREES and metric.direction != "lower"
+            if (metric.values.values is None if metric.values else metric.recorded is None)
+        ]
+
     def metric_of_score(self) -> MetricFacts | None:
         return next((metric for metric in self.metrics if metric.name == self.score_metric), None)
 

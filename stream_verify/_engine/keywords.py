@@ -14,6 +14,7 @@ class Conditions(TypedDict, total=False):
     min_metric: Mapping[str, float] | None
     max_metric: Mapping[str, float] | None
     max_unscored: float | None
+    max_unscored_in: Mapping[str, float] | None
     min_cases: int | None
     min_attempts: int | None
     require_dimension: Sequence[str] | None

@@ -37,7 +37,14 @@ BOUNDS = Syntax(
     "NAME=X",
     normalize=dict,
 )
-# These two are too long for a flag, and say something even when they are empty.
+# These three are too long for a flag, and say something even when they are empty.
+_SHARES = Syntax(
+    Type(
+        "metric names, each with a share from 0 to 1",
+        lambda value: BOUNDS.type.holds(value) and all(map(FRACTION.holds, value.values())),
+    ),
+    normalize=dict,
+)
 _MEMBERS = Syntax(NAMES.type, normalize=sorted)
 _SETTINGS = Syntax(
     Type(
@@ -78,7 +85,7 @@ class Condition(NamedTuple):
     @property
     def flag(self) -> str | None:
         """None for one that only a policy and the library take."""
-        return None if self.syntax in (_MEMBERS, _SETTINGS) else "--" + self.name.replace("_", "-")
+        return None if self.syntax in (_SHARES, _MEMBERS, _SETTINGS) else "--" + self.name.replace("_", "-")
 
     @property
     def label(self) -> str:
@@ -106,6 +113,8 @@ CONDITIONS = {condition.name: condition for condition in (
               judges.metrics(at_least=False)),
     Condition("max_unscored", _SCORE, "at most this share is unscored; figures then count as recorded",
               judges.unscored),
+    Condition("max_unscored_in", _SHARES, "at most this share is unscored in that metric",
+              judges.unscored_in),
     Condition("min_cases", _COUNT, "at least N cases have a score",
               judges.each_run("cases_scored", at_least=True)),
     Condition("min_attempts", _COUNT, "there are at least N distinct assessed attempts",

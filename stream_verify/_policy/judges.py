@@ -10,7 +10,7 @@ from stream_verify._core.result import Gate
 from stream_verify._core.runs import MetricFacts, RunFacts, finite
 from stream_verify._core.text import count_of, describe_setting, name_some, nearest_hint, quote
 
-# A policy pins a metric to its last digit, which the same values in another order can change.
+# The same values, added in another order, can change a metric by this share of it.
 _ORDER_OF_A_SUM = 1e-13
 
 
@@ -47,6 +47,8 @@ def each_run(fact: str, *, at_least: bool = False, blames_cases: bool = False) -
                 reason = "this run has no case that passes or fails"
             elif fact == "resolved" and not met and run.unscored and run.metrics:
                 reason = _unscored(run.unscored, run.planned)
+            elif fact in ("resolved", "resolution_rate") and (unread := run.unread_metrics()):
+                reason = f"the cases have no values that can be read for {name_some(map(quote, unread))}"
             gate = Gate(name, run.job, required, observed, met, reason)
             yield gate.with_cases(_failed(run) if blames_cases else (), handoff.max_cases)
 
@@ -55,7 +57,8 @@ def each_run(fact: str, *, at_least: bool = False, blames_cases: bool = False) -
 
 def _why_absent(fact: str, run: RunFacts) -> str:
     if not run.valid:
-        return "the environment failed, so there is nothing to judge"
+        cause = "the environment failed" if run.score_as_metric else "the run did not finish"
+        return f"{cause}, so there is nothing to judge"
     return f"this run has no recomputed {fact.replace('_', ' ')}"
 
 
@@ -107,10 +110,29 @@ def unscored(name: str, most: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
     for run in _with_cases(runs):
         if run.planned:
             met = run.unscored_share <= most
-            reason = None if met else _unscored(run.unscored, run.planned)
-            yield Gate(name, run.job, most, run.unscored_share, met, reason)
+            yield Gate(name, run.job, most, run.unscored_share, met, None if met else _most_unscored(run))
         else:
             yield Gate(name, run.job, most, None, False, "this run's attempts are not recorded")
+
+
+def _most_unscored(run: RunFacts) -> str:
+    """Say where the run's largest share of unscored attempts is: in all of it, or in one metric."""
+    for metric in run.metrics:
+        if metric.unscored_share == run.unscored_share > run.unscored / run.planned:
+            return f"{_unscored(metric.unscored, metric.planned)} in {quote(metric.name)}"
+    return _unscored(run.unscored, run.planned)
+
+
+def unscored_in(name: str, shares: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+    """The same limit for single metrics, so that what one may lack does not excuse another."""
+    known = _metrics_by_name(runs)
+    for wanted, most in shares.items():
+        if wanted not in known:
+            yield Gate(name, _sole_job(runs), {wanted: most}, None, False, _no_such_metric(wanted, runs))
+        for run, metric in known.get(wanted, ()):
+            met = metric.unscored_share <= most
+            reason = None if met else _unscored(metric.unscored, metric.planned)
+            yield Gate(name, run.job, {wanted: most}, metric.unscored_share, met, reason)
 
 
 def score(name: str, least: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
@@ -129,27 +151,61 @@ def score(name: str, least: Any, handoff: Observed, runs: Runs) -> Iterator[Gate
 
 
 def metrics(*, at_least: bool) -> Judge:
-    """A bound holds in each run that has or declares the metric. `RUN/NAME` means that of one run."""
+    """A bound holds in each run that has the metric, declares it, or should have had it."""
 
     def judge(name: str, bounds: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
-        known: dict[str, list[tuple[RunFacts, MetricFacts]]] = {}
-        for run in runs:
-            for metric in run.metrics:
-                for spelling in (metric.name, f"{run.name}/{metric.name}"):
-                    known.setdefault(spelling, []).append((run, metric))
+        known = _metrics_by_name(runs)
         for wanted, bound in bounds.items():
-            if wanted not in known:
-                names = {metric.name for run in runs for metric in run.metrics}
-                reason = "there is no such metric" + nearest_hint(wanted, names)
-                yield Gate(name, _sole_job(runs), {wanted: bound}, None, False, reason)
-            limit = bound + abs(bound) * (-_ORDER_OF_A_SUM if at_least else _ORDER_OF_A_SUM)
-            for run, metric in known.get(wanted, ()):
-                gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, limit, at_least, handoff, run))
+            found = known.get(wanted, [])
+            if not found:
+                yield Gate(name, _sole_job(runs), {wanted: bound}, None, False, _no_such_metric(wanted, runs))
+            for run, metric in found:
+                gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, bound, at_least, handoff, run))
                 # Failed cases explain only a figure that is too poor.
                 blames_cases = at_least and metric.is_quality and gate.observed is not None
                 yield gate.with_cases(_below_one(run, metric) if blames_cases else (), handoff.max_cases)
+            if any(metric.name == wanted for _, metric in found):
+                for run, reason in _should_have_had(found, at_least, handoff, runs):
+                    yield Gate(name, run.job, {wanted: bound}, None, False, reason)
 
     return judge
+
+
+def _metrics_by_name(runs: Runs) -> dict[str, list[tuple[RunFacts, MetricFacts]]]:
+    """`NAME` means that metric of every run, and `RUN/NAME` that of one."""
+    known: dict[str, list[tuple[RunFacts, MetricFacts]]] = {}
+    for run in runs:
+        for metric in run.metrics:
+            for spelling in (metric.name, f"{run.name}/{metric.name}"):
+                known.setdefault(spelling, []).append((run, metric))
+    return known
+
+
+def _no_such_metric(wanted: str, runs: Runs) -> str:
+    names = {metric.name for run in runs for metric in run.metrics}
+    return "there is no such metric" + nearest_hint(wanted, names)
+
+
+def _should_have_had(
+    found: list[tuple[RunFacts, MetricFacts]], at_least: bool, handoff: Observed, runs: Runs
+) -> Iterator[tuple[RunFacts, str]]:
+    """The runs that lack a metric which others have, and must not pass by that. Each comes with the reason.
+
+    Some metrics are not declared, and exist only once an attempt has a value for them.
+    """
+    having, tasks = {run for run, _ in found}, {run.task for run, _ in found}
+    values = [(run, metric.values) for run, metric in found if metric.values]
+    is_category = any(each.category_of for _, each in values)
+    # With these graders, the metric is about only some cases, such as those of one topic.
+    partial_graders = {run.grader for run, each in values if each.category_of or each.scope is not None}
+    for run in runs:
+        if run in having or run.is_group:
+            continue
+        may_be_unscored = not run.cases_scored or run.grader in partial_graders
+        if may_be_unscored and not handoff.accepts(run.unscored_share, run):
+            yield run, f"it has no figure for it, and {_most_unscored(run)}"
+        elif run.task in tasks and (at_least or not is_category):  # A category with no case has the share 0.
+            yield run, "it has no figure for it, though another run of its task has"
 
 
 def _below_one(run: RunFacts, metric: MetricFacts) -> Iterator[CaseKey]:
@@ -170,7 +226,9 @@ def _bound(
             f"{_unscored(metric.unscored, metric.planned)} and {worst}; "
             f"--max-unscored would judge the recorded {figure:.8g}"
         )
-    return observed, observed is not None and (observed >= bound if at_least else observed <= bound), reason
+    slack = abs(bound) * _ORDER_OF_A_SUM
+    met = observed is not None and (observed >= bound - slack if at_least else observed <= bound + slack)
+    return observed, met, reason
 
 
 def dimensions(name: str, required: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:

@@ -95,4 +95,6 @@ def judged(run: RunFacts, directions: Mapping[str, Direction]) -> RunFacts:
         totals = totals._replace(cases_scored=len(score.values.places))
     unscored = max([run.planned - table.count_scored_attempts(), *(metric.unscored for metric in metrics)])
     totals = totals._replace(resolved=totals.resolved and run.valid)
+    if run.unread_metrics():
+        totals = totals._replace(resolved=False, resolution_rate=None)
     return replace(run, cases=table, unscored=unscored, **totals._asdict())

@@ -8,7 +8,7 @@ from stream_verify._core.findings import Findings
 from stream_verify._core.runs import NOT_CHECKED, MetricFacts, RunSettings
 from stream_verify._engine.api import request_from
 from stream_verify._policy.pins import policy_lines
-from stream_verify._runs.judging import group_run, named_run
+from stream_verify._runs.judging import group_run, judged, named_run
 from tests.runs.made import IDENTITY, make_run
 
 HALF_ERRORED = make_run({"acc": [1, None] * 5})
@@ -92,6 +92,63 @@ def test_a_run_that_declares_a_metric_and_has_no_figure_does_not_meet_it():
     assert not passes(without, max_unscored=1)
 
 
+def of_task(task, name, scorers, **how):
+    return make_run(scorers, name=name, identity={"task": task, "job": name, "grader": "tests"}, **how)
+
+
+@pytest.mark.parametrize("condition", ["min_metric", "max_metric"])
+def test_a_run_does_not_pass_by_lacking_a_metric_that_another_run_of_its_task_has(condition):
+    whole = of_task("t", "whole", {"acc": [1], "style": [1]})
+    ((gate,), _) = judge(whole, of_task("t", "lacking", {"acc": [1]}), **{condition: {"style": 1}})
+    assert (gate.job, gate.reason) == (
+        "lacking",
+        "it has no figure for it, though another run of its task has",
+    )
+    assert passes(whole, of_task("t", "lacking", {"acc": [1]}), **{condition: {"whole/style": 1}})
+    assert passes(whole, of_task("u", "other", {"acc": [1, None]}), **{condition: {"style": 1}})
+
+
+def test_nor_by_having_no_scored_attempt():
+    runs = of_task("t", "whole", {"style": [1]}), of_task("u", "errored", {"mean": [None, None]})
+    ((gate,), _) = judge(*runs, min_metric={"style": 1})
+    assert (gate.job, "2 of 2 planned attempts are unscored" in gate.reason) == ("errored", True)
+
+
+def test_nor_by_losing_all_the_cases_that_a_metric_is_about():
+    by_topic = of_task("t", "whole", {"law": [1]}, scope=[0])
+    assert passes(by_topic, of_task("u", "other", {"art": [1, 1]}), min_metric={"law": 1})
+    runs = by_topic, of_task("u", "other", {"art": [1, None]})
+    assert [passes(*runs, min_metric={"law": 1}, max_unscored=share) for share in (None, 0.5)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_category_with_no_case_keeps_a_maximum_and_no_minimum():
+    some = of_task("t", "some", {"refused": [1, 0]})
+    (share,) = some.metrics
+    some.metrics = (share._replace(values=share.values._replace(category_of="frequency/")),)
+    runs = some, of_task("t", "none", {"answered": [1, 1]})
+    assert [passes(*runs, **{key: {"refused": 0.5}}) for key in ("max_metric", "min_metric")] == [True, False]
+
+
+def test_the_order_of_a_sum_does_not_decide_a_minimum_score():
+    run = make_run({"acc": [0.7] * 3})
+    assert run.score < 0.7
+    assert [passes(run, min_score=least) for least in (0.7, 0.7 + 1e-12)] == [True, False]
+
+
+def test_a_run_is_not_resolved_while_a_metric_has_no_values_to_read():
+    def run(**facts):
+        made = make_run({"acc": [1]})
+        made.metrics += (MetricFacts("strict", None, None, NOT_CHECKED, "no figure", **facts),)
+        return judged(made, {})
+
+    gates, _ = judge(run(), require_resolved=True, min_resolution_rate=0.5)
+    assert [gate.reason for gate in gates] == ['the cases have no values that can be read for "strict"'] * 2
+    assert run(is_quality=False).resolved and run(direction="lower").resolved
+
+
 def test_directions():
     run = make_run({"right": [1], "toxic[0]": [0]})
     assert [passes(run, require_resolved=True, lower_is_better=names) for names in ([], ["*ic[0]"])] == [
@@ -113,6 +170,23 @@ def test_a_written_policy_holds_every_metric_and_the_share_unscored(policy_of):
     assert passes(run([1, 1], [1, 0], [2, 1]), policy=policy)
     for worse in (run([1, 1], [0, 0], [2, 2]), run([1, 1], [1, 1], [2, 3]), run([1, None], [1, 0], [2, 2])):
         assert not passes(worse, policy=policy)
+
+
+def test_what_one_metric_lacked_does_not_excuse_another(policy_of):
+    policy = policy_of(make_run({"judge": [1, None], "exact": [1, 0]}))
+    assert passes(make_run({"judge": [None, 1], "exact": [1, 1]}), policy=policy)
+    ((gate,), _) = judge(make_run({"judge": [1, None], "exact": [1, None]}), policy=policy)
+    assert (gate.name, gate.required, gate.observed) == ("max_unscored_in", {"exact": 0}, 0.5)
+    assert "no such metric" in judge(HALF_ERRORED, max_unscored_in={"ac": 1})[0][0].reason
+    with pytest.raises(ValueError, match="a share from 0 to 1"):
+        judge(HALF_ERRORED, max_unscored_in={"acc": 50})
+
+
+def test_a_limit_on_unscored_attempts_names_the_metric_that_is_past_it():
+    run = make_run({"all": [1, 1, 1, None]})
+    run.metrics += (run.metrics[0]._replace(name="law", planned=2),)
+    ((gate,), _) = judge(run, max_unscored=0.3)
+    assert (gate.observed, gate.reason) == (0.5, '1 of 2 planned attempts is unscored in "law"')
 
 
 def test_a_metric_with_no_direction_is_pinned_both_ways(policy_of):
