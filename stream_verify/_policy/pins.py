@@ -10,6 +10,7 @@ from stream_verify._core.facts import Facts
 from stream_verify._core.runs import RunFacts, finite
 from stream_verify._formats import all_kinds
 from stream_verify._policy.policy import FORMAT_VERSION
+from stream_verify._runs.settings import has_hidden_part
 
 # The file is ASCII, so that no terminal's encoding can change it.
 _TO_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
@@ -60,7 +61,8 @@ def _expectations(run: RunFacts) -> Iterator[str]:
     elif run.settings.grader:
         yield "# How answers were judged. A setting that is not listed here must be unset."
         for name, setting in run.settings.grader.items():
-            yield f"expect_grader_settings.{_toml(name)} = {_toml(setting)}"
+            caveat = "  # A change in what is hidden goes unseen." if has_hidden_part(setting) else ""
+            yield f"expect_grader_settings.{_toml(name)} = {_toml(setting)}{caveat}"
     elif run.metrics:
         yield _line("expect_grader_settings", {}, "The grader has no settings, and must not gain any.")
 

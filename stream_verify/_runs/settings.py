@@ -11,18 +11,20 @@ from typing import Any
 from blake3 import blake3
 
 from stream_verify._core.runs import Scalar
-from stream_verify._core.urls import hide_secrets
+from stream_verify._core.urls import hide_credentials, hide_secrets
 
 HIDDEN = "(hidden)"
 _LONGEST_SHOWN = 80
 _DIGEST_BYTES = 8
 _LARGEST_INTEGER = 2**63  # that TOML can hold
 _DEEPEST = 50
-# `max_tokens` and `token_limit` are no secrets, and `hf_token` is one.
 _SECRET_NAME = (
-    r"(?i)(api|access|secret|private|license|subscription).?key|^key$|token$|secret|passw|passphrase"
-    r"|credential|(?<![a-z])auth(?!or(?!iz))|bearer|cookie|header|signature|^env$"
+    r"(?i)(api|access|secret|private|license|subscription).?key|(?-i:_KEY$)|(^|api|access|hf|hub).?token$"
+    r"|secret|passw|passphrase|credential|(?<![a-z])auth(?!or(?!iz))|bearer|cookie|headers|^env$"
 )
+# These also name plain options, such as `eos_token` or the `key` of a score. Those have short values.
+_DOUBTFUL_NAME = r"(?i)^key$|token$|header|signature"
+_SHORTEST_CREDENTIAL = 16
 
 
 def safe_settings(values: Mapping[str, Any], shown: Container[str], prefix: str = "") -> dict[str, Scalar]:
@@ -44,8 +46,16 @@ def digest_of(value: Any) -> str:
     return _digest(_as_text(value))
 
 
-def _is_secret(name: str) -> bool:
-    return re.search(_SECRET_NAME, name) is not None
+def has_hidden_part(setting: Scalar) -> bool:
+    """Whether a value could change without its setting showing that."""
+    return isinstance(setting, str) and ("hidden)" in setting or (":/" in setting and "***" in setting))
+
+
+def _is_secret(name: str, value: Any) -> bool:
+    if value is None or isinstance(value, bool):
+        return False
+    is_short = not isinstance(value, dict | list) and len(str(value)) < _SHORTEST_CREDENTIAL
+    return bool(re.search(_SECRET_NAME, name) or (not is_short and re.search(_DOUBTFUL_NAME, name)))
 
 
 def _shown(value: Any) -> Scalar:
@@ -54,11 +64,13 @@ def _shown(value: Any) -> Scalar:
     if isinstance(value, float) and math.isfinite(value):
         return value
     text = _as_text(value)
+    if hide_credentials(text) != text:
+        return _digest(text)
     return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN // 2]}... {_digest(text)}"
 
 
 def _disguised(name: str, value: Any) -> Scalar:
-    if _is_secret(name):
+    if _is_secret(name, value):
         return HIDDEN
     return _shown(value) if isinstance(value, int | float) else digest_of(value)
 
@@ -73,7 +85,7 @@ def _without_secrets(value: Any, depth_left: int) -> Any:
         return _digest(repr(value))
     if isinstance(value, dict):
         return {
-            hide_secrets(key): HIDDEN if _is_secret(key) else _without_secrets(each, depth_left - 1)
+            hide_secrets(key): HIDDEN if _is_secret(key, each) else _without_secrets(each, depth_left - 1)
             for key, each in value.items()
         }
     if isinstance(value, list):
@@ -82,4 +94,5 @@ def _without_secrets(value: Any, depth_left: int) -> Any:
 
 
 def _digest(text: str) -> str:
-    return f"(digest {blake3(text.encode()).hexdigest(_DIGEST_BYTES)})"
+    digest = blake3(text.encode()).hexdigest(_DIGEST_BYTES)
+    return f"(digest {digest}, in part hidden)" if has_hidden_part(text) else f"(digest {digest})"
