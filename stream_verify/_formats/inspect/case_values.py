@@ -60,8 +60,11 @@ class ResultValues:
             if claim.is_quality and claim.formula and self._items:
                 values = self._of_formula(claim, claim.formula, self._items)
                 facts[claim.name] = {"values": values}
-                if values.weights and claim.formula.name in formulas.MEANS:  # It is over samples, not cases.
-                    facts[claim.name]["standard_error"] = statistics.standard_error(self._items.numbers)
+                # The figure is then the mean of the items, but not of the cases' values.
+                if (values.weights or values.unscored) and claim.formula.name in formulas.MEANS:
+                    clusters = self._clusters and [self._clusters[row] for row in self._items.rows]
+                    error = statistics.standard_error(self._items.numbers, clusters)
+                    facts[claim.name]["standard_error"] = error
         for claim in sorted(self._claims, key=lambda claim: not claim.is_quality):
             if claim.name not in facts:
                 facts[claim.name] = {"values": self.of_unknown(claim.name, decides_passing=claim.is_quality)}
@@ -92,7 +95,8 @@ class ResultValues:
 
     def _of_mean(self, name: str, items: Items, group: _Group | None, **options: Any) -> CaseValues:
         if (key := _identity(items, group)) not in self._made:
-            numbers = to_floats(items.attempts.values, items.release)
+            # A value that Inspect did not understand is unscored. Its 0 must not meet a maximum.
+            numbers = to_floats(items.attempts.values, items.release, math.nan)
             if items.epochs.is_reduced:
                 options["reduced"] = items.attempts.items.pick(items.numbers)
                 if (reducer := self._reducer) is not MEAN:

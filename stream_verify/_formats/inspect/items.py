@@ -93,7 +93,7 @@ class Epochs:
 
 
 class Attempts(NamedTuple):
-    """The scored samples behind some items, in file order."""
+    """The scored samples behind some items, in file order, without those that errored or are invalidated."""
 
     rows: Column
     values: list[Any]
@@ -180,8 +180,13 @@ class Items:
             absent = math.nan if self.skips_null else 0.0
             values = [value.get(self.key) if type(value) is dict else math.nan for value in values]
             values = [absent if value is None else value for value in values]
-        scored = Column(map(eq, values, values)).nonzero_rows()
-        return Attempts(epochs.rows.take(indexes.take(scored)), scored.pick(values), owners.take(scored))
+        rows, counts = epochs.rows.take(indexes), Column(map(eq, values, values))
+        if void := epochs.log.void_rows:
+            counts = Column(
+                has_value and row not in void for row, has_value in zip(rows, counts, strict=True)
+            )
+        scored = counts.nonzero_rows()
+        return Attempts(rows.take(scored), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:
         metadata = self.epochs.log.tables.metadata.get(key)

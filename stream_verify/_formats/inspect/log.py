@@ -31,6 +31,8 @@ class Log:
         if tables.fault:
             raise tables.fault
         self.header, self.tables, self.samples = header, tables, tables.samples
+        # Inspect's figures count the scores of these samples. For conditions they are unscored.
+        self.void_rows = self.samples.errored.union(tables.invalidated)
         self._keys = Dictionary()  # The code of a sample's case and epoch is its row.
         for row, _ in repeated_rows(self.rows_of(self.samples)):
             message = f"has the sample {tables.name_rows([row])} twice"

@@ -14,6 +14,7 @@ from stream_verify._runs.builder import question_digest, text_digest
 from stream_verify._scan.shape import DIGEST_BYTES
 from stream_verify._scan.values import decode
 
+REMOVED_IMAGE = b'"<base64-data-removed>"'  # what `--no-log-images` leaves of an image, sound or video
 _ATTACHMENT = "attachment://"
 
 

@@ -53,7 +53,7 @@ class Tables:
         self.events = ScoreEvents()
         self.invalidated: list[int] = []
         self.limits_hit: Counter[str] = Counter()
-        self.has_retries = False
+        self.has_retries = self.lacks_images = False
         self.needs_summaries = False  # Only a finished `.eval` log has them.
         self.metadata = {key: Metadata() for key in metadata_keys}
         self.usage: dict[str, Usage] = {"model_usage": {}, "role_usage": {}}
@@ -146,6 +146,7 @@ class Tables:
         table = self.sample_table
         inputs, choices = (decode_column(table.text(rows, name)) for name in ("input", "choices"))
         attachments = table.text(rows, "attachments").split(b"\n")
+        self.lacks_images |= questions.REMOVED_IMAGE in table.text(rows, "input")
         digests = {
             "questions": b"".join(map(questions.digest_question, inputs, choices, targets, attachments))
         }

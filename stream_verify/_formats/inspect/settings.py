@@ -9,10 +9,11 @@ from typing import Any
 
 from stream_verify._core.runs import RunSettings, Scalar
 from stream_verify._formats.inspect import records
-from stream_verify._formats.inspect.declarations import Declarations, metric_name
+from stream_verify._formats.inspect.declarations import Declarations, metric_name, unqualified
 from stream_verify._formats.inspect.header import Header
 from stream_verify._formats.inspect.values import CONTAINERS, listed
 from stream_verify._runs.settings import safe_settings
+from stream_verify._scan.record import Record
 
 # Text under these names is spelt out. Under any other it becomes a digest.
 _SHOWN = frozenset(
@@ -27,15 +28,11 @@ _SHOWN = frozenset(
 _SHOWN_OF_BUILT_IN_METRICS = frozenset(("key", "on_missing", "group_key", "cluster", "all"))
 # These change how a model is reached, and not what it answers.
 _OF_TRANSPORT = re.compile(r".*(retries|timeout|connections|headers)|batch|cache|cache_prompt")
-_GRADING_ROLE = re.compile(r"(?i)grad|judg|scor|eval")
+_MODEL_GRADED = ("model_graded_qa", "model_graded_fact")
 
 
 def settings_of(header: Header, declarations: Declarations) -> RunSettings:
     grader, candidate = _grader(header, declarations), _candidate(header)
-    scorers_roles = {value for name, value in grader.items() if name.endswith(".model_role")}
-    for role, model in header.eval["model_roles"].items():
-        settings = grader if role in scorers_roles or _GRADING_ROLE.search(role) else candidate
-        settings |= _safe({role: model}, "role.", {role})
     return RunSettings(grader, {name: value for name, value in candidate.items() if name not in grader})
 
 
@@ -49,7 +46,9 @@ def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:
     for result in header.results:
         settings |= _safe({"scorer": result.scorer} | (result.members["params"] or {}), f"{result.scorer}.")
     for name, scorer in declarations.scorers.items():
-        settings |= _safe({"scorer": scorer["name"]} | (scorer["options"] or {}), f"{name}.")
+        settings |= _safe({"scorer": scorer["name"]} | _options(scorer, header.eval), f"{name}.")
+    # A scorer can call the model of any role, and a log does not say which it calls.
+    settings |= _safe(header.eval["model_roles"], "role.", header.eval["model_roles"])
     # A metric's name does not say what its arguments were.
     for result, key, claims in declarations.results:
         uses: Counter[str] = Counter()
@@ -60,6 +59,14 @@ def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:
             )
             uses[metric] += 1
     return settings
+
+
+def _options(scorer: Record, spec: Record) -> dict[str, Any]:
+    """A model-graded scorer that is given no model asks the candidate, which is then a part of the grader."""
+    options = scorer["options"] or {}
+    has_model = options.get("model") or str(options.get("model_role", "grader")) in spec["model_roles"]
+    is_self_graded = unqualified(scorer["name"]) in _MODEL_GRADED and not has_model
+    return options | {"model": spec["model"]} if is_self_graded else options
 
 
 def _candidate(header: Header) -> dict[str, Scalar]:

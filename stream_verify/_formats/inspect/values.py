@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection
+from functools import partial
+from itertools import compress
 from typing import Any
 
 from stream_verify._core.findings import MISSING
@@ -37,31 +39,29 @@ def is_nan(value: object) -> bool:
     return value != value
 
 
-def to_float(value: Any, release: int) -> float:
+def to_float(value: Any, release: int, otherwise: float = 0.0) -> float:
     """I14: the number that a value counts as. One that Inspect does not understand counts as 0."""
     if type(value) is str:
-        return _read_text(value, release) or 0.0
+        return otherwise if (number := _read_text(value, release)) is None else number
     try:
-        return float(value) if isinstance(value, int | float) else 0.0
+        return float(value) if isinstance(value, int | float) else otherwise
     except OverflowError:
         return math.inf if value > 0 else -math.inf
 
 
-def to_floats(values: list[Any], release: int) -> list[float]:
+def to_floats(values: list[Any], release: int, otherwise: float = 0.0) -> list[float]:
     """`to_float` of a whole column, with one call for each distinct string and none for a float."""
-    of_text = {text: to_float(text, release) for text in {each for each in values if type(each) is str}}
+    convert = partial(to_float, release=release, otherwise=otherwise)
+    of_text = {text: convert(text) for text in {each for each in values if type(each) is str}}
     return [
-        each if type(each) is float else of_text[each] if type(each) is str else to_float(each, release)
+        each if type(each) is float else of_text[each] if type(each) is str else convert(each)
         for each in values
     ]
 
 
 def not_understood(values: list[Any], release: int) -> list[Any]:
-    """The values that count as 0 only because they are no grade or number."""
-    unknown = {
-        text for text in {each for each in values if type(each) is str} if _read_text(text, release) is None
-    }
-    return [each for each in values if type(each) in CONTAINERS or each in unknown]
+    """Of some values that are not NaN, those that count as 0 only because they are no grade or number."""
+    return list(compress(values, map(math.isnan, to_floats(values, release, math.nan))))
 
 
 def _read_text(text: str, release: int) -> float | None:

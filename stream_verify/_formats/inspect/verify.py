@@ -78,6 +78,9 @@ def _check(log: Log, findings: Findings) -> RunFacts | None:
     if findings.error_count:
         return None
 
+    if log.tables.lacks_images:
+        message = "was saved without the images in its questions, so `question_set` does not cover them"
+        findings.note("IMAGES_NOT_LOGGED", findings.file, message)
     judge_by_scorers_without_figures(log)
     score_count = sum(len(scores.rows) for scores in log.samples.scores.values())
     run = builder.finish(

@@ -191,13 +191,11 @@ def _at_worst(start: MetricDiff, aligned: Aligned) -> Compared:
 def _figure(metric: MetricFacts, side: Side) -> float | None:
     """Over these cases, each of which counts once. More attempts at easy cases must not raise it."""
     source = side.source
-    if side.is_whole and not source.weights:
+    # A recorded figure can weigh attempts, or count those that are unscored here.
+    if side.is_whole and not source.weights and not (source.unscored and (source.aggregate or source.sums)):
         return metric.recomputed
-    if (
-        source.aggregate
-        and source.values is not None
-        and (source.aggregate is statistics.mean or not source.sums)
-    ):
+    is_aggregate = source.aggregate is statistics.mean or not source.sums
+    if source.aggregate and source.values is not None and is_aggregate:
         return source.aggregate(side.values())
     return differences.figure_of(side.sums()) if source.sums else None
 

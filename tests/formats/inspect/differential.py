@@ -59,6 +59,8 @@ def faults_of_honest(path, converted, tally):
     if other is None or (other.question_set, other.settings) != (run.question_set, run.settings):
         yield "its other container has other questions or settings"
     rows = header_of(path)["results"]["scores"]
+    # Inspect's figures can count these samples, which are unscored in the run.
+    has_void = not {"SAMPLES_ERRORED", "VALUES_NOT_UNDERSTOOD"}.isdisjoint(checked.warnings)
     entries = [(row, entry) for row in rows for entry in row["metrics"].values()]
     for (row, entry), metric in zip(entries, run.metrics, strict=True):
         tally[f"metrics: {metric.status}"] += 1
@@ -69,6 +71,8 @@ def faults_of_honest(path, converted, tally):
                 yield f"{metric.name} was not checked: {metric.reason}"
         elif not is_near(theirs, ours, 0.14 if entry["name"] == "bootstrap_stderr" else 1e-9):
             yield f"{metric.name} is {ours}, not {theirs}"
+        elif has_void and metric.unscored:
+            tally["metrics: have unscored samples"] += 1
         elif metric.is_quality and (of_cases := figure_of_cases(metric.values)) is not None:
             tally["metrics: follow from their cases"] += 1
             if not is_near(theirs, of_cases):

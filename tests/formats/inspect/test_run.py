@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from stream_verify import verify
+from stream_verify import diff, verify
 from stream_verify._core.findings import Findings
 from stream_verify._formats.inspect.identity import digest_of_args
 from stream_verify._formats.inspect.look_ahead import merged_shards
@@ -57,6 +57,48 @@ def test_the_run(check):
     (metric,) = run.metrics
     assert (metric.direction, metric.lowest, metric.highest) == ("higher", 0.75, pytest.approx(2.75 / 3))
     assert check(make_log([["C"], [1]], [entry("mean", 1)])).run.resolved
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"/samples/0/error": {"message": "timed out"}, "/results/completed_samples": 3},
+        {"/samples/0/invalidation": {"author": "a reviewer"}, "/invalidated": True},
+    ],
+)
+def test_the_score_of_a_sample_that_errored_or_is_invalidated_is_not_earned(check, changes):
+    log = plain_log()
+    for pointer, value in changes.items():
+        change(log, pointer, value)
+    run = check(log).run
+    assert (run.score, run.unscored, run.cases_scored, run.cases_passed) == (0.75, 1, 3, 2)
+    assert (run.metrics[0].lowest, run.metrics[0].highest) == (0.5, 0.75)
+
+
+def test_a_value_that_was_not_understood_is_unscored(check):
+    run = check(make_log([[0], ["the judge failed"], [0], [1]], [entry("mean", 0.25)])).run
+    assert (run.score, run.unscored, run.metrics[0].lowest, run.metrics[0].highest) == (0.25, 1, 0.25, 0.5)
+    assert run.metrics[0].standard_error == pytest.approx(0.25)  # that of the recorded figure
+
+
+def test_diff_leaves_such_a_value_out_of_both_figures(tmp_path):
+    for name, cases in (("old", [[1], [1], ["?"], ["?"]]), ("new", [[1], [0], [1], [0]])):
+        (tmp_path / f"{name}.json").write_bytes(as_json(make_log(cases, [entry("mean", 0.5)])))
+    (metric,) = diff(tmp_path / "old.json", tmp_path / "new.json").runs[0].metrics
+    assert (metric.old, metric.new, metric.cases) == (1, 0.5, 2)
+
+
+def test_a_key_whose_result_was_deleted_leaves_the_run_unresolved(check):
+    log = make_log([[{"a": 1, "b": 0}]], [entry("mean", 1)])
+    log["results"]["scores"][0]["name"] = "a"
+    (declared,) = log["eval"]["scorers"][0]["metrics"]
+    assert check(change(log, "/eval/scorers/0/metrics", {"a": [declared]})).run.resolved
+    assert not check(change(log, "/eval/scorers/0/metrics/b", [declared])).run.resolved
+
+
+def test_images_that_were_not_logged_get_a_note(check):
+    message = {"role": "user", "content": [{"type": "image", "image": "<base64-data-removed>"}]}
+    assert check(change(plain_log(), "/samples/1/input", [message])).notes == ["IMAGES_NOT_LOGGED"]
 
 
 def test_a_tie_goes_to_the_first_epoch_whatever_the_order_in_the_file(check):
@@ -201,6 +243,9 @@ def test_settings(check):
         "grade/max/aggregate.key": "a",
         "role.grader": "acme/judge",
         "role.grader.temperature": 0,
+        "role.attacker": "acme/judge",
+        "role.attacker.temperature": 0,
+        "role.helper": "acme/small",
     }
     assert {"grade.template", "grade/max/aggregate.agg"} < grader.keys()
     assert {name: value for name, value in candidate.items() if "(" not in str(value)} == {
@@ -213,10 +258,22 @@ def test_settings(check):
         "prompt1.cot": False,
         "task_args.fewshot": 5,
         "model_args.revision": "v2",
-        "role.attacker": "acme/judge",
-        "role.attacker.temperature": 0,
-        "role.helper": "acme/small",
     }
+
+
+@pytest.mark.parametrize(
+    ("options", "roles", "model"),
+    [
+        ({}, None, "mock"),
+        ({"model_role": "critic"}, {"grader": "acme/judge"}, "mock"),
+        ({}, {"grader": "acme/judge"}, None),
+        ({"model": "acme/judge"}, None, "acme/judge"),
+    ],
+)
+def test_a_model_that_grades_itself_is_a_setting_of_the_grader(check, options, roles, model):
+    log = plain_log()
+    log["eval"]["scorers"][0] |= {"name": "model_graded_qa", "score_name": "grade", "options": options}
+    assert check(change(log, "/eval/model_roles", roles)).run.settings.grader.get("grade.model") == model
 
 
 @pytest.mark.parametrize(
