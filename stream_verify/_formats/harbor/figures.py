@@ -113,7 +113,7 @@ class Figures:
         values = self._builder.values(
             name,
             self._scored_rows,
-            _column(self._scored, reward),
+            _column(self._scored, reward, absent=math.nan),
             reduce=_FUNCTIONS[function],
             aggregate=_FUNCTIONS[function],
             weighs_attempts=is_mean,
@@ -150,8 +150,9 @@ class Figures:
                 self._verdicts.agree(name, claim, figure, direction="higher", values=values)
 
 
-def _column(trials: Sequence[Trial], reward: str) -> list[float]:
-    return [float(trial.rewards.get(reward, 0)) if trial.rewards else 0.0 for trial in trials]
+def _column(trials: Sequence[Trial], reward: str, absent: float = 0.0) -> list[float]:
+    """Harbor counts a reward that a trial lacks as 0. For conditions it is unscored, which NaN stands for."""
+    return [float((trial.rewards or {}).get(reward, absent)) for trial in trials]
 
 
 def _sizes(most: int) -> list[int]:

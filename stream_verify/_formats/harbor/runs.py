@@ -15,6 +15,7 @@ from stream_verify._formats.harbor.settings import merged
 from stream_verify._formats.harbor.trials import Origin, Trial, count_missing_tasks
 from stream_verify._runs.builder import RunBuilder, question_digest
 from stream_verify._runs.judging import named_run
+from stream_verify._runs.settings import safe_settings
 from stream_verify._runs.texts import TextFile
 
 
@@ -35,7 +36,7 @@ def build_run(job: Job, key: str, trials: Sequence[Trial], texts: TextFile | Non
     origins = {trial.origin for trial in trials}
     builder.missing_cases = count_missing_tasks(job, trials)
 
-    settings = _settings(job, origins)
+    settings = _settings(job, origins, {name for trial in trials for name in trial.rewards or ()})
     scored = [trial.is_reward_checked for trial in trials if trial.rewards is not None]
     return builder.finish(
         Figures(job, key, trials, builder).check(),
@@ -79,9 +80,11 @@ def _candidate(origin: Origin) -> str:
     return f"{origin.agent}__{model}" if model else origin.agent
 
 
-def _settings(job: Job, origins: set[Origin]) -> RunSettings:
+def _settings(job: Job, origins: set[Origin], reward_names: set[str]) -> RunSettings:
     grader = merged(origin.setup.overrides | origin.setup.verifier for origin in origins)
     grader["unscored_trials"] = "left out" if job.is_new else "count as 0"
+    if len(reward_names) == 1 and reward_names != {"reward"}:  # Its metrics are not named after it.
+        grader |= safe_settings({"reward_name": min(reward_names)}, {"reward_name"})
     candidate = merged(  # A version can be the URL that the agent was installed from.
         origin.setup.agent
         | origin.setup.tools

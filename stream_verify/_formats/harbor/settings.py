@@ -21,7 +21,7 @@ Settings = frozenset[tuple[str, Scalar]]
 _SECTIONS = record(dict.fromkeys(("agent", "verifier", "environment"), optional(OBJECT, {})))
 _ADDED_RULES = ("override_error_policy", "extra_instructions", "extra_instruction_paths")
 _AGENT = ("agent.name", "agent.import_path", "agent.model_name", "agent.kwargs")
-_VERIFIER = ("verifier.disable", "verifier.import_path", "verifier.kwargs")
+_VERIFIER = ("verifier.disable", "verifier.import_path", "verifier.kwargs", "verifier.env")
 _TOOLS = (
     *("agent.skills", "agent.mcp_servers", "agent.extra_allowed_hosts", "user_agent"),
     *("environment.type", "environment.import_path", "environment.extra_allowed_hosts"),

@@ -33,6 +33,21 @@ def test_the_score_is_the_reward_whatever_else_there_is(check):
     assert (run.score, figures(run)) == (0.25, {"reward": 0.25, "a": 0.5, "reward/max": 0.5, "a/max": 1})
 
 
+def test_a_reward_that_a_trial_lacks_does_not_meet_a_maximum(check):
+    files = job([Trial("add", {"harm": 0, "reward": 1}), Trial("sort", {"reward": 1})])
+    assert [check(files, max_metric={"harm": most}).exit_code for most in (0.49, 0.5)] == [1, 0]
+
+
+def test_which_reward_the_mean_is_of_is_a_setting_of_the_grader(save):
+    old, new = (save(job([Trial("add", {name: 1}), Trial("sort", {name: 1})])) for name in ("right", "tidy"))
+    assert [diff(old, other, max_drop=0).exit_code for other in (old, new)] == [0, 1]
+
+
+def test_a_new_key_for_the_verifier_is_no_new_grader(save):
+    old, new = (save(job(settings={"verifier": {"env": {"JUDGE_KEY": key}}})) for key in ("first", "second"))
+    assert diff(old, new, max_drop=0).exit_code == 0
+
+
 def test_trials_weigh_the_same_and_tasks_do_not(check):
     assert check(job(scored_trials(add=[1, 1, 1], sort=[0]))).runs[0].score == 0.75
 
@@ -102,6 +117,7 @@ def test_diff_pairs_the_tasks_of_two_models(save):
     [
         ({"is_new": False}, True),
         ({"settings": {"verifier": {"override_timeout_sec": 9}}}, True),
+        ({"settings": {"verifier": {"env": {"JUDGE_MODEL": "lenient"}}}}, True),
         ({"settings": {"agent": {"kwargs": {"effort": "high"}}}}, False),
         ({"settings": {"environment": {"type": "daytona"}}}, False),
     ],
