@@ -64,9 +64,17 @@ def _with_bounds_of_parts(
         return metric._replace(planned=planned)
     weights = {hide_secrets(name): weight for name, weight in metric.parts.items()}
 
+    # A member with no value at all has no weight in the figure, so its worst effect is not known.
+    has_all_parts = all(name in weights for name, part in own.items() if part.unscored)
+
     def weighted(bound: str) -> float | None:
         figures: list[Any] = [getattr(own[name], bound) if name in own else None for name in weights]
-        if metric.status != AGREES or not metric.is_quality or None in figures or not sum(weights.values()):
+        if (
+            metric.status != AGREES
+            or not (metric.is_quality and has_all_parts)
+            or None in figures
+            or not sum(weights.values())
+        ):
             return None
         return statistics.total([a * b for a, b in zip(figures, weights.values(), strict=True)]) / sum(
             weights.values()

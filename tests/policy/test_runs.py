@@ -228,6 +228,11 @@ def test_any_change_to_the_grader_is_named(policy_of, old, new, says):
     assert (finding.code, says in finding.message) == ("NOT_EXPECTED", True)
 
 
+def test_a_policy_says_which_settings_it_cannot_hold():
+    lines = policy_lines(Facts("lm-eval", (with_settings({"a": "(hidden)", "b": 1}, {}),)), "", {})
+    assert ["goes unseen" in line for line in lines if line.startswith("expect_grader_")] == [True, False]
+
+
 def test_the_candidate_is_free_until_a_line_is_uncommented(policy_of):
     old, new = with_settings({}, {"shots": 3, "seed": 1}), with_settings({}, {"shots": 0, "seed": 2})
     assert passes(new, policy=policy_of(old))

@@ -24,6 +24,7 @@ CODES = {
         "LINE_NOT_CHECKED": ("A line could not be scored again: a regular expression would take too much time or memory, or the responses are missing or have another shape. Its value is taken as recorded.", _ASK),
         "METRIC_ROUNDED": ("A metric agrees to six digits, but not to nine.", _NOTHING),
         "METRIC_INCOMPLETE": ("Some documents have no value for a metric, so they are left out of its figure and count as unscored.", _ASK),
+        "GROUP_INCOMPLETE": ("A group's figure leaves out some of its tasks, because they do not have that figure.", _ASK),
         "METRIC_UNCLAIMED": ("The samples have a metric that the results leave out.", _ASK),
     },
     "lm-eval notes": {

@@ -75,9 +75,7 @@ def _check_count(
     counts = {count}
     counts_values = task.release >= (0, 4, 12)
     if counts_values:
-        counts = {
-            len(values.rows) for kept in samples.filters.values() for values in kept.values.values()
-        } or counts
+        counts = {len(values.rows) for values in samples.all_values()} or {0, count}
         if task.sample_len not in (None, task.effective):
             path, message = ("results", task.name, "sample_len"), "differs from `effective` in `n-samples`"
             findings.error("CLAIM_MISMATCH", path, message, recorded=task.sample_len, expected=task.effective)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from stream_verify._core.findings import MISSING, Findings, refuse_past
 from stream_verify._core.runs import MetricFacts, RunFacts
+from stream_verify._core.text import name_some, quote
 from stream_verify._formats.corpus_metrics import divide
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.figures import Verdicts, as_float, matches
@@ -99,6 +100,9 @@ class _Group:
             if cause := self._differs(claim.key, claim.value, _mean(values, sizes) if parts else MISSING):
                 verdicts.skip(claim, cause, direction=direction)
             return None
+        if lacking := [quote(part.task.name) for part in self._parts if claim.key not in part.recorded]:
+            message = f"leaves out the tasks that have no such figure: {name_some(lacking)}"
+            verdicts.findings.warn("GROUP_INCOMPLETE", verdicts.path(claim.key), message)
         if sizes not in fitting:
             message = (
                 f"{claim.key} of {verdicts.name} is the plain mean of its tasks, not weighted by their sizes"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from itertools import product
 from typing import Any
 
 from stream_verify._core.case_values import CaseValues
@@ -12,7 +11,7 @@ from stream_verify._formats.lm_eval.figures import Verdicts
 from stream_verify._formats.lm_eval.results import Results
 from stream_verify._formats.lm_eval.samples import FilterLines, Samples
 from stream_verify._formats.lm_eval.settings import settings_of
-from stream_verify._formats.lm_eval.tasks import Task, function_name
+from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._runs.judging import named_run
 
 
@@ -30,7 +29,10 @@ def case_values(samples: Samples) -> dict[str, CaseValues]:
     for name, kept in samples.filters.items():
         rows = samples.case_rows(kept)
         for metric, in_file_order in kept.values.items():
-            if in_file_order.rows and in_file_order.are_readable:
+            if in_file_order.rows and not in_file_order.are_readable:
+                scored = sorted(map(rows.__getitem__, in_file_order.rows))
+                result[f"{metric},{name}"] = builder.values(f"{metric},{name}", scored, None, aggregate=None)
+            elif in_file_order.rows:
                 values = in_file_order if isinstance(rows, range) else in_file_order.renumbered(rows)
                 result[f"{metric},{name}"] = builder.values(
                     f"{metric},{name}",
@@ -56,26 +58,29 @@ def _gave_a_pass(task: Task, kept: FilterLines) -> bool:
 
 
 def task_run(results: Results, task: Task, verdicts: Verdicts, samples: Samples | None) -> RunFacts:
-    claimed = {claim.key for claim in task.claims}
-    # A function's figures can be named after the keys of what it returns.
-    declared = [name for name, entry in task.entries.items() if not function_name(entry.get("metric"))]
-    for filter, metric in product(task.filters, declared):
-        if f"{metric},{filter}" not in claimed:
-            verdicts.of_metrics.absent(f"{metric},{filter}", direction=task.direction(metric))
+    for metric, filter in task.absent_figures:
+        key = f"{metric},{filter}"
+        values = samples and samples.builder.values(key, [], None, aggregate=None)
+        verdicts.of_metrics.absent(key, direction=task.direction(metric), values=values)
     dataset = (task.config[key] for key in ("dataset_path", "dataset_name"))
     facts = identity(results, task.name) | {
         "dataset": "/".join(part for part in dataset if type(part) is str) or None,
         "settings": settings_of(task, results),
+        "score_metric": _score_metric(task),
     }
     if samples is None:
         return named_run(verdicts.metrics(), **facts)
-    value_count = sum(
-        len(values.rows) for kept in samples.filters.values() for values in kept.values.values()
-    )
+    value_count = sum(len(values.rows) for values in samples.all_values())
     confirmed = samples.values_confirmed
     return samples.builder.finish(
         verdicts.metrics(), **facts, scores_checked=confirmed, scores_unchecked=value_count - confirmed
     )
+
+
+def _score_metric(task: Task) -> str | None:
+    """The config's first figure stays the score if the results lack it, so that no easier one stands in."""
+    first = next(iter(task.entries), ""), next(iter(task.filters))
+    return ",".join(first) if first in task.absent_figures else None
 
 
 def identity(results: Results, name: str) -> dict[str, Any]:

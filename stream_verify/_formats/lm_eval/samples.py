@@ -62,6 +62,10 @@ class Samples:
         for name, rows in self._rows_by_filter(lines, doc_ids).items():
             self._add_to_filter(self.filters[name], lines.take(rows))
 
+    def all_values(self) -> list[LineValues]:
+        """Those of each figure."""
+        return [values for kept in self.filters.values() for values in kept.values.values()]
+
     def case_rows(self, kept: FilterLines) -> Sequence[int]:
         """For each line of a filter, the row of its document in the first filter, which must have it."""
         if kept.doc_ids == self.first_filter.doc_ids:

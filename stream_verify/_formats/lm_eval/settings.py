@@ -8,26 +8,18 @@ from typing import Any
 from stream_verify._core.runs import RunSettings
 from stream_verify._formats.lm_eval.results import SEEDS, Results
 from stream_verify._formats.lm_eval.tasks import PROMPT_SETTINGS, Task, function_name
-from stream_verify._runs.settings import safe_settings
+from stream_verify._runs.settings import HIDDEN, safe_settings
 
 # Any other text is shown as a digest. A template or a function's source can hold a question or a key.
 _SHOWN = {
-    *(
-        "output_type",
-        "version",
-        "aggregation",
-        "direction",
-        "regexes_to_ignore",
-        "step",
-        "regex_pattern",
-        "fallback",
-    ),
-    *("until", "target_delimiter", "fewshot_delimiter", "test_split", "validation_split", "fewshot_split"),
+    *("output_type", "version", "aggregation", "direction", "regexes_to_ignore", "step", "regex_pattern"),
+    *("fallback", "until", "target_delimiter", "fewshot_delimiter"),
+    *("test_split", "validation_split", "fewshot_split"),
 }
 
 
 def settings_of(task: Task, results: Results) -> RunSettings:
-    grader = _safe({name: task.config[name] for name in ("output_type", "process_results")})
+    grader = _safe({name: task.config[name] for name in ("output_type", "doc_to_choice", "process_results")})
     if task.config["process_results"] is None and not task.has_builtin_scoring:
         grader["scored_by_class"] = True
     grader |= _safe({"version": task.config["metadata"]["version"]})
@@ -59,9 +51,9 @@ def _source(value: Any) -> Any:
 
 
 def _safe(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A function that Python printed has its address in memory, which differs from run to run."""
+    """A function that Python printed has no source, and its address in memory differs from run to run."""
     steady = {
-        name: re.sub(r" at 0x[0-9a-fA-F]+>", ">", value) if type(value) is str else value
+        name: re.sub(r" at 0x[0-9a-fA-F]+>", f" {HIDDEN}>", value) if type(value) is str else value
         for name, value in values.items()
     }
     return safe_settings(steady, _SHOWN, prefix)

@@ -16,13 +16,15 @@ from stream_verify._scan.shape import DROP, clip, members
 
 # The members of a task's config that say how the model was asked
 PROMPT_SETTINGS = (
-    *("num_fewshot", "repeats", "description", "gen_prefix", "doc_to_text", "doc_to_choice"),
+    *("num_fewshot", "repeats", "description", "gen_prefix", "doc_to_text"),
     *("target_delimiter", "fewshot_delimiter", "test_split", "validation_split", "fewshot_split"),
 )
 _VALUE = optional(abridged(2048))
 _OPTIONS = abridged(8192, OBJECT)
 CONFIG = record(
-    dict.fromkeys((*PROMPT_SETTINGS, "output_type", "doc_to_target", "dataset_path", "dataset_name"), _VALUE),
+    dict.fromkeys((*PROMPT_SETTINGS, "output_type", "doc_to_choice", "doc_to_target"), _VALUE),
+    dataset_path=_VALUE,
+    dataset_name=_VALUE,
     process_results=optional(abridged(128)),
     unsafe_code=_VALUE,
     fewshot_config=optional(shaped(members({"fewshot_indices": clip(8)}, others=DROP))),
@@ -83,6 +85,19 @@ class Task(NamedTuple):
         """What lm-eval puts between a prompt and a choice."""
         delimiter = self.config["target_delimiter"]
         return delimiter if type(delimiter) is str else " "
+
+    @property
+    def absent_figures(self) -> list[tuple[str, str]]:
+        """The metric and filter of each figure that the config declares and the results lack."""
+        # A function's figures can be named after the keys of what it returns.
+        metrics = [name for name, entry in self.entries.items() if not function_name(entry.get("metric"))]
+        claimed = {(claim.metric, claim.filter) for claim in self.claims}
+        return [
+            (metric, filter)
+            for filter in self.filters
+            for metric in metrics
+            if (metric, filter) not in claimed
+        ]
 
     def is_scored_by_lm_eval(self, metric: str) -> bool:
         return self.has_builtin_scoring and not function_name(self.entry(metric).get("metric"))

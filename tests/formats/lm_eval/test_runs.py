@@ -12,6 +12,7 @@ from large_fixtures.lm_eval_runs import RESULTS, WORD_PROBLEMS, make_line, sampl
 from stream_verify import verify
 from stream_verify._formats.corpus_metrics import figure_of
 from stream_verify._formats.lm_eval import limits
+from stream_verify._runs.settings import has_hidden_part
 from stream_verify._runs.texts import TextFile
 from tests.evidence import GONE, ROOT, SHARED, codes, needs_shared, only_error
 from tests.formats.lm_eval.runs import Run, answers, choices, grouped, verdict_on, word_problems
@@ -176,6 +177,42 @@ def test_a_declared_metric_without_a_figure_meets_no_condition(tmp_path):
     assert (result.verified, result.ok) == (True, False)
 
 
+def test_a_first_metric_that_no_line_has_stays_the_score_and_is_unscored(verdict):
+    run = Run(t=answers([1, 1], "tidy")).claim(
+        {"/configs/t/metric_list": [{"metric": "right"}, {"metric": "tidy"}]}
+    )
+    found = verdict(run).runs["t"]
+    assert (found.score_metric, found.score, found.unscored, found.resolved) == ("right,none", None, 2, False)
+
+
+def test_a_task_with_no_value_at_all_may_count_no_document(verdict):
+    run = Run(t=answers([0, 0]))
+    run.lines["t"] = [line | {"metrics": []} for line in run.lines["t"]]
+    run.claim({"/results/t": {"alias": "t", "sample_len": 0}, "/n-samples/t/effective": 0})
+    assert verdict(run).errors == ["NOTHING_CHECKED"]
+
+
+def test_a_value_that_cannot_be_read_does_not_take_its_metric_out_of_the_judging(verdict):
+    run = Run(t=[line | {"metrics": ["m", "strict"], "strict": 0} for line in answers([1, 1])])
+    run.lines["t"][0]["strict"] = "unreadable"
+    found = verdict(run).runs["t"]
+    assert (found.unread_metrics(), found.resolved) == (["strict,none"], False)
+
+
+def test_a_group_does_not_gain_from_a_task_that_has_no_value(tmp_path):
+    run = Run({"all": ["easy"]}, easy=answers([1, 1], "acc"), hard=answers([1, 1], "tidy"))
+    run.as_release("0.4.11").claim(
+        {
+            "/group_subtasks/all": ["easy", "hard"],
+            "/configs/hard/metric_list": [{"metric": "tidy"}, {"metric": "acc"}],
+        }
+    )
+    result = verify(run.write(tmp_path), min_metric={"all/acc,none": 0.9})
+    assert (result.exit_code, "have no worst value" in result.gates[0].reason) == (1, True)
+    warning = next(each for each in result.findings if each.code == "GROUP_INCOMPLETE")
+    assert warning.message.endswith('no such figure: "hard"')
+
+
 def test_a_metric_that_is_no_mean_has_running_sums(verdict):
     lines = [
         line | {"word_perplexity": [-2 * n, 2]} for n, line in enumerate(answers([0, 0], "word_perplexity"))
@@ -234,6 +271,7 @@ def test_settings(verdict):
         config = WORD_PROBLEMS | {
             "generation_kwargs": {"temperature": 0.5, "api_key": "SECRET", "extra": "SECRET"},
             "doc_to_text": f"<function ask at 0x{address}>",
+            "doc_to_choice": "{{choices[:2]}}",
             "process_results": "def score(doc, results):\n    key = 'SECRET'",
         }
         changes = {"/config/limit": 8, "/chat_template": "SECRET", "/fewshot_as_multiturn": True}
@@ -242,6 +280,7 @@ def test_settings(verdict):
     grader, candidate = settings("7f00")
     assert (grader, candidate) == settings("7fff")
     assert "SECRET" not in repr((grader, candidate))
+    assert (has_hidden_part(candidate["doc_to_text"]), "doc_to_choice" in grader) == (True, True)
     assert grader["filter.flexible-extract.1.group_select"] == -1
     assert (grader["metric.exact_match.ignore_case"], "process_results" in grader) == (True, True)
     assert [candidate[name] for name in ("num_fewshot", "generation.temperature", "limit")] == [5, 0.5, 8]
