@@ -1,6 +1,7 @@
 """A metric's values for the cases of a run, which are given by their places: see `cases.py`."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 
@@ -14,6 +15,21 @@ class RunningSums(NamedTuple):
     cells: Sequence[float]  # `width` numbers for each case, end to end
     terms: Callable[[Sequence[float]], Iterable[tuple[Hashable, float]]]  # what one case adds to which sums
     figure: Callable[[Mapping[Hashable, float]], float]  # from the sums
+
+    def by_case(self) -> Iterator[tuple[float, ...]]:
+        return zip(*[iter(self.cells)] * self.width, strict=True)
+
+    def totals(self) -> defaultdict[Hashable, float]:
+        """The sums over all cases."""
+        totals: defaultdict[Hashable, float] = defaultdict(float)
+        for cells in self.by_case():
+            for name, term in self.terms(cells):
+                totals[name] += term
+        return totals
+
+    def overall(self) -> float:
+        """The figure of all cases."""
+        return self.figure(self.totals())
 
 
 class CaseValues(NamedTuple):

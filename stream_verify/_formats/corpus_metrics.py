@@ -6,23 +6,11 @@ Each has the two functions of a `RunningSums`. No figure raises, whatever the su
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from stream_verify._core.case_values import RunningSums
-
 Sums = Mapping[Any, float]
 Terms = Iterable[tuple[Hashable, float]]
-
-
-def figure_of(metric: RunningSums) -> float:
-    """The metric over all its cases."""
-    sums: defaultdict[Hashable, float] = defaultdict(float)
-    for start in range(0, len(metric.cells), metric.width):
-        for key, amount in metric.terms(metric.cells[start : start + metric.width]):
-            sums[key] += amount
-    return metric.figure(sums)
 
 
 def divide(dividend: float, divisor: float) -> float:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
 from itertools import compress, repeat
 from operator import ne, sub, truediv
@@ -58,23 +58,24 @@ def of_means(
 def of_sums(old: RunningSums, new: RunningSums, clusters: Clusters = None) -> Differences:
     """The paired jackknife, for a metric that is a function of running sums. Both have the same cases."""
     cases, units = len(old.cells) // old.width, clusters
-    if max(len(_sums_of(old)), len(_sums_of(new))) > _MANY_SUMS:
+    if max(len(old.totals()), len(new.totals())) > _MANY_SUMS:
         # Each unit that is left out costs a pass over all the sums, so these are left out in blocks.
         numbers = {unit: number for number, unit in enumerate(dict.fromkeys(clusters or range(cases)))}
         units = [numbers[unit] % _BLOCKS for unit in clusters or range(cases)]
-    is_changed = map(ne, _rows(old), _rows(new))
-    changed = sum(is_changed) if units is None else len(set(compress(units, is_changed)))
+    changed = count_changed(old.by_case(), new.by_case(), units)
     differences = of_means(pseudo_values(old, units), pseudo_values(new, units))
     return differences._replace(cases=cases, is_clustered=clusters is not None, changed=changed)
 
 
-def figure_of(sums: RunningSums) -> float:
-    return sums.figure(_sums_of(sums))
+def count_changed(old: Iterable[object], new: Iterable[object], clusters: Clusters) -> int:
+    """The units in which some case differs."""
+    is_changed = map(ne, old, new)
+    return sum(is_changed) if clusters is None else len(set(compress(clusters, is_changed)))
 
 
 def pseudo_values(sums: RunningSums, clusters: Clusters = None) -> Numbers:
     """A value for each unit, whose mean is the figure and whose standard error is the jackknife's."""
-    whole = _sums_of(sums)
+    whole = sums.totals()
 
     def figure_without(*rows: Numbers) -> float:
         rest = whole.copy()
@@ -84,26 +85,15 @@ def pseudo_values(sums: RunningSums, clusters: Clusters = None) -> Numbers:
         return sums.figure(rest)
 
     if clusters is None:
-        without = array("d", map(lru_cache(_ROWS_REMEMBERED)(figure_without), _rows(sums)))
+        without = array("d", map(lru_cache(_ROWS_REMEMBERED)(figure_without), sums.by_case()))
     else:
         members: defaultdict[Hashable, array[float]] = defaultdict(lambda: array("d"))
-        for cluster, row in zip(clusters, _rows(sums), strict=True):
+        for cluster, row in zip(clusters, sums.by_case(), strict=True):
             members[cluster].extend(row)
-        without = array("d", (figure_without(*_rows(sums._replace(cells=each))) for each in members.values()))
+        parts = (sums._replace(cells=cells) for cells in members.values())
+        without = array("d", (figure_without(*part.by_case()) for part in parts))
     figure, centre, others = sums.figure(whole), mean(without), len(without) - 1
     return array("d", (figure + others * (centre - each) for each in without))
-
-
-def _rows(sums: RunningSums) -> Iterator[tuple[float, ...]]:
-    return zip(*[iter(sums.cells)] * sums.width, strict=True)
-
-
-def _sums_of(sums: RunningSums) -> defaultdict[Hashable, float]:
-    whole: defaultdict[Hashable, float] = defaultdict(float)
-    for row in _rows(sums):
-        for name, term in sums.terms(row):
-            whole[name] += term
-    return whole
 
 
 def pooled(parts: Iterable[tuple[Differences, float]]) -> Differences:

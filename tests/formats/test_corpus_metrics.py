@@ -16,7 +16,7 @@ PIECES = [*WORDS.split(), "-\n", "\n", ""]
 
 
 def figure(rows, of_sums, terms=corpus.numbered_terms):
-    return corpus.figure_of(RunningSums(len(rows[0]), [cell for row in rows for cell in row], terms, of_sums))
+    return RunningSums(len(rows[0]), [cell for row in rows for cell in row], terms, of_sums).overall()
 
 
 def test_bleu_and_chrf_are_those_of_sacrebleu():

@@ -6,14 +6,15 @@ import math
 from array import array
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
-from itertools import combinations, repeat
-from operator import lt, mul, sub
+from itertools import combinations
+from operator import mul, sub
 from typing import NamedTuple, TypeVar
 
 from stream_verify._engine.table.scores import Scores
 from stream_verify._runs import differences
+from stream_verify._runs.differences import Clusters, Differences
 from stream_verify._runs.distributions import student_tail
-from stream_verify._runs.significance import ROUNDING, holm, paired_test, sign_test
+from stream_verify._runs.significance import ROUNDING, PairedTest, holm, paired_test, sign_test
 from stream_verify._runs.statistics import total
 
 ALPHA = 0.05  # the chance, in each column, that any model is ranked below one that is no better
@@ -32,13 +33,16 @@ class Column(NamedTuple):
 class _Gain(NamedTuple):
     """How the second of two models did against the first, on one task. A unit is a case or a cluster."""
 
+    pair: tuple[Scores, Scores]
     difference: float
     p: float  # one-sided, in the direction of the difference
     units: int
-    falls: int
-    rises: int
+    changed: int  # of those units
     squares: float  # the sum of the squares of what each unit adds to the difference
-    step: float  # what each unit that moved adds, if that is the same for all; or else NaN
+    # For the exact test: what each unit that moved adds, if that is the same for all, and which way they went
+    step: float = math.nan
+    falls: int = 0
+    rises: int = 0
 
 
 def rank(
@@ -67,35 +71,52 @@ def rank(
 
 
 def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
-    cases = first.cases
+    cases, pair = first.cases, (first, second)
     if isinstance(first.values, int) and isinstance(second.values, int):
         moved = first.values ^ second.values
         falls, rises = (moved & first.values).bit_count(), (moved & second.values).bit_count()
-        p = _exact_p(falls, rises, exact_test)
-        return _Gain((rises - falls) / cases, p, cases, falls, rises, (falls + rises) / cases**2, 1 / cases)
-    old, new, clusters = first.numbers(), second.numbers(), first.clusters or second.clusters
-    if not clusters and (gain := _gain_of_many_moves(list(map(sub, new, old)))):
+        difference, p = (rises - falls) / cases, _exact_p(falls, rises, exact_test)
+        changed = falls + rises
+        return _Gain(pair, difference, p, cases, changed, changed / cases**2, 1 / cases, falls, rises)
+    if not (first.clusters or second.clusters) and (gain := _gain_of_many_moves(first, second)):
         return gain
-    sample = differences.of_means(old, new, clusters)
+    sample = _differences(first, second)
     test = paired_test(sample)
     totals = list(map(mul, sample.values, sample.weights)) if sample.weights else sample.values
+    squares = (math.hypot(*totals) / cases) ** 2
     step = max(map(abs, totals)) / cases if test.is_exact else math.nan
-    p = test.p_higher if test.difference > 0 else test.p_lower
-    return _Gain(
-        test.difference, p, test.units, test.falls, test.rises, (math.hypot(*totals) / cases) ** 2, step
-    )
+    changed = test.falls + test.rises if sample.changed is None else sample.changed
+    difference, p = test.difference, _p_of(test)
+    return _Gain(pair, difference, p, test.units, changed, squares, step, test.falls, test.rises)
 
 
-def _gain_of_many_moves(moves: list[float]) -> _Gain | None:
+def _differences(first: Scores, second: Scores) -> Differences:
+    clusters = first.clusters or second.clusters
+    sample = differences.of_means(first.numbers(), second.numbers(), clusters)
+    return sample._replace(changed=_changed(first, second, clusters))
+
+
+def _changed(first: Scores, second: Scores, clusters: Clusters = None) -> int | None:
+    """As `Differences.changed`."""
+    if first.terms and second.terms:
+        return differences.count_changed(first.terms, second.terms, clusters)
+    return None
+
+
+def _gain_of_many_moves(first: Scores, second: Scores) -> _Gain | None:
     """Where many cases moved, and by unequal steps, `paired_test` is Student's t, which two sums give."""
-    cases, still = len(moves), moves.count(0)
-    length, longest = math.hypot(*moves), max(max(moves), -min(moves))
-    if cases - still < _MANY_MOVES or math.isclose(length, longest * math.sqrt(cases - still)):
+    moves, cases = list(map(sub, second.numbers(), first.numbers())), first.cases
+    moved, length, longest = cases - moves.count(0), math.hypot(*moves), max(max(moves), -min(moves))
+    changed = min(moved, _changed(first, second) or moved)
+    if changed < _MANY_MOVES or math.isclose(length, longest * math.sqrt(moved)):
         return None
     difference, squares = sum(moves) / cases, (length / cases) ** 2
-    falls = sum(map(lt, moves, repeat(0.0)))
     p = _student_p(difference, squares, cases)
-    return _Gain(difference, p, cases, falls, cases - still - falls, squares, math.nan)
+    return _Gain((first, second), difference, p, cases, changed, squares)
+
+
+def _p_of(test: PairedTest) -> float:
+    return test.p_higher if test.difference > 0 else test.p_lower
 
 
 def _exact_p(falls: int, rises: int, exact_test: _SignTest) -> float:
@@ -112,17 +133,22 @@ def _test(
     """
     if len(shares) == 1:
         (task,) = shares
-        return gains[task][:2]
+        return gains[task].difference, gains[task].p
     parts = [(gains[task], share) for task, share in shares.items()]
     difference = total([gain.difference * share for gain, share in parts])
     falls, rises = sum(gain.falls for gain, _ in parts), sum(gain.rises for gain, _ in parts)
-    steps = [gain.step * share for gain, share in parts if gain.falls or gain.rises]
+    steps = [gain.step * share for gain, share in parts if gain.changed or math.isnan(gain.step)]
     if all(math.isclose(step, steps[0], rel_tol=ROUNDING) for step in steps):
         return difference, _exact_p(falls, rises, exact_test)
     units = sum(gain.units for gain, _ in parts)
     p = _student_p(difference, total([gain.squares * share**2 for gain, share in parts]), units)
-    # Where few units moved, t can claim more than tossing a coin for each could.
-    return difference, max(p, 0.5 ** (falls + rises))
+    # Where few units moved, t can claim more than tossing a coin for each could. Among many units those
+    # that stayed are ties, and `paired_test` then allows no less. Among few, it has to decide.
+    least = 0.5 ** sum(gain.changed for gain, _ in parts)
+    if p < least and units < 2 * _MANY_MOVES:
+        pooled = differences.pooled((_differences(*gain.pair), share) for gain, share in parts)
+        return difference, _p_of(paired_test(pooled))
+    return difference, max(p, least)
 
 
 def _student_p(difference: float, squares: float, units: int) -> float:

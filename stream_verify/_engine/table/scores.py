@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from stream_verify._core.case_values import CaseValues
+from stream_verify._core.case_values import CaseValues, RunningSums
 from stream_verify._runs.statistics import mean
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
@@ -18,6 +18,9 @@ class Scores(NamedTuple):
     cases: int
     values: int | Sequence[float]  # If each is 0 or 1 and there are no clusters, they are an integer's bits.
     clusters: Sequence[int] | None = None
+    # For a figure that is no mean: a hash of what each case adds to its sums. One changed case moves all
+    # `values`, so only these tell how many changed.
+    terms: Sequence[int] | None = None
 
     def numbers(self) -> Sequence[float]:
         if isinstance(self.values, int):
@@ -35,11 +38,16 @@ def scores_of(
     ordered = [by_place.get(place, worst) for place in order]
     if not is_higher_better:
         ordered = [1 - number for number in ordered]
-    if values.clusters:
-        return Scores(len(order), array("d", ordered), array("I", map(values.clusters.__getitem__, order)))
-    if {0, 1}.issuperset(ordered):
+    if not (values.clusters or values.sums) and {0, 1}.issuperset(ordered):
         return Scores(len(order), int(bytes(map(int, ordered)).translate(_DIGITS), 2))
-    return Scores(len(order), array("d", ordered))
+    clusters = array("I", map(values.clusters.__getitem__, order)) if values.clusters else None
+    terms = _hashed_terms(values.sums, values.places, order) if values.sums else None
+    return Scores(len(order), array("d", ordered), clusters, terms)
+
+
+def _hashed_terms(sums: RunningSums, places: Sequence[int], order: Sequence[int]) -> Sequence[int]:
+    by_place = dict(zip(places, map(hash, sums.by_case()), strict=True))
+    return array("q", (by_place.get(place, 0) for place in order))
 
 
 def mean_of_runs(runs: Sequence[Scores]) -> Scores:
@@ -47,4 +55,7 @@ def mean_of_runs(runs: Sequence[Scores]) -> Scores:
     if all(run == runs[0] for run in runs):
         return runs[0]
     by_case = zip(*(run.numbers() for run in runs), strict=True)
-    return runs[0]._replace(values=array("d", map(mean, by_case)))
+    # The mean of equal hashes is that hash, so a case that is the same in all runs has not changed.
+    terms = zip(*(run.terms for run in runs if run.terms), strict=True)
+    hashes = array("q", (sum(each) // len(each) for each in terms))
+    return runs[0]._replace(values=array("d", map(mean, by_case)), terms=hashes or None)

@@ -168,7 +168,7 @@ class LineValues:
     def figure(self) -> float | None:
         """None if the aggregation is not known, or does not take these values."""
         if sums := self.sums():
-            return corpus.figure_of(sums)
+            return sums.overall()
         of_numbers = self.aggregation.of_numbers
         return of_numbers(self.cells) if of_numbers and self.are_readable else None
 
@@ -183,6 +183,5 @@ class LineValues:
         if not (self.aggregation.scores_one_line and self.are_readable):
             return None
         if sums := self.sums():
-            lines = zip(*[iter(self.cells)] * sums.width, strict=True)
-            return array("d", (sums.figure(dict(sums.terms(cells))) for cells in lines))
+            return array("d", (sums.figure(dict(sums.terms(cells))) for cells in sums.by_case()))
         return self.cells

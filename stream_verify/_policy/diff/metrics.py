@@ -197,7 +197,7 @@ def _figure(metric: MetricFacts, side: Side) -> float | None:
     is_aggregate = source.aggregate is statistics.mean or not source.sums
     if source.aggregate and source.values is not None and is_aggregate:
         return source.aggregate(side.values())
-    return differences.figure_of(side.sums()) if source.sums else None
+    return side.sums().overall() if source.sums else None
 
 
 def _with_note_on_mean(start: MetricDiff, side: Side) -> MetricDiff:

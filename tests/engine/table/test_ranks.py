@@ -6,8 +6,9 @@ from itertools import combinations
 
 import pytest
 
+from stream_verify._core.case_values import CaseValues, RunningSums
 from stream_verify._engine.table.ranks import ALPHA, Column, _gain, _test, rank
-from stream_verify._engine.table.scores import Scores, mean_of_runs
+from stream_verify._engine.table.scores import Scores, mean_of_runs, scores_of
 from stream_verify._runs import differences
 from stream_verify._runs.significance import holm, paired_test, sign_test
 
@@ -69,3 +70,31 @@ def test_equal_models_are_seldom_ranked_apart():
 
 def test_several_runs_count_as_their_mean():
     assert list(mean_of_runs([bits([0, 1, 1]), bits([0, 0, 1])]).numbers()) == [0, 0.5, 1]
+
+
+def test_a_few_cases_on_a_continuous_scale_are_tested_as_diff_tests_them():
+    old, new = ([0.1, 0.2], [0.3, 0.2, 0.1]), ([0.5, 0.62], [0.91, 0.83, 0.69])
+    scores = {
+        model: {task: Scores(len(values), values) for task, values in zip("ab", tasks, strict=True)}
+        for model, tasks in (("old", old), ("new", new))
+    }
+    pooled = differences.pooled((differences.of_means(*pair), 1) for pair in zip(old, new, strict=True))
+    assert 2 * paired_test(pooled).p_higher < ALPHA < 2 * 0.5**5
+    assert rank({0: Column({"a": 0.5, "b": 0.5}, list(scores))}, scores) == {0: {"old": 2, "new": 1}}
+
+
+@pytest.mark.parametrize("tasks", ["a", "ab"])
+@pytest.mark.parametrize("changed", [2, 4, 50])
+def test_a_figure_that_is_no_mean_needs_as_many_changed_cases_as_in_diff(tasks, changed):
+    def summed(gain):
+        cells = [cell for case in range(100) for cell in (case % 2 + gain * (case < changed), 2.0 + case % 3)]
+        return RunningSums(2, cells, enumerate, lambda sums: sums[0] / sums[1])
+
+    def scores(sums):
+        values = CaseValues("m", range(100), None, None, sums=sums)
+        return scores_of(values, differences.pseudo_values(sums), range(100), is_higher_better=True)
+
+    gain = _gain(scores(summed(0)), scores(summed(1)), sign_test)
+    _, p = _test(dict.fromkeys(tasks, gain), dict.fromkeys(tasks, 1 / len(tasks)), sign_test)
+    sample = differences.of_sums(summed(0), summed(1))
+    assert p == pytest.approx(paired_test(differences.pooled((sample, 1) for _ in tasks)).p_higher)

@@ -10,7 +10,6 @@ import pytest
 
 from large_fixtures.lm_eval_runs import RESULTS, WORD_PROBLEMS, make_line, samples_name, sha256
 from stream_verify import verify
-from stream_verify._formats.corpus_metrics import figure_of
 from stream_verify._formats.lm_eval import limits
 from stream_verify._runs.settings import has_hidden_part
 from stream_verify._runs.texts import TextFile
@@ -224,7 +223,7 @@ def test_a_metric_that_is_no_mean_has_running_sums(verdict):
     )
     metric = pickle.loads(pickle.dumps(verdict(run).runs["t"])).metrics[0]
     assert (metric.direction, list(metric.values.values)) == ("lower", [1, pytest.approx(math.e)])
-    assert figure_of(metric.values.sums) == metric.recomputed
+    assert metric.values.sums.overall() == metric.recomputed
 
 
 def test_the_question_set_follows_the_documents_and_targets_themselves(verdict):

@@ -8,7 +8,6 @@ from stream_verify._policy.diff.gates import judge
 from stream_verify._policy.diff.options import checked_options
 from stream_verify._policy.diff.runs import diff_runs, pair_runs
 from stream_verify._runs.builder import RunBuilder, question_digest, text_digest
-from stream_verify._runs.differences import figure_of
 from stream_verify._runs.judging import group_run
 from stream_verify._runs.statistics import mean
 
@@ -66,7 +65,7 @@ def _metric(builder, name, scored):
     options = scored.options or {}
     sums = options.get("sums")
     values = builder.values(name, range(len(numbers)), None if sums else numbers, **options)
-    figure = figure_of(values.sums) if sums else (values.aggregate or mean)(values.values)
+    figure = values.sums.overall() if sums else (values.aggregate or mean)(values.values)
     return MetricFacts(name, figure, figure, AGREES, direction=scored.direction, values=values)
 
 
