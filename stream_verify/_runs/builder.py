@@ -60,6 +60,7 @@ class RunBuilder:
         self._id_bytes = 0
         self._has_only_integer_ids = True
         self._digests = {name: bytearray() for name in ("questions", "prompts", "responses", "answers")}
+        self._answers: dict[str, bytes] = {}  # by filter
         self._recorded_hashes = bytearray()
         self._clusters: dict[int, tuple[Sequence[int], Sequence[int]]] = {}
         self._table = CaseTable(texts)
@@ -99,6 +100,10 @@ class RunBuilder:
             self._digests[name] += column
         return rows
 
+    def add_answers(self, filter: str, digests: bytes) -> None:
+        """The `answers` that one filter took from the responses, for all rows."""
+        self._answers[filter] = digests
+
     def add_error(self, row: int, message: str) -> None:
         """In ascending order of rows. An attempt with an error is unscored only if it is given no value."""
         self._table.errored_rows.append(row)
@@ -125,15 +130,18 @@ class RunBuilder:
         weighs_attempts: bool = False,
         sums: RunningSums | None = None,
         scope: Sequence[int] | None = None,
+        unplaced_cases: int = 0,
         clusters: Sequence[int] | None = None,
         decides_passing: bool = True,
+        filter: str = "",
     ) -> CaseValues:
-        """What one scorer gave `rows`, which ascend. Every other planned attempt is unscored, as is a NaN.
+        """What one scorer gave `rows`. Every other planned attempt is unscored, as is a NaN.
 
         `numbers` is None where an attempt has no value of its own. `reduce` gives a case's value from those
         of its attempts, and `aggregate` the figure from those of the cases; with `weighs_attempts`, the
         figure is the mean of all attempts instead. `sums` has cells for each of `rows`. `scope` has the rows
-        that the scorer is about, if not all. `clusters` has a code for each row of the run.
+        that the scorer is about, if not all, and `unplaced_cases` could belong to them too. `clusters` has
+        a code for each row of the run. `filter` names one of several ways to take an answer from a response.
 
         A format that has reduced the attempts already gives `reduced`: for each of `rows`, its case's value.
         `reduce` then serves only for the worst case.
@@ -147,9 +155,10 @@ class RunBuilder:
         by_case, places, starts = order.group(rows)
         in_scope = None if scope is None else order.group(scope)[1]
         is_share = numbers is not None and (not numbers or 0 <= min(numbers) <= max(numbers) <= 1)
-        self._table.scorings.append(Scoring.of(name, rows, numbers, scope, is_share and decides_passing))
+        deciding_numbers = numbers if is_share and decides_passing else None
+        self._table.scorings.append(Scoring.of(name, filter, rows, deciding_numbers, scope))
 
-        planned = self._planned(in_scope)
+        planned = self._planned(in_scope) + unplaced_cases * self.planned_attempts
         result = CaseValues(
             name, places, None, aggregate, planned, planned - len(rows), is_share, scope=in_scope
         )
@@ -164,13 +173,11 @@ class RunBuilder:
             result = self._with_values(result, values, ordered, starts, reduce)
         if weighs_attempts and numbers:
             weights = array("I", (stop - start for start, stop in pairwise(starts)))
-            bounds = (
-                statistics.total(numbers) / planned,
-                (statistics.total(numbers) + result.unscored) / planned,
-            )
+            total = statistics.total(numbers)
+            bounds = total / planned, (total + result.unscored) / planned
             result = result._replace(weights=weights, bounds=bounds if is_share else None)
         elif result.unscored:
-            result = result._replace(bounds=self._bounds(result))
+            result = result._replace(bounds=self._bounds(result, unplaced_cases))
         if sums:  # A case adds the cells of its first attempt.
             result = result._replace(sums=sums._replace(cells=_cells_at(sums, first_rows(by_case, starts))))
         if clusters is not None:
@@ -186,7 +193,7 @@ class RunBuilder:
         table.fill(order, self.ids, self.attempt_numbers, self.planned_attempts, self.missing_cases)
         case_set = table.case_set(self._recorded_hashes)
         self._recorded_hashes.clear()
-        question_set = table.keep_digests(self._digests)
+        question_set = table.keep_digests(self._digests, self._answers)
         run = named_run(metrics, **identity)
         run.cases, run.attempts, run.planned = table, self.planned_attempts, self._planned(None)
         run.case_set, run.question_set = case_set, question_set
@@ -195,10 +202,8 @@ class RunBuilder:
     def _clusters_by_case(self, by_row: Sequence[int]) -> Sequence[int]:
         """Thousands of scorers can share one column, which is then converted once."""
         if id(by_row) not in self._clusters:
-            self._clusters[id(by_row)] = (
-                by_row,
-                array("I", map(by_row.__getitem__, first_rows(self.order.rows, self.order.starts))),
-            )
+            by_case = array("I", map(by_row.__getitem__, first_rows(self.order.rows, self.order.starts)))
+            self._clusters[id(by_row)] = by_row, by_case  # While the column is held, no other has its `id`.
         return self._clusters[id(by_row)][1]
 
     @cached_property
@@ -239,12 +244,12 @@ class RunBuilder:
             partly_scored = {place: partly_scored[place] for place in places if place in partly_scored}
         return result._replace(places=places, values=values, unscored=unscored, partly_scored=partly_scored)
 
-    def _bounds(self, scored: CaseValues) -> tuple[float, float] | None:
+    def _bounds(self, scored: CaseValues, unplaced_cases: int) -> tuple[float, float] | None:
         """The figure with every unscored attempt at 0, and at 1."""
         if not scored.is_share or scored.aggregate is None or scored.values is None:
             return None
-        case_count = len(self.order if scored.scope is None else scored.scope) + self.missing_cases
-        lacking, figures = case_count - len(scored.places), []
+        present = len(self.order if scored.scope is None else scored.scope)
+        lacking, figures = present + self.missing_cases + unplaced_cases - len(scored.places), []
         for worst in (0, 1):
             values = array("d", _with_worst(scored.places, scored.values, scored.partly_scored, worst))
             figures.append(_reduce_with(scored.aggregate, values, float(worst), lacking))

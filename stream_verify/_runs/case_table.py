@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import compress, pairwise, repeat
+from itertools import chain, compress, pairwise, repeat
 from operator import ne
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ class Scoring(NamedTuple):
     """Which attempts one scorer gave a value, and which of those values are not 1."""
 
     name: str
+    filter: str
     rows: Sequence[int]
     rows_below_one: Sequence[int] | None  # None where its values neither pass nor fail
     scope: Sequence[int] | None
@@ -47,14 +48,16 @@ class Scoring(NamedTuple):
     def of(
         cls,
         name: str,
+        filter: str,
         rows: Sequence[int],
-        numbers: Sequence[float] | None,
+        deciding_numbers: Sequence[float] | None,
         scope: Sequence[int] | None,
-        can_pass: bool,
     ) -> Scoring:
-        below_one = array("I", compress(rows, map(ne, numbers or (), repeat(1.0)))) if can_pass else None
+        below_one = None
+        if deciding_numbers is not None:
+            below_one = array("I", compress(rows, map(ne, deciding_numbers, repeat(1.0))))
         rows = rows if isinstance(rows, range) else array("I", rows)
-        return cls(name, rows, below_one, None if scope is None else array("I", scope))
+        return cls(name, filter, rows, below_one, None if scope is None else array("I", scope))
 
 
 class Totals(NamedTuple):
@@ -76,6 +79,7 @@ class CaseTable(Cases):
         self.texts = texts
         self.text_offsets = array("Q")  # by row
         self._ids = Strings()
+        self._answers: dict[str, bytes] = {}  # by filter
         # Set by `judge`:
         self._states = b""  # of the attempts, in order of case
         self._has_verdicts = False
@@ -95,8 +99,9 @@ class CaseTable(Cases):
             for some in zip(codes) if is_long else [codes]:
                 self._ids.extend(list(map(ids.__getitem__, some)))
 
-    def keep_digests(self, digests: Mapping[str, bytearray]) -> str | None:
+    def keep_digests(self, digests: Mapping[str, bytearray], answers: Mapping[str, bytes]) -> str | None:
         """Turn each row's digests into each case's, and return the `question_set`."""
+        self._answers = {filter: self._by_case(by_row) for filter, by_row in answers.items()}
         for name, by_row in digests.items():
             if by_row:
                 setattr(self, name, self._by_case(by_row))
@@ -114,7 +119,7 @@ class CaseTable(Cases):
             digest.update(b"".join(map(bytes.__mul__, map(distinct.__getitem__, some), counts.take(some))))
         return digest.hexdigest()
 
-    def _by_case(self, by_row: bytearray) -> bytes:
+    def _by_case(self, by_row: bytes | bytearray) -> bytes:
         """A case's digest is its attempts' if they all have the same, and else a digest of theirs."""
         width, by_case = len(by_row) // len(self._rows), bytearray()
         for places in self._page_ranges():
@@ -143,17 +148,13 @@ class CaseTable(Cases):
 
         `lower_is_better` names the scorers whose values are numbers for that reason.
         """
-        deciding = [
-            s for s in self.scorings if s.rows_below_one is not None and s.name not in lower_is_better
-        ]
+        deciding = self._of_filters_with_a_pass(
+            [s for s in self.scorings if s.rows_below_one is not None and s.name not in lower_is_better]
+        )
+        if self._answers and self.scorings:
+            self.answers = self._answers[(deciding or self.scorings)[0].filter]
         self._has_verdicts, self._score = bool(deciding), score
-        lacks_value = self._rows_lacking(deciding or self.scorings)
-        states = bytearray(lacks_value)
-        for scoring in deciding:
-            for row in scoring.rows_below_one or ():
-                states[row] = _FAILED
-        for row in self.errored_rows:
-            states[row] = _ERROR if lacks_value[row] else states[row]
+        states = self._states_by_row(deciding or [s._replace(rows_below_one=None) for s in self.scorings])
         self._states = bytes(map(states.__getitem__, self._rows))
 
         alike = Counter(map(self._states.__getitem__, map(slice, self._starts, self._starts[1:])))
@@ -168,6 +169,28 @@ class CaseTable(Cases):
             assessed_attempts=min(filter(None, scored.values()), default=0),
             recorded_attempts=min(map(len, alike), default=0),
         )
+
+    def _of_filters_with_a_pass(self, scorings: list[Scoring]) -> list[Scoring]:
+        """A filter that gave no pass, such as one for a format that the model never uses, does not fail every
+        attempt. If none gave one, they all decide."""
+        by_filter = defaultdict(list)
+        for scoring in scorings:
+            by_filter[scoring.filter].append(scoring)
+        if len(by_filter) < 2:
+            return scorings
+        passing = (some for some in by_filter.values() if _PASSED in self._states_by_row(some))
+        return list(chain.from_iterable(passing)) or scorings
+
+    def _states_by_row(self, scorings: list[Scoring]) -> bytearray:
+        """Under these scorers alone."""
+        lacks_value = self._rows_lacking(scorings)
+        states = bytearray(lacks_value)
+        for scoring in scorings:
+            for row in scoring.rows_below_one or ():
+                states[row] = _FAILED
+        for row in self.errored_rows:
+            states[row] = _ERROR if lacks_value[row] else states[row]
+        return states
 
     def count_scored_attempts(self) -> int:
         """Those that have a value from every scorer. With no scorer, those without an error."""

@@ -35,9 +35,9 @@ class Order:
         return len(self.id_codes)
 
     def group(self, rows: Sequence[int]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
-        """For some distinct rows, ascending: their indexes in order of case, the places of those cases, and
-        where each case starts among the indexes."""
-        if len(rows) == len(self.rows):
+        """For some distinct rows: their indexes in order of case, the places of those cases, and where each
+        case starts among the indexes."""
+        if len(rows) == len(self.rows) and (isinstance(rows, range) or not Column(rows).descending_rows()):
             return self.rows, range(len(self)), self.starts
         place_at = self._place_of_row.take(Column(rows)).tolist()
         indexes = array("I", sorted(range(len(rows)), key=place_at.__getitem__))

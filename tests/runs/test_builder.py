@@ -56,7 +56,7 @@ def test_totals_and_bounds_in_any_order_of_rows(data, planned, missing, reduce):
     builder = RunBuilder()
     builder.add_attempts(ids, numbers)
     builder.planned_attempts, builder.missing_cases = planned, missing
-    scored = [row for row, each in enumerate(values) if each is not None]
+    scored = data.draw(st.permutations([row for row, each in enumerate(values) if each is not None]))
     result = builder.values("s", scored, [values[row] for row in scored], reduce=reduce)
     figure = statistics.fmean(result.values) if scored else math.nan
     run = finished(builder, MetricFacts("m", figure, figure, AGREES, values=result))
@@ -92,6 +92,22 @@ def test_a_case_passes_only_with_1_from_every_scorer():
 )
 def test_numbers_neither_pass_nor_fail(run):
     assert (statuses(run), run.cases_passed, run.resolved) == (["scored"] * 2, None, False)
+
+
+def test_which_filters_decide_follows_from_the_directions():
+    builder = RunBuilder()
+    rows = builder.add_attempts([1, 2])
+    numbers = {"right,strict": [0, 1], "toxic,strict": [0, 0], "right,loose": [1, 1], "toxic,loose": [1, 1]}
+    metrics = [
+        MetricFacts(name, 0, 0, AGREES, values=builder.values(name, rows, each, filter=name[6:]))
+        for name, each in numbers.items()
+    ]
+    builder.add_answers("strict", b"ab")
+    builder.add_answers("loose", b"cd")
+    run = finished(builder, *metrics)
+    assert (statuses(run), run.cases.answers) == (["passed", "passed"], b"cd")
+    run = judged(run, {"toxic,strict": "lower", "toxic,loose": "lower"})
+    assert (statuses(run), run.cases.answers) == (["failed", "passed"], b"ab")
 
 
 def test_a_direction_that_the_receiver_sets_judges_the_cases_again():

@@ -165,15 +165,12 @@ class ResultValues:
         group: _Group | None = None,
         **options: Any,
     ) -> CaseValues:
-        builder, rows, missing_cases = self._builder, items.attempts.rows, self._builder.missing_cases
+        builder, rows = self._builder, items.attempts.rows
         options.setdefault("weighs_attempts", self._has_epochs and not items.epochs.is_reduced)
         if group:
-            options["scope"] = group.rows
-            builder.missing_cases += group.unplaced_cases
+            options |= {"scope": group.rows, "unplaced_cases": group.unplaced_cases}
         scored = range(len(rows)) if len(rows) == len(builder) else array("I", rows)
-        values = builder.values(name, scored, numbers, clusters=self._clusters, **options)
-        builder.missing_cases = missing_cases
-        return values
+        return builder.values(name, scored, numbers, clusters=self._clusters, **options)
 
 
 def _identity(items: Items, group: _Group | None) -> Hashable:

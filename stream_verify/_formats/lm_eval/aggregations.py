@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Callable, Sequence
-from copy import copy
 from functools import partial
 from itertools import chain, compress, filterfalse
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from stream_verify._formats import corpus_metrics as corpus
 from stream_verify._formats import translation_metrics as translation
 from stream_verify._formats.lm_eval.tasks import RULER_MEAN
 from stream_verify._runs import statistics
-from stream_verify._scan.table import Cells, Column
+from stream_verify._scan.table import Cells
 
 Numbers = Sequence[float]
 
@@ -156,14 +155,6 @@ class LineValues:
                 self.cells.extend(chain.from_iterable(rests.codes.pick(cells)))
         except WRONG_SHAPE:
             self.are_readable = False
-
-    def renumbered(self, new_rows: Sequence[int]) -> LineValues:
-        """The same values, once each line has the row that `new_rows` gives it. They ascend by that row."""
-        result, rows = copy(self), Column(new_rows).take(Column(self.rows))
-        order, width = rows.sorted_rows(), len(self.cells) // len(rows)
-        result.rows = array("I", rows.take(order))
-        result.cells = array("d", (self.cells[at * width + cell] for at in order for cell in range(width)))
-        return result
 
     def figure(self) -> float | None:
         """None if the aggregation is not known, or does not take these values."""

@@ -9,7 +9,7 @@ from stream_verify._core.case_values import CaseValues
 from stream_verify._core.runs import RunFacts
 from stream_verify._formats.lm_eval.figures import Verdicts
 from stream_verify._formats.lm_eval.results import Results
-from stream_verify._formats.lm_eval.samples import FilterLines, Samples
+from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.lm_eval.settings import settings_of
 from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._runs.judging import named_run
@@ -17,50 +17,30 @@ from stream_verify._runs.judging import named_run
 
 def case_values(samples: Samples) -> dict[str, CaseValues]:
     """Hand each figure's values to the builder. Every filter must have the same documents by now."""
-    task, builder, result = samples.task, samples.builder, {}
-    builder.missing_cases = max(0, task.effective - len(builder))
-    # A filter that gave no pass, such as one for a format that the model never uses, does not fail them all.
-    deciding = [name for name, kept in samples.filters.items() if _gave_a_pass(task, kept)] or [
-        *samples.filters
-    ]
-    answering = samples.filters[deciding[0]]
-    if answering.answers:
-        builder.add_attempts([], answers=samples.in_order_of_cases(answering, answering.answers).tobytes())
-    for name, kept in samples.filters.items():
-        rows = samples.case_rows(kept)
-        for metric, in_file_order in kept.values.items():
-            if in_file_order.rows and not in_file_order.are_readable:
-                scored = sorted(map(rows.__getitem__, in_file_order.rows))
-                result[f"{metric},{name}"] = builder.values(f"{metric},{name}", scored, None, aggregate=None)
-            elif in_file_order.rows:
-                values = in_file_order if isinstance(rows, range) else in_file_order.renumbered(rows)
-                result[f"{metric},{name}"] = builder.values(
-                    f"{metric},{name}",
-                    values.rows,
+    builder, by_figure = samples.builder, {}
+    builder.missing_cases = max(0, samples.task.effective - len(builder))
+    for filter, kept in samples.filters.items():
+        if kept.answers:
+            builder.add_answers(filter, samples.in_order_of_cases(kept, kept.answers).tobytes())
+        case_rows = samples.case_rows(kept)
+        for metric, values in kept.values.items():
+            if values.rows:
+                key, is_whole = f"{metric},{filter}", len(values.rows) == len(case_rows)
+                by_figure[key] = builder.values(
+                    key,
+                    case_rows if is_whole else array("I", map(case_rows.__getitem__, values.rows)),
                     values.line_scores(),
-                    aggregate=values.aggregation.of_numbers,
+                    aggregate=values.aggregation.of_numbers if values.are_readable else None,
                     sums=values.sums(),
-                    decides_passing=name in deciding,
+                    filter=filter,
                 )
-    return result
-
-
-def _gave_a_pass(task: Task, kept: FilterLines) -> bool:
-    """Whether some line has 1 for each metric that can pass or fail."""
-    passes, deciding = array("H", bytes(2 * len(kept.doc_ids))), 0
-    for metric, values in kept.values.items():
-        scores = values.line_scores() if values.rows and task.direction(metric) != "lower" else None
-        if scores and not any(score < 0 or score > 1 for score in scores):
-            deciding += 1
-            for row, score in zip(values.rows, scores, strict=True):
-                passes[row] += score == 1
-    return deciding > 0 and deciding in passes
+    return by_figure
 
 
 def task_run(results: Results, task: Task, verdicts: Verdicts, samples: Samples | None) -> RunFacts:
     for metric, filter in task.absent_figures:
         key = f"{metric},{filter}"
-        values = samples and samples.builder.values(key, [], None, aggregate=None)
+        values = samples and samples.builder.values(key, [], None, aggregate=None, filter=filter)
         verdicts.of_metrics.absent(key, direction=task.direction(metric), values=values)
     dataset = (task.config[key] for key in ("dataset_path", "dataset_name"))
     facts = identity(results, task.name) | {
