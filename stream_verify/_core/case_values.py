@@ -1,5 +1,6 @@
 """A metric's values for the cases of a run, which are given by their places: see `cases.py`."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -26,6 +27,10 @@ class RunningSums(NamedTuple):
             for name, term in self.terms(cells):
                 totals[name] += term
         return totals
+
+    def of_each_case(self) -> Sequence[float]:
+        """What the figure would be for each case alone."""
+        return array("d", (self.figure(dict(self.terms(cells))) for cells in self.by_case()))
 
     def overall(self) -> float:
         """The figure of all cases."""

@@ -9,13 +9,10 @@ import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+from stream_verify._runs.statistics import divide
+
 Sums = Mapping[Any, float]
 Terms = Iterable[tuple[Hashable, float]]
-
-
-def divide(dividend: float, divisor: float) -> float:
-    """As NumPy divides: by zero, it gives an infinity or NaN."""
-    return dividend / divisor if divisor else dividend * math.inf
 
 
 def numbered_terms(cells: Sequence[float]) -> Terms:
@@ -55,9 +52,8 @@ def binary_f1(sums: Sums) -> float:
 def weighted_f1(sums: Sums) -> float:
     """Each class's F1, weighted by its share of the right labels."""
     golds = _counts(sums, "gold")
-    return sum(count * _f1_of_class(sums, label) for label, count in golds.items()) / (
-        sum(golds.values()) or 1
-    )
+    weighted = sum(count * _f1_of_class(sums, label) for label, count in golds.items())
+    return weighted / (sum(golds.values()) or 1)
 
 
 def matthews_correlation(sums: Sums) -> float:

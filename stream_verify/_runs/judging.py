@@ -48,9 +48,8 @@ def group_run(metrics: Iterable[MetricFacts], members: Sequence[RunFacts], **ide
     run = named_run(metrics, **identity, members=tuple(sorted({member.name for member in members})))
     by_name = {member.name: {metric.name: metric for metric in member.metrics} for member in members}
     run.metrics = tuple(_with_bounds_of_parts(metric, by_name) for metric in run.metrics)
-    run.planned, run.unscored = (
-        sum(getattr(each, key) for each in members) for key in ("planned", "unscored")
-    )
+    run.planned = sum(member.planned for member in members)
+    run.unscored = sum(member.unscored for member in members)
     run.resolved = bool(members) and all(member.resolved for member in members)
     return run
 
@@ -66,19 +65,12 @@ def _with_bounds_of_parts(
 
     # A member with no value at all has no weight in the figure, so its worst effect is not known.
     has_all_parts = all(name in weights for name, part in own.items() if part.unscored)
+    is_mean = metric.status == AGREES and metric.is_quality and has_all_parts and any(weights.values())
 
     def weighted(bound: str) -> float | None:
         figures: list[Any] = [getattr(own[name], bound) if name in own else None for name in weights]
-        if (
-            metric.status != AGREES
-            or not (metric.is_quality and has_all_parts)
-            or None in figures
-            or not sum(weights.values())
-        ):
-            return None
-        return statistics.total([a * b for a, b in zip(figures, weights.values(), strict=True)]) / sum(
-            weights.values()
-        )
+        is_known = is_mean and None not in figures
+        return statistics.weighted_mean(figures, list(weights.values())) if is_known else None
 
     return metric._replace(
         planned=planned, unscored=unscored, lowest=weighted("lowest"), highest=weighted("highest")

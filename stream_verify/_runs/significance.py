@@ -19,7 +19,7 @@ from stream_verify._runs.distributions import (
     student_quantile,
     student_tail,
 )
-from stream_verify._runs.statistics import mean, standard_error, total
+from stream_verify._runs.statistics import mean, standard_error, total, weighted_mean, wilson_bound
 
 LEVEL = 0.95  # of an interval, unless the caller asks for another
 POWER = 0.8  # A drop is detectable when the test finds it this often.
@@ -121,27 +121,22 @@ def share_interval(ones: int, cases: int, level: float = LEVEL) -> Interval:
     z = normal_critical_value(level)
 
     def upper(count: int) -> float:
-        if count == cases:
-            return 1.0
-        centre = count + 0.5
-        return (centre + z * z / 2 + z * math.sqrt(centre * (1 - centre / cases) + z * z / 4)) / (
-            cases + z * z
-        )
+        return 1.0 if count == cases else wilson_bound((count + 0.5) / cases, cases, z)
 
     return 1 - upper(cases - ones), upper(ones)
 
 
-def figure_interval(values: Numbers, clusters: Clusters = None, level: float = LEVEL) -> Interval | None:
+def figure_interval(values: Numbers, clusters: Clusters = None) -> Interval | None:
     """The interval of one run's mean. None if there is too little to give one."""
     if clusters is None and values and {0, 1}.issuperset(values):
-        return share_interval(int(sum(values)), len(values), level)
+        return share_interval(int(sum(values)), len(values))
     if len(values) < 2:
         return None
     sample = differences.of_means([0.0] * len(values), values, clusters)
     test = paired_test(sample._replace(span=differences.span_of(values)))._replace(is_binary=False)
     if test.units < 2 or not math.isfinite(test.standard_error):
         return None
-    low, high = test.interval(level)
+    low, high = test.interval()
     return (max(low, 0.0), min(high, 1.0)) if min(values) >= 0 and max(values) <= 1 else (low, high)
 
 
@@ -170,8 +165,7 @@ def _chance_of_fall(sample: Differences, *, is_stepped: bool) -> float:
 
 def _weighted_mean_and_error(values: Numbers, weights: Numbers) -> tuple[float, float]:
     """The error is the jackknife's, which stays honest when a few units have most of the weight."""
-    whole, units = total(weights), len(values)
-    centre = total(list(map(mul, values, weights))) / whole
+    centre, whole, units = weighted_mean(values, weights), total(weights), len(values)
     shifts = [
         (value - centre) * weight / (whole - weight) for value, weight in zip(values, weights, strict=True)
     ]

@@ -6,6 +6,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from stream_verify._core.case_values import CaseValues, RunningSums
@@ -124,10 +125,9 @@ class ResultValues:
             before = of_case.get(case, (0.0, 0.0))
             of_case[case] = before[0] + log_probs, before[1] + weight
         pairs = [of_case[case] for case in cases.take(items.attempts.rows)]
-        numbers = [formulas.perplexity(*pair) for pair in pairs]
-        sums = RunningSums(2, array("d", (cell for pair in pairs for cell in pair)), enumerate, _perplexity)
+        sums = RunningSums(2, array("d", chain.from_iterable(pairs)), enumerate, formulas.perplexity)
         options = {"aggregate": None, "weighs_attempts": False, "decides_passing": False}
-        return self._add(name, items, numbers, group, sums=sums, **options)
+        return self._add(name, items, sums.of_each_case(), group, sums=sums, **options)
 
     def _of_grouped(self, claim: Claim, formula: Formula, items: Items) -> CaseValues:
         assert formula.inner
@@ -161,7 +161,7 @@ class ResultValues:
         self,
         name: str,
         items: Items,
-        numbers: list[float] | None,
+        numbers: Sequence[float] | None,
         group: _Group | None = None,
         **options: Any,
     ) -> CaseValues:
@@ -199,10 +199,6 @@ class _Grouping:
             figure: _Group(f"{key}={name}", groups[name], rows[name], unplaced)
             for figure, name in formulas.groups_by_name(items, **formula.arguments).items()
         }
-
-
-def _perplexity(sums: Mapping[Hashable, float]) -> float:
-    return formulas.perplexity(sums.get(0, 0.0), sums.get(1, 0.0))
 
 
 def _group_terms(cells: Sequence[float]) -> Iterable[tuple[Hashable, float]]:

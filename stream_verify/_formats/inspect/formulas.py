@@ -12,9 +12,10 @@ from typing import Any
 from stream_verify._core.runs import Direction
 from stream_verify._core.text import quote
 from stream_verify._core.types import ARRAY, BOOLEAN, OBJECT, Type, int_between, is_number, one_of
+from stream_verify._formats import corpus_metrics
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.items import Items, NotCheckable, Undefined
-from stream_verify._runs.statistics import mean, standard_error, total
+from stream_verify._runs.statistics import mean, standard_error, total, variance, wilson_bound
 from stream_verify._scan.record import COUNT, STRING
 
 _PLACEHOLDER = "{group_name}"
@@ -48,23 +49,17 @@ def _stderr(items: Items, cluster: str | None = None) -> float:
     return math.nan if clusters and items.release < releases.GUARDS_EDGE_CASES else 0.0
 
 
-def _squares(items: Items) -> float:
-    centre = _mean(items)
-    return total([(number - centre) * (number - centre) for number in items.numbers])
-
-
 def _std(items: Items) -> float:
-    return math.sqrt(_squares(items) / (len(items) - 1)) if len(items) > 1 else 0.0
+    return math.sqrt(variance(items.numbers))
 
 
 def _var(items: Items) -> float:
-    divisor = len(items) - (items.release >= releases.VAR_DIVIDES_BY_ONE_LESS)
-    return _squares(items) / divisor if len(items) > 1 else 0.0
+    return variance(items.numbers, of_sample=items.release >= releases.VAR_DIVIDES_BY_ONE_LESS)
 
 
 def _bootstrap_stderr(items: Items, **_: object) -> float:
     """The value that the bootstrap estimates: the population's standard deviation over √n."""
-    return math.sqrt(_squares(items)) / len(items)
+    return math.sqrt(variance(items.numbers, of_sample=False) / len(items))
 
 
 def _student(items: Items, level: float, cluster: str | None) -> float:
@@ -85,14 +80,11 @@ def _ci_wilson(items: Items, level: float = 0.95, cluster: str | None = None) ->
     if not all(0 <= number <= 1 for number in items.numbers):
         raise Undefined("a score is outside 0 to 1")
     share, size, z = _mean(items), float(len(items)), normal_critical_value(level)
-    spread = share * (1 - share)
     if cluster is not None:
-        z, variance = _student(items, level, cluster), _stderr(items, cluster) ** 2
-        if spread > 0 and variance > 0:
-            size = min(size, spread / variance)
-    centre, margin = share + z * z / (2 * size), z * math.sqrt(spread / size + z * z / (4 * size * size))
-    scale = 1 + z * z / size
-    return {"lower": max(0.0, (centre - margin) / scale), "upper": min(1.0, (centre + margin) / scale)}
+        z, squared_error = _student(items, level, cluster), _stderr(items, cluster) ** 2
+        if 0 < share < 1 and squared_error > 0:
+            size = min(size, share * (1 - share) / squared_error)
+    return {"lower": wilson_bound(share, size, -z), "upper": wilson_bound(share, size, z)}
 
 
 def _frequency(items: Items, categories: list[Any] | None = None, normalize: bool = True) -> Values:
@@ -120,11 +112,8 @@ def _grouped(
             raise Undefined("the metric inside it has several values")
         return value
 
-    groups = items.groups(group_key)
-    values = {
-        name: single_value(groups[group])
-        for name, group in groups_by_name(items, group_key, **naming).items()
-    }
+    groups, names = items.groups(group_key), groups_by_name(items, group_key, **naming)
+    values = {name: single_value(groups[group]) for name, group in names.items()}
     if not all:
         return values
     return {all_label: single_value(items) if all == "samples" else mean(list(values.values()))} | values
@@ -140,24 +129,21 @@ def _aggregate(items: Items, agg: Formula, **selection: str) -> Values:
     return agg(aggregated_items(items, **selection))
 
 
-def perplexity(log_probs: float, weight: float) -> float:
-    try:
-        return math.exp(-log_probs / weight) if weight else math.nan
-    except OverflowError:
-        return math.inf
+def perplexity(sums: corpus_metrics.Sums) -> float:
+    """From the summed log probabilities and their weight. With no token there is none."""
+    return corpus_metrics.perplexity(sums) if sums.get(1) else math.nan
 
 
 def perplexity_terms(name: str, items: Items) -> list[tuple[float, float]]:
     """For each item, what it adds to the two sums that `perplexity` takes."""
+    pairs = items.token_counts()
     if name == "perplexity_per_token":
-        return items.token_counts()
-    return [
-        (log_probs / count, 1.0) if count > 0 else (0.0, 0.0) for log_probs, count in items.token_counts()
-    ]
+        return pairs
+    return [(log_probs / count, 1.0) if count > 0 else (0.0, 0.0) for log_probs, count in pairs]
 
 
 def _perplexity(name: str, items: Items) -> float:
-    return perplexity(*map(total, zip(*perplexity_terms(name, items), strict=True)))
+    return perplexity(dict(enumerate(map(total, zip(*perplexity_terms(name, items), strict=True)))))
 
 
 _LEVEL = Type("", lambda value: is_number(value) and 0 < value < 1)
@@ -213,9 +199,8 @@ class Formula:
             if wanted is None or not wanted.holds(value):
                 raise NotCheckable(f"its argument {quote(key)} cannot be applied")
             if isinstance(value, dict):
-                self.inner = self.arguments[key] = Formula(
-                    value.get("name"), value.get("params") or {}, depth + 1
-                )
+                self.inner = Formula(value.get("name"), value.get("params") or {}, depth + 1)
+                self.arguments[key] = self.inner
         self.all_label: str = self.arguments.get("all_label", "all")  # of `grouped`
 
     @property

@@ -173,6 +173,4 @@ class LineValues:
         """What the figure would be for each line alone, where that means something."""
         if not (self.aggregation.scores_one_line and self.are_readable):
             return None
-        if sums := self.sums():
-            return array("d", (sums.figure(dict(sums.terms(cells))) for cells in sums.by_case()))
-        return self.cells
+        return sums.of_each_case() if (sums := self.sums()) else self.cells

@@ -9,11 +9,11 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import MISSING
-from stream_verify._formats.corpus_metrics import divide
 from stream_verify._formats.lm_eval.aggregations import number
 from stream_verify._formats.lm_eval.line_scores import Check
 from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.lm_eval.tasks import Task, function_name
+from stream_verify._runs.statistics import divide
 
 _NO_CHOICE = -100  # lm-eval's index for a target that is none of the choices
 _BY_LENGTH = ("acc_norm", "acc_bytes")

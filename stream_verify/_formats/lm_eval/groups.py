@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import MISSING, Findings, refuse_past
 from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._core.text import name_some, quote
-from stream_verify._formats.corpus_metrics import divide
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.figures import Verdicts, as_float, matches
 from stream_verify._formats.lm_eval.results import Results
 from stream_verify._formats.lm_eval.runs import identity
 from stream_verify._formats.lm_eval.tasks import Claim, Task, claims_of
 from stream_verify._runs.judging import group_run
+from stream_verify._runs.statistics import error_of_plain_mean, pooled_error, weighted_mean
 
 _TASKS_UNCHECKED = "it follows from its tasks' figures, but they were not recomputed"
+_ErrorFormula = Callable[[Sequence[float]], float]
 
 
 class _Part(NamedTuple):
@@ -46,16 +48,13 @@ def group_runs(results: Results, runs: Mapping[str, RunFacts], findings: Finding
     groups, member_count = [], 0
     for name in dict.fromkeys([*results.groups, *rows, *results.head["groups"]]):
         if name not in parts:
-            tasks = []
-            for member in _members(results.groups, name):
-                refuse_past(
-                    limits.GROUP_MEMBERS, member_count := member_count + 1, "members of groups", findings.file
-                )
-                tasks += [member] * (member in parts)
+            members = list(islice(_members(results.groups, name), limits.GROUP_MEMBERS + 1))
+            member_count += len(members)
+            refuse_past(limits.GROUP_MEMBERS, member_count, "members of groups", findings.file)
+            tasks = [member for member in members if member in parts]
             metrics = _Group(results, [parts[task] for task in tasks], Verdicts(name, findings)).check()
-            groups.append(
-                group_run(metrics, [runs[task] for task in dict.fromkeys(tasks)], **identity(results, name))
-            )
+            task_runs = [runs[task] for task in dict.fromkeys(tasks)]
+            groups.append(group_run(metrics, task_runs, **identity(results, name)))
     return sorted(groups, key=lambda group: -len(group.members or ()))
 
 
@@ -72,6 +71,8 @@ def _members(groups: Mapping[str, list[str]], name: str) -> Iterator[str]:
 
 
 class _Group:
+    """The checks on one group's row. `parts` has a task once for each subgroup that holds it."""
+
     def __init__(self, results: Results, parts: list[_Part], verdicts: Verdicts) -> None:
         self._results = results
         self._parts = parts
@@ -86,34 +87,33 @@ class _Group:
         return self._verdicts.metrics()
 
     def _check_figure(self, claim: Claim, parts: list[_Part]) -> None:
-        verdicts, sizes, values = self._verdicts, [part.size for part in parts], _recorded(parts, claim.key)
+        verdicts, findings = self._verdicts, self._verdicts.findings
+        sizes, values = [part.size for part in parts], _recorded(parts, claim.key)
         directions = {part.task.direction(claim.metric) for part in parts}
         direction = directions.pop() if len(directions) == 1 else None
         if values is None:
             return verdicts.skip(claim, "a task's figure is not a number", direction=direction)
 
         # L17: the mean of the tasks, weighted by size or plain. Which of the two is not recorded.
-        fitting = [
-            each for each in (sizes, [1] * len(parts)) if parts and matches(claim.value, _mean(values, each))
-        ]
+        weightings = (sizes, [1] * len(parts)) if parts else ()
+        fitting = [each for each in weightings if matches(claim.value, weighted_mean(values, each))]
         if not fitting:
-            if cause := self._differs(claim.key, claim.value, _mean(values, sizes) if parts else MISSING):
+            expected = weighted_mean(values, sizes) if parts else MISSING
+            if cause := self._differs(claim.key, claim.value, expected):
                 verdicts.skip(claim, cause, direction=direction)
             return None
         if lacking := [quote(part.task.name) for part in self._parts if claim.key not in part.recorded]:
             message = f"leaves out the tasks that have no such figure: {name_some(lacking)}"
-            verdicts.findings.warn("GROUP_INCOMPLETE", verdicts.path(claim.key), message)
+            findings.warn("GROUP_INCOMPLETE", verdicts.path(claim.key), message)
         if sizes not in fitting:
-            message = (
-                f"{claim.key} of {verdicts.name} is the plain mean of its tasks, not weighted by their sizes"
-            )
-            verdicts.findings.note("GROUP_UNWEIGHTED", verdicts.findings.file, message)
+            how = "is the plain mean of its tasks, not weighted by their sizes"
+            findings.note("GROUP_UNWEIGHTED", findings.file, f"{claim.key} of {verdicts.name} {how}")
         weights: Counter[str] = Counter()
         for part, weight in zip(parts, fitting[0], strict=True):
             weights[part.task.name] += weight
         facts: dict[str, Any] = {"direction": direction, "parts": dict(weights)}
         if recomputed := _recomputed(parts, claim.key):
-            verdicts.agree(claim.key, claim.value, _mean(recomputed, fitting[0]), **facts)
+            verdicts.agree(claim.key, claim.value, weighted_mean(recomputed, fitting[0]), **facts)
         else:
             verdicts.skip(claim._replace(stderr=None), _TASKS_UNCHECKED, **facts)
         if claim.stderr is not None and (cause := self._check_stderr(claim, parts, fitting)):
@@ -127,16 +127,18 @@ class _Group:
         if errors is None:
             return self._differs(key, claim.stderr, "N/A")
         # L18: pooled for a weighted mean, and that of a sum of independent terms for a plain one.
-        formulas = [_pooled] * (sizes in fitting) + [_of_plain_mean] * ([1] * len(sizes) in fitting)
+        is_weighted, is_plain = sizes in fitting, [1] * len(sizes) in fitting
+        pooled: _ErrorFormula = partial(pooled_error, sizes=sizes)
+        formulas = [pooled] * is_weighted + [error_of_plain_mean] * is_plain
         for formula in formulas:
-            if matches(claim.stderr, formula(errors, sizes)):
+            if matches(claim.stderr, formula(errors)):
                 if not recomputed:
                     return _TASKS_UNCHECKED
-                self._verdicts.agree(key, claim.stderr, formula(recomputed, sizes), is_quality=False)
+                self._verdicts.agree(key, claim.stderr, formula(recomputed), is_quality=False)
                 return None
-        if self._results.release < (0, 4, 13) and matches(claim.stderr, _pooled(errors, sizes)):
+        if self._results.release < (0, 4, 13) and matches(claim.stderr, pooled(errors)):
             return "it is pooled though the mean is plain, as lm-eval had it before 0.4.13"
-        return self._differs(key, claim.stderr, formulas[0](errors, sizes))
+        return self._differs(key, claim.stderr, formulas[0](errors))
 
     def _differs(self, key: str, recorded: Any, expected: Any) -> str | None:
         """Report a difference. Returns the reason, if the figure is to be shown as unchecked."""
@@ -145,13 +147,9 @@ class _Group:
         if self._results.release >= (0, 4, 12):
             verdicts.disagree(key, recorded, expected, cause)
             return None
-        is_known_fault = self._results.release < (0, 4, 4) and self._is_pooled_over_subgroups(key, recorded)
-        why = (
-            "0.4.3 weighted its subgroups wrongly"
-            if is_known_fault
-            else "before 0.4.12 a group could compute its own"
-        )
-        report = verdicts.findings.warn if is_known_fault else verdicts.findings.unproven
+        report, why = verdicts.findings.unproven, "before 0.4.12 a group could compute its own"
+        if self._results.release < (0, 4, 4) and self._is_pooled_over_subgroups(key, recorded):
+            report, why = verdicts.findings.warn, "0.4.3 weighted its subgroups wrongly"
         message = f"does not follow from the group's tasks; {why}"
         report("GROUP_UNEXPLAINED", verdicts.path(key), message, recorded=recorded, expected=expected)
         return cause
@@ -159,11 +157,8 @@ class _Group:
     def _is_pooled_over_subgroups(self, key: str, recorded: Any) -> bool:
         """0.4.3 takes each direct member's own figure, and weights it by all the documents below it."""
         results, size_of = self._results, {part.task.name: part.size for part in self._parts}
-        members = [
-            name
-            for name in dict.fromkeys(results.groups.get(self._verdicts.name, ()))
-            if key in results.row(name)
-        ]
+        direct = dict.fromkeys(results.groups.get(self._verdicts.name, ()))
+        members = [name for name in direct if key in results.row(name)]
         values = [as_float(results.row(name)[key]) for name in members]
         if any(type(value) is not float for value in values):
             return False
@@ -171,17 +166,17 @@ class _Group:
             size_of.get(name) or sum(size_of.get(each, 0) for each in _members(results.groups, name))
             for name in members
         ]
-        return bool(members) and matches(recorded, (_pooled if "_stderr," in key else _mean)(values, sizes))
+        formula = pooled_error if "_stderr," in key else weighted_mean
+        return bool(members) and matches(recorded, formula(values, sizes))
 
     def _check_copies(self) -> None:
         """L19: `groups` repeats the row, and the group's counts and directions follow from its tasks'."""
+        findings = self._verdicts.findings
         for path, value, expected in self._copies(self._verdicts.name):
             if value != expected and not (type(expected) is float and matches(value, expected, relative=0)):
                 what = "the row in `results`" if path[0] == "groups" else "what the group's tasks give"
                 message = f"differs from {what}"
-                self._verdicts.findings.error(
-                    "CLAIM_MISMATCH", path, message, recorded=value, expected=expected
-                )
+                findings.error("CLAIM_MISMATCH", path, message, recorded=value, expected=expected)
 
     def _copies(self, name: str) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
         row, copy = self._row, self._results.head["groups"].get(name)
@@ -196,11 +191,8 @@ class _Group:
                 yield ("results", name, "sample_count", key), count, size
         directions = self._results.head["higher_is_better"].get(name, {})
         for metric in dict.fromkeys(claim.metric for claim in claims_of(row)):
-            of_tasks = {
-                part.task.higher_is_better.get(metric)
-                for part in self._parts
-                if type(part.task.higher_is_better.get(metric)) is bool
-            }
+            stated = (part.task.higher_is_better.get(metric) for part in self._parts)
+            of_tasks = {each for each in stated if type(each) is bool}
             if type(directions.get(metric)) is bool and len(of_tasks) == 1:
                 yield ("higher_is_better", name, metric), directions[metric], of_tasks.pop()
 
@@ -213,16 +205,3 @@ def _recorded(parts: list[_Part], key: str) -> list[float] | None:
 def _recomputed(parts: list[_Part], key: str) -> list[float] | None:
     values = [value for part in parts if (value := part.recomputed.get(key)) is not None]
     return values if len(values) == len(parts) else None
-
-
-def _mean(values: list[float], weights: list[int]) -> float:
-    return divide(sum(value * weight for value, weight in zip(values, weights, strict=True)), sum(weights))
-
-
-def _pooled(errors: list[float], sizes: list[int]) -> float:
-    squares = sum((size - 1) * size * error * error for error, size in zip(errors, sizes, strict=True))
-    return math.sqrt(abs(divide(divide(squares, sum(sizes) - len(sizes)), sum(sizes))))
-
-
-def _of_plain_mean(errors: list[float], sizes: list[int]) -> float:
-    return math.hypot(*errors) / len(sizes)
