@@ -50,6 +50,16 @@ def name_some(names: Iterable[str]) -> str:
     return ", ".join(first[:_NAMES_SHOWN]) + (", ..." if len(first) > _NAMES_SHOWN else "")
 
 
+def unused_name(name: str, uses: dict[str, int], mark: str = "#") -> str:
+    """The name, or if that is taken `name#2`, `name#3` and so on. `uses` keeps track from call to call."""
+    unused = name
+    while unused in uses:
+        uses[name] += 1
+        unused = f"{name}{mark}{uses[name]}"
+    uses[unused] = 1
+    return unused
+
+
 def nearest_hint(name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 

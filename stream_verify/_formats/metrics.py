@@ -8,7 +8,7 @@ from typing import Any
 
 from stream_verify._core.findings import Findings
 from stream_verify._core.runs import AGREES, NOT_CHECKED, MetricFacts, RunFacts
-from stream_verify._core.text import Pointer, name_some, quote
+from stream_verify._core.text import Pointer, name_some, quote, unused_name
 
 
 def agrees(recorded: object, recomputed: float, *, relative: float = 1e-9) -> bool:
@@ -29,15 +29,17 @@ class MetricVerdicts:
     such as `is_quality`, `direction` and `values`.
     """
 
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, findings: Findings, records: str = "samples") -> None:
+        """`records` is the format's word for what the metrics follow from."""
         self._findings = findings
-        self._metrics: dict[str, MetricFacts] = {}
+        self._records = records
+        self._metrics: list[MetricFacts] = []
         self._uses: dict[str, int] = {}
 
     @property
     def metrics(self) -> tuple[MetricFacts, ...]:
         """In the order of the verdicts. A name that repeats is numbered: `stderr`, `stderr#2`."""
-        return tuple(self._metrics.values())
+        return tuple(self._metrics)
 
     def agree(self, name: str, recorded: object, recomputed: float, **facts: Any) -> MetricFacts:
         return self._add(MetricFacts(name, recorded, recomputed, AGREES, **facts))
@@ -45,8 +47,17 @@ class MetricVerdicts:
     def disagree(
         self, name: str, path: Pointer, recorded: object, recomputed: object, cause: str = ""
     ) -> None:
-        message = f"{quote(name)} does not follow from the samples" + (f"; {cause}" if cause else "")
+        message = f"{quote(name)} does not follow from the {self._records}" + (f"; {cause}" if cause else "")
         self._findings.error("METRIC_MISMATCH", path, message, recorded=recorded, expected=recomputed)
+
+    def unexplained(
+        self, name: str, path: Pointer, recorded: object, recomputed: object, cause: str, **facts: Any
+    ) -> MetricFacts:
+        """A difference that tampering can cause, and so can something that is not recorded: `cause`."""
+        reason = f"it does not follow from the {self._records}; {cause}"
+        message = f"{quote(name)} is unexplained: {reason}"
+        self._findings.unproven("METRIC_UNEXPLAINED", path, message, recorded=recorded, expected=recomputed)
+        return self.not_checked(name, path, recorded, reason, **facts)
 
     def not_checked(
         self, name: str, path: Pointer, recorded: object, reason: str, **facts: Any
@@ -56,24 +67,12 @@ class MetricVerdicts:
 
     def absent(self, name: str, **facts: Any) -> MetricFacts:
         """A metric that the run declares, and has no figure for. No condition on it is met."""
-        return self._add(
-            MetricFacts(name, None, None, NOT_CHECKED, "it is declared, and has no figure", **facts)
-        )
-
-    def unexplained(self, path: Pointer, message: str, recorded: object, recomputed: object) -> None:
-        """A difference that a setting which is not recorded can cause, and so can tampering.
-
-        The metrics that it touches are then `not_checked`.
-        """
-        self._findings.unproven("METRIC_UNEXPLAINED", path, message, recorded=recorded, expected=recomputed)
+        reason = "it is declared, and has no figure"
+        return self._add(MetricFacts(name, None, None, NOT_CHECKED, reason, **facts))
 
     def _add(self, metric: MetricFacts) -> MetricFacts:
-        name = metric.name
-        while metric.name in self._metrics:
-            self._uses[name] = self._uses.get(name, 1) + 1
-            metric = metric._replace(name=f"{name}#{self._uses[name]}")
-        self._metrics[metric.name] = metric
-        return metric
+        self._metrics.append(metric._replace(name=unused_name(metric.name, self._uses)))
+        return self._metrics[-1]
 
 
 def require_recomputed_metrics(runs: Iterable[RunFacts], findings: Findings, reason: str) -> None:

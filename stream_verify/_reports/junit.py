@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.result import Gate, Result
-from stream_verify._core.text import printable
+from stream_verify._core.text import printable, unused_name
 from stream_verify._reports import wording
 
 
@@ -57,14 +56,8 @@ def document_lines(cases: Sequence[JunitCase]) -> Iterator[str]:
 
 def _distinct_names(cases: Sequence[JunitCase]) -> Iterator[str]:
     """GitLab keeps only the first of two cases with one name, so a pass could hide a failure."""
-    uses: Counter[str] = Counter()
-    for case in cases:
-        name = plain = _text(case.name)
-        while uses[name]:
-            uses[plain] += 1
-            name = f"{plain} #{uses[plain]}"
-        uses[name] = 1
-        yield name
+    uses: dict[str, int] = {}
+    return (unused_name(_text(case.name), uses, " #") for case in cases)
 
 
 def shows_pass(start: str) -> bool:

@@ -10,7 +10,7 @@ from stream_verify._core.facts import Facts
 from stream_verify._core.findings import Findings, TooManyErrors, refuse_past
 from stream_verify._core.limits import ERRORS
 from stream_verify._core.runs import RunFacts
-from stream_verify._core.text import count_of, name_some, quote
+from stream_verify._core.text import count_of, name_some, quote, unused_name
 from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.eval_set import KIND, limits
 from stream_verify._formats.eval_set.detect import logs_beside
@@ -130,15 +130,10 @@ def _warn_of_unplanned(
 def _named_runs(finals: dict[str, LogIdentity], parts: dict[str, Part]) -> Iterator[RunFacts]:
     """Named by task and model, and by as much more as it takes to tell them apart."""
     uses = Counter((log.task, log.model) for log in finals.values())
-    taken: Counter[str] = Counter()
+    taken: dict[str, int] = {}
     for file, log in finals.items():
-        name = base = hide_secrets(f"{log.task} with {log.model}") + (
-            f" ({log.task_args[:_DIGITS_OF_ARGUMENTS]})" if uses[log.task, log.model] > 1 else ""
-        )
-        while taken[name]:
-            taken[base] += 1
-            name = f"{base} #{taken[base]}"
-        taken[name] = 1
+        arguments = f" ({log.task_args[:_DIGITS_OF_ARGUMENTS]})" if uses[log.task, log.model] > 1 else ""
+        name = unused_name(hide_secrets(f"{log.task} with {log.model}") + arguments, taken, " #")
         facts = parts[file].facts
         assert facts is not None
         yield replace(facts.runs[0], name=name, job=name)

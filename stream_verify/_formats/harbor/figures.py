@@ -33,7 +33,7 @@ class Figures:
     def __init__(self, job: Job, key: str, trials: Sequence[Trial], builder: RunBuilder) -> None:
         self._job, self._builder = job, builder
         self._entry = job.summary["stats"]["evals"][key]
-        self._verdicts = MetricVerdicts(job.findings)
+        self._verdicts = MetricVerdicts(job.findings, "trials")
         self._trials = trials
         self._scored_rows = [row for row, trial in enumerate(trials) if trial.rewards is not None]
         self._scored = [trials[row] for row in self._scored_rows]
@@ -70,7 +70,8 @@ class Figures:
             else:
                 if fitting:
                     message = f"is no mean, sum, minimum or maximum of the rewards; {_OWN_SCRIPT}"
-                    self._verdicts.unexplained((*path, place), message, item, recompute("mean"))
+                    details = {"recorded": item, "expected": recompute("mean")}
+                    self._job.findings.unproven("METRIC_UNEXPLAINED", (*path, place), message, **details)
                 unchecked += [((*path, place, name), value) for name, value in item.items()]
 
         for function, item in recorded.items():

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
 from stream_verify._core.findings import refuse_past
+from stream_verify._core.text import unused_name
 from stream_verify._formats.inspect import limits, releases
 from stream_verify._formats.inspect.formulas import MEANS, PERPLEXITIES, Formula, is_spread
 from stream_verify._formats.inspect.header import Figure, Header, Result
@@ -75,15 +76,21 @@ class _MetricList:
         self._globs = [keys for keys in self._by_keys if keys is not None and is_glob(keys)]
 
     def of(self, key: str | None) -> list[Declared]:
-        globs = (
-            [] if key is None else [glob for glob in self._globs if glob != key and fnmatchcase(key, glob)]
-        )
+        globs = [glob for glob in self._globs if key is not None and glob != key and fnmatchcase(key, glob)]
         return [metric for keys in (key, *globs) for metric in self._by_keys.get(keys, ())]
 
 
 def unqualified(name: str) -> str:
     """Without its package. A URL is kept whole, so that its secrets are still recognised and hidden."""
     return name if "://" in name else name.partition("/")[2] or name
+
+
+def numbered(names: Iterable[str]) -> Iterator[str]:
+    """As Inspect tells equal names apart: `match`, `match1`, `match2`."""
+    uses: Counter[str] = Counter()
+    for name in names:
+        yield f"{name}{uses[name] or ''}"
+        uses[name] += 1
 
 
 def is_glob(keys: str) -> bool:
@@ -96,20 +103,20 @@ def metric_name(scorer: str, key: str | None, reducer: str | None, *names: str |
 
 
 class Declarations:
+    """The scorers and metrics that a header declares, and its results as claims about them."""
+
     def __init__(self, header: Header) -> None:
         self.may_lack_groups = header.first_release < releases.RECORDS_GROUP
-        self.scorers: dict[str, Record] = {}  # by the name that their scores have
-        uses: Counter[str] = Counter()
-        for scorer in header.eval["scorers"]:
-            name = unqualified(scorer["name"])
-            self.scorers[scorer["score_name"] or f"{name}{uses[name] or ''}"] = scorer
-            uses[name] += 1
+        scorers: list[Record] = header.eval["scorers"]
+        names = numbered(unqualified(scorer["name"]) for scorer in scorers)
+        # By the name that their scores have
+        self.scorers = {each["score_name"] or name: each for name, each in zip(names, scorers, strict=True)}
         refuse_past(limits.RESULTS, len(self.scorers), "scorers")
         self._of_task, self._none = _MetricList(header.eval["metrics"]), _MetricList(None)
         self._of_scorer = {name: _MetricList(scorer["metrics"]) for name, scorer in self.scorers.items()}
         count = sum(len(each.metrics) for each in (self._of_task, *self._of_scorer.values()))
         refuse_past(limits.DECLARED_METRICS, count, "declared metrics")
-        self._name_uses: Counter[str] = Counter()
+        self._name_uses: dict[str, int] = {}
         self.results = list(self._identify(header.results))
 
     def in_force(self, scorer: str) -> list[Declared]:
@@ -154,16 +161,8 @@ class Declarations:
             if not (formula or is_declared) and (renamed := next(without_figure, None)):
                 call, (formula, reason) = renamed, formula_of(renamed)
             name = metric_name(result.scorer, key, result.reducer, figure.group, figure.name)
-            yield Claim(figure, self._unique(name), call, formula, reason, is_declared, positions.get(call))
-
-    def _unique(self, name: str) -> str:
-        """A name that repeats is numbered: `stderr`, `stderr#2`."""
-        unique = name
-        while unique in self._name_uses:
-            self._name_uses[name] += 1
-            unique = f"{name}#{self._name_uses[name]}"
-        self._name_uses[unique] = 1
-        return unique
+            name = unused_name(name, self._name_uses)
+            yield Claim(figure, name, call, formula, reason, is_declared, positions.get(call))
 
 
 def _formula(call: Call) -> tuple[Formula | None, str]:

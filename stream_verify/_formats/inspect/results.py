@@ -38,7 +38,7 @@ def check_results(log: Log, metrics: MetricVerdicts, findings: Findings) -> None
             known = {"is_quality": claim.is_quality, "direction": claim.formula and claim.formula.direction}
             _report_figure(claim, verdict, cause, known | facts.get(claim.name, {}), metrics)
         else:
-            _report_count_or_reduction(verdict, cause, metrics, findings)
+            _report_count_or_reduction(verdict, cause, findings)
 
 
 def _check_view(log: Log, view: View, findings: Findings) -> tuple[dict[Pointer, Verdict], dict[str, Any]]:
@@ -114,22 +114,19 @@ def _report_figure(
         metrics.agree(name, recorded, verdict.recomputed, **facts)
     elif verdict.status is Status.WRONG:
         metrics.disagree(name, path, recorded, verdict.recomputed, reason or cause)
+    elif verdict.status is Status.UNEXPLAINED:
+        metrics.unexplained(name, path, recorded, verdict.recomputed, reason, **facts)
     else:
-        if verdict.status is Status.UNEXPLAINED:
-            reason = f"it does not follow from the samples; {reason}"
-            metrics.unexplained(path, f"{quote(name)} is unexplained: {reason}", recorded, verdict.recomputed)
         metrics.not_checked(name, path, recorded, reason, **facts)
 
 
-def _report_count_or_reduction(
-    verdict: Verdict, cause: str, metrics: MetricVerdicts, findings: Findings
-) -> None:
+def _report_count_or_reduction(verdict: Verdict, cause: str, findings: Findings) -> None:
     status, path, message, recorded, ours = verdict
     is_count = type(path[-1]) is str
     if is_count:
         message = f"does not follow from the samples; {message}".removesuffix("; ")
     if status is Status.UNEXPLAINED:
-        metrics.unexplained(path, message, recorded, ours)
+        findings.unproven("METRIC_UNEXPLAINED", path, message, recorded=recorded, expected=ours)
     else:
         code = "CLAIM_MISMATCH" if is_count else "REDUCTION_MISMATCH"
         findings.error(code, path, f"{message}; {cause}", recorded=recorded, expected=ours)

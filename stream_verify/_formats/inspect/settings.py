@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Container, Mapping
 from typing import Any
 
 from stream_verify._core.runs import RunSettings, Scalar
 from stream_verify._formats.inspect import records
-from stream_verify._formats.inspect.declarations import Declarations, metric_name, unqualified
+from stream_verify._formats.inspect.declarations import Declarations, metric_name, numbered, unqualified
 from stream_verify._formats.inspect.header import Header
 from stream_verify._formats.inspect.values import CONTAINERS, listed
 from stream_verify._runs.settings import safe_settings
@@ -51,13 +50,12 @@ def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:
     settings |= _safe(header.eval["model_roles"], "role.", header.eval["model_roles"])
     # A metric's name does not say what its arguments were.
     for result, key, claims in declarations.results:
-        uses: Counter[str] = Counter()
-        for (metric, _), claim in sorted({claim.call: claim for claim in claims if claim.is_quality}.items()):
-            name = metric_name(result.scorer, key, result.reducer, f"{metric}{uses[metric] or ''}")
-            settings |= _safe(
-                claim.figure.params, f"{name}.", _SHOWN_OF_BUILT_IN_METRICS if claim.formula else ()
-            )
-            uses[metric] += 1
+        by_call = {claim.call: claim for claim in claims if claim.is_quality}
+        calls = sorted(by_call)
+        for metric, call in zip(numbered(name for name, _ in calls), calls, strict=True):
+            claim, name = by_call[call], metric_name(result.scorer, key, result.reducer, metric)
+            shown = _SHOWN_OF_BUILT_IN_METRICS if claim.formula else ()
+            settings |= _safe(claim.figure.params, f"{name}.", shown)
     return settings
 
 
@@ -76,10 +74,8 @@ def _candidate(header: Header) -> dict[str, Scalar]:
     settings |= _safe({name: header.config[name] for name in (*records.CANDIDATE_CONFIG, "limit")})
     settings |= _safe({"epochs": header.epochs, "solver": ", ".join(solvers) or None})
     settings |= _safe(spec["task_args"], "task_args.") | _safe(spec["model_args"], "model_args.")
-    uses: Counter[str] = Counter()
-    for name, step in zip(solvers, plan["steps"], strict=True):
-        settings |= _safe(step["params"] or {}, f"{name}{uses[name] or ''}.")
-        uses[name] += 1
+    for name, step in zip(numbered(solvers), plan["steps"], strict=True):
+        settings |= _safe(step["params"] or {}, f"{name}.")
     return settings
 
 
@@ -99,9 +95,8 @@ def _safe(values: Mapping[str, Any], prefix: str = "", shown: Container[str] = _
                 settings |= safe_settings({"": model["model"]}, {""}, label)
                 settings |= safe_settings(_generation(model["config"]), _SHOWN, f"{label}.")
         else:
-            settings |= safe_settings(
-                {name: value}, shown if CONTAINERS.isdisjoint(map(type, parts)) else (), prefix
-            )
+            is_flat = CONTAINERS.isdisjoint(map(type, parts))
+            settings |= safe_settings({name: value}, shown if is_flat else (), prefix)
     return settings
 
 

@@ -38,9 +38,8 @@ class Verdicts:
     def disagree(self, key: str, recorded: Any, value: object, cause: str) -> None:
         self.of_metrics.disagree(key, self.path(key), recorded, value, cause)
 
-    def unexplained(self, key: str, recorded: Any, value: object, reason: str) -> None:
-        message = f"{quote(key)} does not follow from the samples; {reason}"
-        self.of_metrics.unexplained(self.path(key), message, recorded, value)
+    def unexplained(self, key: str, recorded: Any, value: float, cause: str, **facts: Any) -> None:
+        self.of_metrics.unexplained(key, self.path(key), recorded, value, cause, **facts)
 
     def skip(self, claim: Claim, reason: str, **facts: Any) -> None:
         self.of_metrics.not_checked(claim.key, self.path(claim.key), claim.value, reason, **facts)
@@ -82,10 +81,8 @@ def check_figures(samples: Samples, case_values: Mapping[str, CaseValues], verdi
     cause = "see the other errors in its samples" if has_bad_lines else "it, or a line's value, was edited"
     for claim in task.claims:
         # L4: a figure needs a value on at least one line of its filter.
-        values = (
-            samples.filters[claim.filter].values[claim.metric] if claim.filter in samples.filters else None
-        )
-        if values and values.rows:
+        kept = samples.filters.get(claim.filter)
+        if kept and (values := kept.values[claim.metric]).rows:
             facts = {"direction": task.direction(claim.metric), "values": case_values.get(claim.key)}
             _check_figure(task, claim, values, verdicts, cause, facts)
         else:
@@ -101,51 +98,39 @@ def _check_figure(
     if figure is None:
         return verdicts.skip(claim, _why_not_recomputed(name), **facts)
 
+    is_early_median = name == "median" and task.release < (0, 4, 12)
     # L14: the figure is the aggregation of the lines' values.
     if matches(claim.value, figure, tolerance):
         verdicts.agree(claim.key, claim.value, figure, tolerance, **facts)
         if claim.metric in ACCURACIES and (figure < 0 or figure > 1):
-            message = "is an accuracy outside 0 to 1"
-            verdicts.findings.warn(
-                "ACCURACY_OUT_OF_RANGE", verdicts.path(claim.key), message, recorded=claim.value
-            )
-    elif (
-        name == "median"
-        and task.release < (0, 4, 12)
-        and matches(claim.value, values.cells[len(values.rows) // 2])
-    ):
-        return verdicts.skip(
-            claim, "it is the middle of the unsorted values, as lm-eval had it before 0.4.12", **facts
-        )
+            path, message = verdicts.path(claim.key), "is an accuracy outside 0 to 1"
+            verdicts.findings.warn("ACCURACY_OUT_OF_RANGE", path, message, recorded=claim.value)
+    elif is_early_median and matches(claim.value, values.cells[len(values.rows) // 2]):
+        why = "it is the middle of the unsorted values, as lm-eval had it before 0.4.12"
+        return verdicts.skip(claim, why, **facts)
     elif reason := _why_it_may_differ(task, claim.metric):
-        verdicts.unexplained(claim.key, claim.value, figure, reason)
-        return verdicts.skip(claim, reason, **facts)
+        verdicts.unexplained(claim.key, claim.value, figure, reason, **facts)
+        return verdicts.skip_stderr(claim, reason)
     else:
         return verdicts.disagree(claim.key, claim.value, figure, cause)
 
     if claim.stderr is not None and name == "mean":
         return _check_stderr(task, claim, values, verdicts, cause)
-    return _skip_bootstrap(claim, verdicts)
+    # L16: any other standard error comes from a bootstrap, and is not checked.
+    return verdicts.skip_stderr(claim, "bootstrap standard errors are not recomputed")
 
 
 def _check_stderr(task: Task, claim: Claim, values: LineValues, verdicts: Verdicts, cause: str) -> None:
     """L15: the standard error of a mean. Of one value there is none."""
     stderr = statistics.standard_error(values.cells) if math.isfinite(as_float(claim.value)) else math.nan
-    noise = (
-        abs(as_float(claim.value)) * 1e-12
-    )  # Equal values leave a rounding error that grows with their size.
+    # Equal values leave a rounding error that grows with their size.
+    noise = abs(as_float(claim.value)) * 1e-12
     if len(values.rows) > 1 and matches(claim.stderr, stderr, noise):
         verdicts.agree(claim.stderr_key, claim.stderr, stderr, noise, is_quality=False)
     elif reason := _why_it_may_differ(task, claim.metric):
-        verdicts.unexplained(claim.stderr_key, claim.stderr, stderr, reason)
-        verdicts.skip_stderr(claim, reason)
+        verdicts.unexplained(claim.stderr_key, claim.stderr, stderr, reason, is_quality=False)
     else:
         verdicts.disagree(claim.stderr_key, claim.stderr, stderr if len(values.rows) > 1 else "N/A", cause)
-
-
-def _skip_bootstrap(claim: Claim, verdicts: Verdicts) -> None:
-    """L16: any other standard error comes from a bootstrap, and is not checked."""
-    verdicts.skip_stderr(claim, "bootstrap standard errors are not recomputed")
 
 
 def _why_it_may_differ(task: Task, metric: str) -> str | None:
@@ -180,6 +165,5 @@ def _check_coverage(samples: Samples) -> None:
     if samples.unclaimed:
         line, metric = samples.unclaimed
         message = "lists a metric that the results leave out"
-        findings.file.warn(
-            "METRIC_UNCLAIMED", message=message, recorded=metric, **findings.place(line, ("metrics",))
-        )
+        place = findings.place(line, ("metrics",))
+        findings.file.warn("METRIC_UNCLAIMED", message=message, recorded=metric, **place)
