@@ -7,11 +7,11 @@ from typing import Any
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.limits import CASE_ID_BYTES
 from stream_verify._core.text import SHOWN_CHARACTERS, Pointer
-from stream_verify._core.types import BOOLEAN, DURATION, FILLED_OBJECT, INT, NULL, TEXT, member, one_of
+from stream_verify._core.types import BOOLEAN, FILLED_OBJECT, INT, NOT_NEGATIVE, NULL, TEXT, member, one_of
 from stream_verify._scan.shape import DROP, KEEP, clip, keep, table
 
 # E14: These differ from case to case, so each is a column of its own.
-COLUMN_TYPES = {"seed": INT, "case_id": TEXT, "duration_seconds": DURATION}
+COLUMN_TYPES = {"seed": INT, "case_id": TEXT, "duration_seconds": NOT_NEGATIVE}
 
 _ERROR_BYTES = 13 * SHOWN_CHARACTERS  # more than is shown of it, even if each character takes two escapes
 

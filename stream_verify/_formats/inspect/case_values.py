@@ -85,9 +85,8 @@ class ResultValues:
         if formula.name == "grouped":
             return self._of_grouped(claim, formula, items)
         if formula.inner:
-            return self._of_formula(
-                claim, formula.inner, formulas.aggregated_items(items, **formula.arguments), group
-            )
+            parts = formulas.aggregated_items(items, **formula.arguments)
+            return self._of_formula(claim, formula.inner, parts, group)
         if formula.name == "frequency":
             return self._of_category(claim, items, is_share=formula.arguments.get("normalize", True))
         if formula.name in formulas.PERPLEXITIES:
@@ -110,11 +109,11 @@ class ResultValues:
         if self._category_count > _MOST_CATEGORIES:
             return self.of_unknown(claim.name, decides_passing=False)._replace(values=None)
         hits = items.attempts.items.pick([float(str(value) == claim.figure.name) for value in items.values])
-        options: dict[str, Any] = (
-            {} if is_share else {"aggregate": statistics.total, "weighs_attempts": False}
-        )
-        if self._has_epochs and not (is_share or items.epochs.is_reduced):
-            options["reduce"] = statistics.total
+        options: dict[str, Any] = {}
+        if not is_share:
+            options |= {"aggregate": statistics.total, "weighs_attempts": False}
+            if self._has_epochs and not items.epochs.is_reduced:
+                options["reduce"] = statistics.total
         values = self._add(claim.name, items, hits, decides_passing=False, **options)
         return values._replace(category_of=claim.name.removesuffix(claim.figure.name))
 
@@ -143,9 +142,8 @@ class ResultValues:
         return self.of_unknown(claim.name)
 
     def _of_mean_of_groups(self, name: str, items: Items, grouping: _Grouping) -> CaseValues:
-        parts = [
-            self._of_mean(f"{name}/{figure}", each.items, each) for figure, each in grouping.groups.items()
-        ]
+        groups = grouping.groups.items()
+        parts = [self._of_mean(f"{name}/{figure}", group.items, group) for figure, group in groups]
         whole = self._of_mean(name, items, None)
         group_at = {place: code for code, part in enumerate(parts) for place in part.places}
         pairs = zip(whole.places, whole.values or (), strict=True)

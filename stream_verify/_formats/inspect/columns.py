@@ -66,10 +66,8 @@ class Metadata:
     """Each sample's value for one metadata key. Read `values` and `clusters` only after the last batch."""
 
     def __init__(self) -> None:
-        self.texts, self.codes = (
-            Dictionary(),
-            Column(),
-        )  # the distinct values as JSON; one's code for each row
+        self.texts = Dictionary()  # the distinct values, as JSON
+        self.codes = Column()  # by row
 
     @cached_property
     def values(self) -> list[Any]:

@@ -22,6 +22,8 @@ def is_sample(name: bytes) -> bool:
 
 
 class Container:
+    """What the zip's directory says. No member has been read yet."""
+
     def __init__(self, span: Span, file: str) -> None:
         self.file = file
         self.others: dict[bytes, ZipMember] = {}  # that the rules read, besides the samples
@@ -40,17 +42,15 @@ class Container:
         """The header, or the start of an unfinished run."""
         member = self.others.get(HEADER) or self.others.get(START)
         if member is None:  # I3: a log has one of the two.
-            raise EvidenceError(
-                "FILE_MISSING", self.file, f"holds neither {HEADER.decode()} nor {START.decode()}"
-            )
+            message = f"holds neither {HEADER.decode()} nor {START.decode()}"
+            raise EvidenceError("FILE_MISSING", self.file, message)
         return member
 
     def _take_entry(self, member: ZipMember) -> None:
         self._unpacked_bytes += member.size
         if member.size > limits.MEMBER_BYTES:
-            raise past_limit(
-                f"{describe_bytes(limits.MEMBER_BYTES)} for one member", self.directory.path_of(member.name)
-            )
+            limit = f"{describe_bytes(limits.MEMBER_BYTES)} for one member"
+            raise past_limit(limit, _path_of(self.file, member.name))
         if self._unpacked_bytes > limits.LOG_BYTES:
             raise past_limit(f"{describe_bytes(limits.LOG_BYTES)} unpacked", self.file)
         if is_sample(member.name):

@@ -72,10 +72,8 @@ def _check_total(log: Log, findings: Findings) -> None:
     if totals["logged_samples"] is not None:
         name, holds = "logged_samples", totals["logged_samples"] <= present
     else:
-        name, holds = (
-            "total_samples",
-            totals["total_samples"] in (None, present, present + len(log.plan.stopped)),
-        )
+        name = "total_samples"
+        holds = totals[name] in (None, present, present + len(log.plan.stopped))
     if not holds:
         message = "is not the number of samples in the log"
         findings.error("CLAIM_MISMATCH", ("results", name), message, recorded=totals[name], expected=present)
@@ -94,21 +92,16 @@ def _check_none_missing(log: Log, findings: Findings) -> None:
     elif missing := describe_missing(log):
         findings.error("SAMPLES_MISSING", ("samples",), missing)
     elif total is not None and total > accounted_for:  # Only this total counts the samples that a task added.
-        message = (
-            "is more than the samples in the log; a task that gave up samples which it added can cause that"
-        )
-        findings.unproven(
-            "PLAN_MISMATCH", ("total_samples",), message, recorded=total, expected=accounted_for
-        )
+        cause = "a task that gave up samples which it added can cause that"
+        path, message = ("total_samples",), f"is more than the samples in the log; {cause}"
+        findings.unproven("PLAN_MISMATCH", path, message, recorded=total, expected=accounted_for)
 
 
 def describe_missing(log: Log) -> str | None:
     if not log.plan.missing_samples:
         return None
-    lack = (
-        f"the log lacks {log.plan.missing_samples:,} of {count_of(log.plan.sample_count, 'planned sample')}"
-    )
-    return f"{lack}: {log.tables.name_samples(log.missing())}".removesuffix(": ")
+    lacking = f"{log.plan.missing_samples:,} of {count_of(log.plan.sample_count, 'planned sample')}"
+    return f"the log lacks {lacking}: {log.tables.name_samples(log.missing())}".removesuffix(": ")
 
 
 def _check_completed(log: Log, findings: Findings) -> None:
@@ -146,21 +139,16 @@ def expected_case_count(header: Header) -> int | None:
 
 def _check_dataset(log: Log, findings: Findings) -> None:
     """I12: the planned cases are the dataset's, cut by the limit."""
-    header, count = log.header, log.plan.case_count
-    size, limit, expected = (
-        header.eval["dataset"]["samples"],
-        header.config["limit"],
-        expected_case_count(header),
-    )
+    header, count, expected = log.header, log.plan.case_count, expected_case_count(log.header)
+    size, limit = header.eval["dataset"]["samples"], header.config["limit"]
     is_known = log.plan.is_listed or not what_is_lacking(log)
     left = count if is_known or expected is None else expected
     is_chosen = header.config["sample_id"] is not None or header.eval["shards"] is not None
     if (is_chosen or limit is not None) and (size is None or left < size):
         how = "a choice of samples" if is_chosen else f"a limit of {limit}"
         whole = "" if size is None else f" of the dataset's {size:,}"
-        findings.warn(
-            "DATASET_LIMITED", ("eval", "config"), f"{how} leaves {count_of(left, 'sample')}{whole}"
-        )
+        message = f"{how} leaves {count_of(left, 'sample')}{whole}"
+        findings.warn("DATASET_LIMITED", ("eval", "config"), message)
     if is_known and expected not in (None, count):
         report = findings.unproven if header.is_success and count < (expected or 0) else findings.warn
         message = "has another number of sample IDs than its size and the limit give"

@@ -43,9 +43,8 @@ def logs_in(listing: Listing, names: Iterable[str], *, by_suffix: bool) -> Itera
     for name in names:
         if is_litter(name) or (by_suffix and not name.lower().endswith((".eval", ".json"))):
             continue
-        if name.lower().endswith(
-            ".jsonl"
-        ):  # No log is JSON Lines, and another tool's run can have thousands.
+        # No log is JSON Lines, and another tool's run can have thousands of such files.
+        if name.lower().endswith(".jsonl"):
             continue
         try:
             if _holds_log(listing, name):
@@ -60,16 +59,14 @@ def _merged_shards(listing: Listing, name: str) -> tuple[str, ...]:
     """The shards that the log itself lists, unless they have changed in size since they were merged."""
     source, folder = listing.source, f"{name.rpartition('.')[0]}.shards"
     with suppress(OSError, EvidenceError):  # Then the log fails, and its shards are verified.
-        if (has(source, folder, EntryType.FOLDER) or listing.had_folder(folder)) and (
-            file := listing.file(name)
-        ):
+        has_shards = has(source, folder, EntryType.FOLDER) or listing.had_folder(folder)
+        if has_shards and (file := listing.file(name)):
             from stream_verify._formats.inspect.look_ahead import merged_shards
 
             sizes = {f"{folder}/{path}": size for path, size in merged_shards(source, file).items()}
             paths = (path for path in sizes if re.fullmatch(r"(/(?!\.\.?(/|\Z))[^/\\\0]+){3}", f"/{path}"))
-            return tuple(
-                path for path in paths if (entry := source.entry(path)) is None or entry.size == sizes[path]
-            )
+            entries = ((path, source.entry(path)) for path in paths)
+            return tuple(path for path, entry in entries if entry is None or entry.size == sizes[path])
     return ()
 
 
@@ -81,9 +78,9 @@ def _holds_log(listing: Listing, name: str) -> bool:
     if _has_own_suffix(name):  # Whatever it holds, so that a damaged log fails and is not passed over.
         return not has(listing.source, name, EntryType.FOLDER)
     preview = listing.preview(name)
-    if re.fullmatch(_JSON_LOG_NAME, name) and (
-        len(preview.first_bytes) < PREVIEW_BYTES or not any(preview.json_keys())
-    ):  # An empty file, a pointer or an error page may stand in the place of a log.
+    # An empty file, a pointer or an error page may stand in the place of a log.
+    is_short = len(preview.first_bytes) < PREVIEW_BYTES
+    if re.fullmatch(_JSON_LOG_NAME, name) and (is_short or not any(preview.json_keys())):
         return not has(listing.source, name, EntryType.FOLDER)
     if (answer := _is_log(preview)) is not None:
         return answer
@@ -95,13 +92,9 @@ def _is_log(file: Preview) -> bool | None:
     """None where the first bytes leave it open, as after the members were put in another order."""
     if file.first_bytes.startswith(ZIP_SIGNATURE):
         first_name = file.first_bytes[_FIRST_NAME_OFFSET:]
-        return (
-            True
-            if re.match(_OWN_MEMBER, first_name)
-            else None
-            if re.match(_COMMON_MEMBER, first_name)
-            else False
-        )
+        if re.match(_OWN_MEMBER, first_name):
+            return True
+        return None if re.match(_COMMON_MEMBER, first_name) else False
     keys: set[str] = set()
     for key in file.json_keys():
         keys.add(key)
@@ -113,9 +106,8 @@ def _is_log(file: Preview) -> bool | None:
 def _is_log_within(source: Source, file: File, preview: Preview) -> bool:
     from stream_verify._formats.inspect.look_ahead import has_log_keys, has_log_members
 
+    is_zip = preview.first_bytes.startswith(ZIP_SIGNATURE)
     try:
-        return (has_log_members if preview.first_bytes.startswith(ZIP_SIGNATURE) else has_log_keys)(
-            source, file
-        )
+        return has_log_members(source, file) if is_zip else has_log_keys(source, file)
     except EvidenceError:  # It is damaged, so the first bytes are all there is to go by.
         return "eval" in preview.json_keys()

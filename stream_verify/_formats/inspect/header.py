@@ -64,9 +64,8 @@ class Header:
         """Only a release that runs scorers writes these members. One that saves a log again does not."""
         if any(figure.group for result in self.results for figure in result.figures):
             return releases.RECORDS_GROUP
-        counts = (
-            each.members[name] for each in self.results for name in ("scored_samples", "unscored_samples")
-        )
+        names = "scored_samples", "unscored_samples"
+        counts = (result.members[name] for result in self.results for name in names)
         return releases.METRICS_SKIP_NAN if any(count is not None for count in counts) else 0
 
 

@@ -61,12 +61,9 @@ class Epochs:
         self.rows, self.values = self.rows.take(indexes), indexes.pick(self.values)
 
     def _first_kept(self, start: int, stop: int) -> int:
-        excluded = self.scores.excluded
-        return (
-            next((at for at in range(start, stop) if self.rows[at] not in excluded), start)
-            if excluded
-            else start
-        )
+        if not (excluded := self.scores.excluded):
+            return start
+        return next((at for at in range(start, stop) if self.rows[at] not in excluded), start)
 
     def values_at(self, position: int) -> list[Any]:
         """The values of one item's epochs, in order, without those that were excluded."""
@@ -79,11 +76,8 @@ class Epochs:
         """The value of each item."""
         if not self.is_reduced:
             return self.values
-        if (
-            reducer is MEAN
-            and len(self) == len(self.values)
-            and CONTAINERS.isdisjoint(map(type, self.values))
-        ):
+        has_one_epoch = len(self) == len(self.values)
+        if reducer is MEAN and has_one_epoch and CONTAINERS.isdisjoint(map(type, self.values)):
             return to_floats(self.values, self.release)  # The mean of one number is that number.
         return [reducer(self.values_at(position), self.release) for position in range(len(self))]
 
@@ -129,10 +123,8 @@ class Items:
         return first_rows if len(self) == len(first_rows) else first_rows.take(Column(self.positions))
 
     def at(self, indexes: Sequence[int]) -> Items:
-        positions, values = (
-            array("I", map(self.positions.__getitem__, indexes)),
-            [self.values[at] for at in indexes],
-        )
+        positions = array("I", map(self.positions.__getitem__, indexes))
+        values = [self.values[at] for at in indexes]
         return Items(self.epochs, positions, values, self.key, skips_null=self.skips_null)
 
     def scored(self) -> Items:
@@ -180,12 +172,10 @@ class Items:
             absent = math.nan if self.skips_null else 0.0
             values = [value.get(self.key) if type(value) is dict else math.nan for value in values]
             values = [absent if value is None else value for value in values]
-        rows, counts = epochs.rows.take(indexes), Column(map(eq, values, values))
+        rows, has_value = epochs.rows.take(indexes), Column(map(eq, values, values))
         if void := epochs.log.void_rows:
-            counts = Column(
-                has_value and row not in void for row, has_value in zip(rows, counts, strict=True)
-            )
-        scored = counts.nonzero_rows()
+            has_value = Column(has and row not in void for row, has in zip(rows, has_value, strict=True))
+        scored = has_value.nonzero_rows()
         return Attempts(rows.take(scored), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:

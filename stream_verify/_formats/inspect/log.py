@@ -27,6 +27,8 @@ class Plan(NamedTuple):
 
 
 class Log:
+    """Making one raises `EvidenceError` for the first sample that is malformed, or is there twice."""
+
     def __init__(self, header: Header, tables: Tables) -> None:
         if tables.fault:
             raise tables.fault
@@ -55,11 +57,8 @@ class Log:
         tables, samples, epochs = self.tables, self.samples, self.header.epochs
         present, listed = samples.cases.counts().nonzero_rows(), tables.planned_cases
         is_numbering = all(tables.case_id(case) == str(number) for number, case in enumerate(listed, 1))
-        is_from_vitals = (
-            is_numbering
-            and len(first_rows_not_in(listed, present)) == len(listed)
-            and bool(listed and present)
-        )
+        has_none_listed = bool(listed and present) and len(first_rows_not_in(listed, present)) == len(listed)
+        is_from_vitals = is_numbering and has_none_listed
         is_listed = self.header.eval["dataset"]["sample_ids"] is not None and not is_from_vitals
         cases = listed if is_listed else present
         added = set(present.take(first_rows_not_in(present, cases)))
@@ -67,24 +66,20 @@ class Log:
 
         def unplanned(among: SampleList, other_cases: set[int]) -> list[int]:
             pairs = enumerate(zip(among.cases, among.epochs, strict=True))
-            return [
-                index for index, (case, epoch) in pairs if case in other_cases or not 1 <= epoch <= epochs
-            ]
+            return [at for at, (case, epoch) in pairs if case in other_cases or not 1 <= epoch <= epochs]
 
         stops = {row: index for index, row in enumerate(self.rows_of(tables.early_stops))}
         stopped = [index for row, index in stops.items() if row >= len(samples)]
         extra, case_count = unplanned(samples, added), max(len(listed), len(cases))
         planned_stops = set(stopped).difference(unplanned(tables.early_stops, unlisted))
-        missing_samples = case_count * epochs - (len(samples) - len(extra)) - len(planned_stops)
-        missing_cases = case_count - (len(present) - len(added))
         return Plan(
             cases,
             is_listed,
             is_from_vitals,
             case_count,
-            case_count * epochs,
-            extra,
-            stopped,
-            missing_cases,
-            missing_samples,
+            sample_count=case_count * epochs,
+            unplanned=extra,
+            stopped=stopped,
+            missing_cases=case_count - (len(present) - len(added)),
+            missing_samples=case_count * epochs - (len(samples) - len(extra)) - len(planned_stops),
         )

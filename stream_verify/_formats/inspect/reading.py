@@ -29,9 +29,10 @@ def read_log(handoff: Handoff, outline: Outline, findings: Findings) -> tuple[He
             raise past_limit(describe_bytes(limits.LOG_BYTES), name)
         reader.expected_bytes = max(reader.expected_bytes, file.entry.size)
         is_zip = Listing(reader.source).preview(name).first_bytes.startswith(ZIP_SIGNATURE)
-        header, tables = (
-            _read_zip(handoff, file, outline, findings) if is_zip else _read_json(handoff, file, outline)
-        )
+        if is_zip:
+            header, tables = _read_zip(handoff, file, outline, findings)
+        else:
+            header, tables = _read_json(handoff, file, outline)
     except OSError as error:
         raise read_failure(name, error) from None
     params = (figure.params for result in header.results for figure in result.figures)
@@ -41,10 +42,9 @@ def read_log(handoff: Handoff, outline: Outline, findings: Findings) -> tuple[He
 
 
 def _new_tables(handoff: Handoff, outline: Outline) -> Tables:
-    refuse_past(
-        limits.METADATA_KEYS, len(outline.metadata_keys), "metadata keys that metrics group or cluster by"
-    )
-    return Tables(handoff, outline.metadata_keys)
+    keys = outline.metadata_keys
+    refuse_past(limits.METADATA_KEYS, len(keys), "metadata keys that metrics group or cluster by")
+    return Tables(handoff, keys)
 
 
 def _read_json(handoff: Handoff, file: File, outline: Outline) -> tuple[Header, Tables]:
@@ -60,9 +60,8 @@ def _read_zip(handoff: Handoff, file: File, outline: Outline, findings: Findings
         refuse_past(limits.SAMPLES, container.sample_count, "samples")
         # I2: no name is in the zip twice.
         if count := len(container.members.superseded):
-            findings.warn(
-                "MEMBER_SUPERSEDED", (), f"passed over {count_of(count, 'member')} replaced by a later one"
-            )
+            message = f"passed over {count_of(count, 'member')} replaced by a later one"
+            findings.warn("MEMBER_SUPERSEDED", (), message)
         outline.read_zip(container, file)
         tables = _new_tables(handoff, outline)
         return ZipLog(container, chunks, tables).read(), tables

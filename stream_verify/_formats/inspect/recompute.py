@@ -53,13 +53,10 @@ class Recomputation:
             self._doubt = "its reductions are unexplained"
         if self._doubt:
             if not self._has_one_clear_reduction():
-                figures = (claim.figure for result in view.results for claim in result.claims)
-                return verdicts + [
-                    Verdict(Status.NOT_CHECKED, figure.path, self._doubt) for figure in figures
-                ]
-            self._values = [
-                math.nan if value is None else value for value in self._recorded(view.reductions[0])
-            ]
+                paths = (claim.figure.path for result in view.results for claim in result.claims)
+                return verdicts + [Verdict(Status.NOT_CHECKED, path, self._doubt) for path in paths]
+            recorded = self._recorded(view.reductions[0])
+            self._values = [math.nan if value is None else value for value in recorded]
             self._skips_null |= self._log.header.first_release < releases.SAVES_INNER_NAN
         for result in view.results:
             verdicts += map(self._allow_for_reducer, self._check_result(result))
@@ -99,9 +96,8 @@ class Recomputation:
         if listed.take(listed.sorted_rows()) != self._cases.take(self._cases.sorted_rows()):
             ours, theirs = Counter(self._cases), Counter(listed)
             odd = name_some(quote(tables.case_id(case)) for case in (ours - theirs) + (theirs - ours))
-            yield Verdict(
-                Status.WRONG, reduction.path, f"must list each scored case once, which it does not for {odd}"
-            )
+            message = f"must list each scored case once, which it does not for {odd}"
+            yield Verdict(Status.WRONG, reduction.path, message)
             return
         if self._doubt or self.reducer is None:
             return

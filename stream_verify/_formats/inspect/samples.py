@@ -26,6 +26,7 @@ from stream_verify._scan.values import decode_column
 _MOST_USAGE = 2**63  # so that every sum fits a float
 
 Usage = dict[str, dict[str, float]]  # by the name of a model or role, and a field such as `input_tokens`
+_Reduced = tuple[Column, PackedValues]
 CheckNames = Callable[[list[Any], list[int]], None]  # is given the IDs and epochs of a batch of samples
 
 
@@ -59,9 +60,7 @@ class Tables:
         self.usage: dict[str, Usage] = {"model_usage": {}, "role_usage": {}}
         self.planned_cases = Column()
         # The cases and values of each reduction, by its place in the log
-        self.reduced: dict[Pointer, tuple[Column, PackedValues]] = defaultdict(
-            lambda: (Column(), PackedValues())
-        )
+        self.reduced: dict[Pointer, _Reduced] = defaultdict(lambda: (Column(), PackedValues()))
 
         self.sample_table = records.sample_table(self.metadata, with_answers=self._with_answers)
         # The first error in a row. It is raised after the header is checked, so that an unsupported
@@ -118,9 +117,8 @@ class Tables:
 
     def _take_samples(self, rows: Rows, check_names: CheckNames) -> None:
         table = self.sample_table
-        self._count_kept(
-            [table.text(rows, "scores"), *(table.text(rows, "metadata", key) for key in self.metadata)]
-        )
+        of_metadata = {key: table.text(rows, "metadata", key) for key in self.metadata}
+        self._count_kept([table.text(rows, "scores"), *of_metadata.values()])
         rests, ids, epochs = table.rests(rows), table.values(rows, "id"), table.values(rows, "epoch")
         check_names(ids, epochs)
         scores, targets = table.values(rows, "scores"), decode_column(table.text(rows, "target"))
@@ -134,7 +132,7 @@ class Tables:
         for row, rest in enumerate(rests.codes.pick(rests.values), rows.start):
             self._take_rest(row, rest)
         for key, metadata in self.metadata.items():
-            metadata.codes.extend(metadata.texts.add_lines(table.text(rows, "metadata", key)))
+            metadata.codes.extend(metadata.texts.add_lines(of_metadata[key]))
         for kind, sums in self.usage.items():
             cells = Cells(table.text(rows, kind))
             add_usage(sums, zip(cells.values, cells.codes.counts(), strict=True))
@@ -147,9 +145,8 @@ class Tables:
         inputs, choices = (decode_column(table.text(rows, name)) for name in ("input", "choices"))
         attachments = table.text(rows, "attachments").split(b"\n")
         self.lacks_images |= questions.REMOVED_IMAGE in table.text(rows, "input")
-        digests = {
-            "questions": b"".join(map(questions.digest_question, inputs, choices, targets, attachments))
-        }
+        of_questions = map(questions.digest_question, inputs, choices, targets, attachments)
+        digests = {"questions": b"".join(of_questions)}
         if self._with_answers:
             responses = list(map(questions.response_of, decode_column(table.text(rows, "output"))))
             digests["responses"] = b"".join(map(text_digest, map(str.encode, responses)))

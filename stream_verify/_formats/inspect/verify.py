@@ -46,11 +46,8 @@ def verify_log(handoff: Handoff, findings: Findings) -> VerifiedLog:
         run = _check(log, findings)
     if findings.error_count and releases.is_newer_than_tested(outline.producer):
         tested = f"the newest that was tested is 0.3.{releases.NEWEST_TESTED}"
-        findings.note(
-            "PRODUCER_NEWER",
-            handoff.report,
-            f"was written by Inspect {quote(str(outline.producer))}; {tested}",
-        )
+        message = f"was written by Inspect {quote(str(outline.producer))}; {tested}"
+        findings.note("PRODUCER_NEWER", handoff.report, message)
     return VerifiedLog(run, identity)
 
 
@@ -83,14 +80,14 @@ def _check(log: Log, findings: Findings) -> RunFacts | None:
         findings.note("IMAGES_NOT_LOGGED", findings.file, message)
     judge_by_scorers_without_figures(log)
     score_count = sum(len(scores.rows) for scores in log.samples.scores.values())
+    scorers = dict.fromkeys(result.scorer for result in header.results) or log.samples.scores
     run = builder.finish(
         verdicts.metrics,
         name=spec["task"],
         task=spec["task"],
         created_at=spec["created"],
         candidate=spec["model"],
-        grader=", ".join(dict.fromkeys(result.scorer for result in header.results) or log.samples.scores)
-        or None,
+        grader=", ".join(scorers) or None,
         dataset=spec["dataset"]["name"],
         valid=header.is_success,
         score_metric=score_metric(log),

@@ -105,10 +105,7 @@ def _of_sentences(
 ) -> Aggregation:
     def read(value: Any) -> Numbers:
         # An answer is still in a list if no step of its filter picked it.
-        reference, prediction = (
-            each[0] if type(each) is list and len(each) == 1 else each for each in listed(value)
-        )
-        return counts(reference, prediction)
+        return counts(*(each[0] if type(each) is list and len(each) == 1 else each for each in listed(value)))
 
     return Aggregation(read, of_sums=figure, scores_one_line=False)
 

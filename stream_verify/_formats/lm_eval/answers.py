@@ -18,9 +18,8 @@ def answer_column(task: Task, lines: Lines) -> bytes:
     """Each line's answer as JSON: the number of its choice, or else what its filter extracted."""
     if task.config["output_type"] != "multiple_choice":
         return lines.text("filtered_resps")
-    return b"\n".join(
-        b"%d" % pick if type(pick) is int else b"" for pick in read_each(ChoiceReading(task).picks, lines)
-    )
+    picks = read_each(ChoiceReading(task).picks, lines)
+    return b"\n".join(b"%d" % pick if type(pick) is int else b"" for pick in picks)
 
 
 def texts_of(task: Task, lines: Lines) -> list[Texts]:
@@ -32,9 +31,8 @@ def texts_of(task: Task, lines: Lines) -> list[Texts]:
         pairs = zip(read_each(reading.questions, lines), read_each(reading.picks, lines), strict=True)
         for row, (question, pick) in enumerate(pairs):
             with suppress(*WRONG_SHAPE):
-                names = question.choices or [
-                    f"choice {n + 1}" for n in range(len(lines.member("resps")[row]))
-                ]
+                count = len(lines.member("resps")[row])
+                names = question.choices or [f"choice {number + 1}" for number in range(count)]
                 answers[row] = names[pick]
                 targets[row] = " or ".join(names[gold] for gold in question.golds)
     return list(zip((_question(task, prompt) for prompt in lines.prompts), targets, answers, strict=True))

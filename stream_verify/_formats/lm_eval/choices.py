@@ -45,9 +45,9 @@ class ChoiceReading(NamedTuple):
 
     task: Task
     metric: str = "acc"
-    has_delimiter: bool = True
-    prefers_text: bool = False
-    response_step: int = 1
+    has_delimiter: bool = True  # before each choice
+    prefers_text: bool = False  # for a target that could be an index too
+    response_step: int = 1  # These two are 2 where only every other one is taken to have the prompt.
     request_step: int = 1
 
     def values(self, lines: Lines) -> list[Any]:
@@ -81,13 +81,10 @@ class ChoiceReading(NamedTuple):
             # Lines with the same requests and target have the same choices, so one of them is read for all.
             counts = map(len, self._likelihoods(lines))
             kinds = list(zip(lines.request_codes(), lines.targets.codes, counts, strict=True))
-            rows, indexes = (
-                dict(zip(kinds, range(len(kinds)), strict=True)),
-                list(map(_indexes, lines.targets.values)),
-            )
-            by_kind = {
-                kind: self._question(lines, row, indexes[kind[1]], kind[2]) for kind, row in rows.items()
-            }
+            indexes, by_kind = list(map(_indexes, lines.targets.values)), {}
+            for kind, row in dict(zip(kinds, range(len(kinds)), strict=True)).items():
+                _, target, count = kind
+                by_kind[kind] = self._question(lines, row, indexes[target], count)
             questions = enumerate(map(by_kind.__getitem__, kinds))
             lines.questions[way] = [each or self._question_in_prompts(lines, row) for row, each in questions]
         return lines.questions[way]
@@ -103,25 +100,20 @@ class ChoiceReading(NamedTuple):
         for likelihoods, (choices, _) in zip(self._likelihoods(lines), questions, strict=True):
             lengths = map(len, choices if self.metric == "acc_norm" else map(str.encode, choices))
             per_unit.append(list(map(divide, likelihoods, lengths)) or [0])
-        return [
-            pick if each.choices else None for pick, each in zip(_likeliest(per_unit), questions, strict=True)
-        ]
+        pairs = zip(_likeliest(per_unit), questions, strict=True)
+        return [pick if question.choices else None for pick, question in pairs]
 
     def _question(self, lines: Lines, row: int, indexes: list[int] | None, count: int) -> Question | None:
         """None if every request scores the target itself, after a prompt that holds the choice."""
-        target, continuations = (
-            lines.targets[row],
-            lines.continuations(row, count * self.request_step)[:: self.request_step],
-        )
+        target = lines.targets[row]
+        continuations = lines.continuations(row, count * self.request_step)[:: self.request_step]
         if continuations.count(continuations[0]) == count > 1 and continuations[0].endswith(target):
             return None
         delimiter = self.task.target_delimiter if self.has_delimiter else ""
         choices = list(map(str.removeprefix, continuations, repeat(delimiter)))
-        if (
-            self.prefers_text
-            and (kind := type(lines.field(row, self.task.config["doc_to_target"]))) is not int
-        ):
-            indexes = None if kind is str or target in choices or target.startswith("-") else indexes
+        kind = type(lines.field(row, self.task.config["doc_to_target"])) if self.prefers_text else int
+        if kind is not int and (kind is str or target in choices or target.startswith("-")):
+            indexes = None
         if indexes is None:
             indexes = [choices.index(target) if target in choices else _NO_CHOICE]
         return Question(choices, [index if index < count else _NO_CHOICE for index in indexes])

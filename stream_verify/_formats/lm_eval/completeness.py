@@ -37,10 +37,8 @@ def _common_documents(samples: Samples) -> Sequence[int] | None:
         if repeats := array("I", compress(doc_ids, map(eq, doc_ids, doc_ids[1:]))):
             first = kept.doc_ids.index(repeats[0])
             line = kept.line_numbers[kept.doc_ids.index(repeats[0], first + 1)]
-            message = (
-                f"repeats doc_id {repeats[0]} of line {kept.line_numbers[first]}{_and_more(len(repeats))}"
-            )
-            samples.findings.error("DUPLICATE_VALUE", line, ("doc_id",), message)
+            message = f"repeats doc_id {repeats[0]} of line {kept.line_numbers[first]}"
+            samples.findings.error("DUPLICATE_VALUE", line, ("doc_id",), message + _and_more(len(repeats)))
         elif doc_ids != every_id:
             absent = next(wanted for wanted, found in zip_longest(every_id, doc_ids) if wanted != found)
             _report_absent(samples, name, absent, max(len(every_id), samples.task.effective) - len(doc_ids))
@@ -50,12 +48,9 @@ def _common_documents(samples: Samples) -> Sequence[int] | None:
         ours, theirs = samples.in_order_of_cases(kept, kept.requests), samples.first_filter.requests
         if ours != theirs:
             doc_id = samples.first_filter.doc_ids[next(compress(range(len(ours)), map(ne, ours, theirs)))]
-            message = (
-                f"has another prompt, target or response for doc_id {doc_id} than the first filter's line"
-            )
-            samples.findings.error(
-                "CLAIM_MISMATCH", kept.line_numbers[kept.doc_ids.index(doc_id)], (), message
-            )
+            line = kept.line_numbers[kept.doc_ids.index(doc_id)]
+            what = f"another prompt, target or response for doc_id {doc_id}"
+            samples.findings.error("CLAIM_MISMATCH", line, (), f"has {what} than the first filter's line")
     return every_id
 
 
@@ -87,10 +82,8 @@ def _check_count(
         absent = max(doc_ids[-1] + 1, task.effective) - count
         _report_absent(samples, next(iter(task.filters)), first_absent, absent)
     if is_miscounted:
-        path, message = (
-            ("n-samples", task.name, "effective"),
-            f"is not the number of documents in {of_samples.file}",
-        )
+        path = "n-samples", task.name, "effective"
+        message = f"is not the number of documents in {of_samples.file}"
         findings.error("CLAIM_MISMATCH", path, message, recorded=task.effective, expected=max(counts))
 
     # L9: a limit below 1 is a fraction of the documents, and any other is a number of them.
@@ -101,9 +94,8 @@ def _check_count(
             f"holds {count:,} of the task's {count_of(task.original, 'document')}, which no recorded limit "
             "explains; `--samples` does that, and so did a fractional limit before 0.4.5"
         )
-        of_samples.warn(
-            "DOCUMENTS_PICKED", samples.findings.samples_path, message, recorded=count, expected=expected
-        )
+        place = samples.findings.samples_path
+        of_samples.warn("DOCUMENTS_PICKED", place, message, recorded=count, expected=expected)
 
 
 def _has_its_hash(results: Results, samples: Samples) -> bool:
@@ -122,16 +114,12 @@ def _report_task_hash(samples: Samples, recorded: object, findings: Findings) ->
 def _report_absent(samples: Samples, filter: str, doc_id: int, count: int) -> None:
     """The place is the line after the document before it, or else the filter's first line."""
     kept = samples.filters[filter]
-    before = (
-        (other, line + 1)
-        for other, line in zip(kept.doc_ids, kept.line_numbers, strict=True)
-        if other < doc_id
-    )
+    lines = zip(kept.doc_ids, kept.line_numbers, strict=True)
+    before = ((other, line + 1) for other, line in lines if other < doc_id)
     _, line = max(before, default=(0, min(kept.line_numbers, default=samples.last_line + 1)))
     which = f" under the filter {quote(filter)}" if len(samples.filters) > 1 else ""
-    samples.findings.error(
-        "ROW_MISSING", line, (), f"lacks the line of doc_id {doc_id}{which}{_and_more(count)}"
-    )
+    message = f"lacks the line of doc_id {doc_id}{which}{_and_more(count)}"
+    samples.findings.error("ROW_MISSING", line, (), message)
 
 
 def _and_more(count: int) -> str:

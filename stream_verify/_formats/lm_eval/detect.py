@@ -83,9 +83,7 @@ def _detect_here(listing: Listing) -> Iterator[Detected]:
         yield Detected(listing.chosen, refusal=EvidenceError("NO_REPORT", listing.chosen, message))
         return
     names = (name for name in listing.candidates if listing.chosen or name.lower().endswith(".json"))
-    dates = {
-        name: date_of_results(name) for name in names if not is_litter(name) and not date_of_samples(name)
-    }
+    dates = {name: date_of_results(name) for name in names if not (is_litter(name) or date_of_samples(name))}
     samples = cache(lambda: list_samples(listing))  # Most files that are asked about need no listing.
     found = set()
     for name, date in dates.items():

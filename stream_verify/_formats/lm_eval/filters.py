@@ -107,9 +107,8 @@ class _TextSteps:
     def _extracted(self, step: Step, texts: list[Any], fallback: str) -> list[Any]:
         """The chosen match of the pattern in each text. Of several groups, the first that is not empty."""
         texts = ["" if text is None or text == self._null else text for text in texts]
-        found = self._patterns.find(
-            step.get("regex_pattern", _DEFAULT_PATTERN), texts, step.get("group_select", 0)
-        )
+        pattern, index = step.get("regex_pattern", _DEFAULT_PATTERN), step.get("group_select", 0)
+        found = self._patterns.find(pattern, texts, index)
         answers = (next(filter(None, each), None) if type(each) is tuple else each for each in found)
         return [fallback if each is None else each if each is GIVEN_UP else each.strip() for each in answers]
 
@@ -119,10 +118,8 @@ class _TextSteps:
         if texts is None or len(choices := texts[1:]) > len(ascii_uppercase):
             return GIVEN_UP
         letters, index = dict(zip(choices, ascii_uppercase, strict=False)), step.get("group_select", 0)
-        longest_first = sorted(choices, key=len, reverse=True)
-        if (
-            mentions := mentions_of(texts[0], choices if self._release < (0, 4, 13) else longest_first)
-        ) is None:
+        tried = choices if self._release < (0, 4, 13) else sorted(choices, key=len, reverse=True)
+        if (mentions := mentions_of(texts[0], tried)) is None:
             return GIVEN_UP
         if mentions and (mention := mentions[index].strip()):
             return f"({letters[mention]})" if mention in letters else mention

@@ -22,11 +22,9 @@ def generation_check(task: Task, metric: str, patterns: Patterns) -> Check | Non
         # Only the first document decides whether a target that looks like a list is taken as one.
         ways = (True, False), (False, False), (True, True)
         return Check(metric, [partial(_exact_matches, task, patterns, *way) for way in ways])
-    return (
-        Check(metric, [partial(_pairs, task, metric)])
-        if metric in ("bleu", "chrf", "chrf++", "ter")
-        else None
-    )
+    if metric in ("bleu", "chrf", "chrf++", "ter"):
+        return Check(metric, [partial(_pairs, task, metric)])
+    return None
 
 
 def _pairs(task: Task, metric: str, lines: Lines) -> list[Any]:
@@ -41,9 +39,8 @@ def _exact_matches(
     task: Task, patterns: Patterns, as_list: bool, in_one_array: bool, lines: Lines
 ) -> list[Any]:
     """`in_one_array` is for the releases that compare all of a line's targets at once."""
-    answers: list[Any] = [
-        each[0] if type(each[0]) is list else str(each[0]) for each in lines.member("filtered_resps")
-    ]
+    firsts = (each[0] for each in lines.member("filtered_resps"))
+    answers: list[Any] = [first if type(first) is list else str(first) for first in firsts]
     accepted = [[target] for target in _targets(task, lines)]
     for row, (target,) in enumerate(accepted):
         # What a list of answers gives depends on the release.
@@ -59,16 +56,14 @@ def _exact_matches(
         of_targets = for_exact_match(chain(*accepted), task.entry("exact_match"), patterns, may_grow=True)
     values: list[Any] = []
     for answer, targets in zip(answers, accepted, strict=True):
-        found, wanted = (
-            plain[answer],
-            [(of_targets if len(targets) > 1 else plain)[target] for target in targets],
-        )
+        found = plain[answer]
+        wanted = [(of_targets if len(targets) > 1 else plain)[target] for target in targets]
         if (answer in targets and not in_one_array) or (found in wanted and found is not GIVEN_UP):
             values.append(1.0)
+        elif targets:
+            values.append(GIVEN_UP if GIVEN_UP in (found, *wanted) else 0.0)
         else:
-            values.append(
-                MISSING if not targets else GIVEN_UP if found is GIVEN_UP or GIVEN_UP in wanted else 0.0
-            )
+            values.append(MISSING)
     return values
 
 

@@ -13,22 +13,20 @@ from stream_verify._formats.lm_eval.lines import Lines
 
 
 class LineFindings:
+    """Gives each finding its line. What many lines have is counted, and reported once."""
+
     def __init__(self, file: Findings, samples_path: Pointer) -> None:
         self.file = file
         self.samples_path = samples_path  # where in that file the task's samples are
-        self.are_listed = bool(
-            samples_path
-        )  # Whether they are the items of an array, and not lines of the file.
+        self.are_listed = bool(samples_path)  # They are the items of an array, and not lines of the file.
         self._firsts: dict[tuple[str, ...], Callable[..., None]] = {}
         self._counts: Counter[tuple[str, ...]] = Counter()
 
     def place(self, number: int, path: Pointer = ()) -> dict[str, Any]:
         """Where a finding about this member of this line is."""
-        return (
-            {"path": (*self.samples_path, number, *path)}
-            if self.are_listed
-            else {"path": path, "line": number}
-        )
+        if self.are_listed:
+            return {"path": (*self.samples_path, number, *path)}
+        return {"path": path, "line": number}
 
     def error(self, code: str, number: int, path: Pointer, message: str, **details: Any) -> None:
         self.file.error(code, message=message, **self.place(number, path), **details)

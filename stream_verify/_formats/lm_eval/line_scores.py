@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any, NamedTuple
 
-from stream_verify._core.findings import MISSING, UNKNOWN
+from stream_verify._core.findings import MISSING
 from stream_verify._formats.lm_eval.aggregations import WRONG_SHAPE, listed, number
 from stream_verify._formats.lm_eval.line_findings import LineFindings
 from stream_verify._formats.lm_eval.lines import Lines
 from stream_verify._formats.metrics import agrees
+from stream_verify._formats.patterns import GIVEN_UP
 
-# What one member should be on each line. It gives MISSING where the task's own code decides that, and UNKNOWN
-# where it gave up. It may raise WRONG_SHAPE.
+# What one member should be on each line. It gives MISSING where the task's own code decides that, and
+# GIVEN_UP where a pattern would take too long. It may raise WRONG_SHAPE.
 Reading = Callable[[Lines], list[Any]]
 
 _PRINTED_PRECISION = 1e-7  # of the probabilities in a Brier score's value
@@ -24,7 +25,7 @@ class Unreadable(Enum):
 
 
 _WHY_NOT_CHECKED = {
-    UNKNOWN: "a regular expression or a text was given up on, because it would take too much time or memory",
+    GIVEN_UP: "a regular expression or a text was given up on, because it would take too much time or memory",
     Unreadable.LINE: "the responses, or the task's options, are missing or not as lm-eval writes them",
 }
 
@@ -58,37 +59,24 @@ class Check(NamedTuple):
         recorded, expected = lines.member(member), read_each(self.readings[0], lines)
         if recorded == expected and MISSING not in expected:
             return set()
-        rows = [
-            row
-            for row, pair in enumerate(zip(recorded, expected, strict=True))
-            if MISSING in pair or not self.is_same(*pair)
-        ]
+        pairs = enumerate(zip(recorded, expected, strict=True))
+        rows = [row for row, pair in pairs if MISSING in pair or not self.is_same(*pair)]
         # A line may have no value for a metric, but it always has `filtered_resps`.
         unchecked = {row for row in rows if recorded[row] is MISSING and member != "filtered_resps"}
         for row in rows:
             if row not in unchecked and isinstance(expected[row], Enum):
                 unchecked.add(row)
                 if why := _WHY_NOT_CHECKED.get(expected[row]):
-                    findings.count(
-                        findings.file.warn, "LINE_NOT_CHECKED", lines, row, member, f"was not checked: {why}"
-                    )
+                    message = f"was not checked: {why}"
+                    findings.count(findings.file.warn, "LINE_NOT_CHECKED", lines, row, member, message)
         rows = self._still_differing(self.readings[1:], lines, [row for row in rows if row not in unchecked])
         unexplained = set(self._still_differing(self.known_faults, lines, rows))
         for row in rows:
-            report = findings.file.unproven if row in unexplained else findings.file.warn
-            message = "does not follow from the responses" + ", by a known fault of its release" * (
-                row not in unexplained
-            )
-            findings.count(
-                report,
-                "SCORE_UNEXPLAINED",
-                lines,
-                row,
-                member,
-                message,
-                recorded=recorded[row],
-                expected=expected[row],
-            )
+            report, message = findings.file.unproven, "does not follow from the responses"
+            if row not in unexplained:
+                report, message = findings.file.warn, f"{message}, by a known fault of its release"
+            details = {"recorded": recorded[row], "expected": expected[row]}
+            findings.count(report, "SCORE_UNEXPLAINED", lines, row, member, message, **details)
         return unchecked.union(rows)
 
     def _still_differing(self, readings: Sequence[Reading], lines: Lines, rows: list[int]) -> list[int]:
@@ -96,11 +84,7 @@ class Check(NamedTuple):
             if rows:
                 some = lines.take(rows)
                 columns = zip(rows, some.member(self.member), read_each(reading, some), strict=True)
-                rows = [
-                    row
-                    for row, recorded, expected in columns
-                    if recorded is MISSING or not self.is_same(recorded, expected)
-                ]
+                rows = [row for row, *pair in columns if pair[0] is MISSING or not self.is_same(*pair)]
         return rows
 
 

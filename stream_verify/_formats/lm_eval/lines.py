@@ -52,9 +52,7 @@ class Lines:
     def __init__(self, rows: Rows, numbers: Sequence[int]) -> None:
         self.rows = rows
         self.numbers = numbers  # of the lines in their file, or of the items in their array
-        self.questions: dict[
-            object, list[Any]
-        ] = {}  # what the scoring of choices has read, by way of reading
+        self.questions: dict[object, list[Any]] = {}  # what each `ChoiceReading` has made of them
         self._decoded: dict[str, list[Any]] = {}
 
     def __len__(self) -> int:
@@ -171,11 +169,9 @@ class ListedLines(Lines):
         """When lm-eval saves samples to files, it turns the lists into objects, also in what it returned."""
         requests = self.member("arguments")[row]
         with suppress(TypeError, LookupError):
-            return (
-                requests[request][place]
-                if type(requests) is list
-                else requests[f"gen_args_{request}"][f"arg_{place}"]
-            )
+            if type(requests) is list:
+                return requests[request][place]
+            return requests[f"gen_args_{request}"][f"arg_{place}"]
         return None
 
 

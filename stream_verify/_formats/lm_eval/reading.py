@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from hashlib import sha256
 from itertools import chain
 
@@ -58,11 +58,17 @@ class SamplesReader:
             message = f"{error.finding.message}, in the line of doc_id {int(doc_id[1])}"
             raise EvidenceError("FILE_CUT_OFF", file.path, message, line=error.finding.line) from None
 
-    def read_from_results(self, file: File, take: Callable[[str, Lines], None]) -> None:
+    def read_from_results(self, file: File, takers: Mapping[str, Callable[[Lines], None]]) -> None:
         """The members of a results file can be in any order, so its samples are read in a second pass."""
+
+        def take(rows: Rows) -> None:
+            task, lines = str(rows.table[1]), self._lines(rows)
+            if task in takers:
+                takers[task](lines)
+
         self._reader.expected_bytes += file.entry.size
         with reading(self._reader, file) as chunks:
-            scan_json(chunks, file, _IN_RESULTS, lambda rows: take(str(rows.table[1]), self._lines(rows)))
+            scan_json(chunks, file, _IN_RESULTS, take)
 
     def task_hash(self, file: File) -> str | None:
         """The hash that a task with these samples has. None if the file holds no samples."""
@@ -81,6 +87,7 @@ class SamplesReader:
         return lines
 
     def _noting_last_line(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Keeps the start of the latest line, to say in which document a file was cut off."""
         has_ended = False
         for chunk in chunks:
             start = chunk.rfind(b"\n", 0, -1) + 1

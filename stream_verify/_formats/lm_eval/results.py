@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from typing import Any, NamedTuple
 
 from stream_verify._core.findings import refuse_past
-from stream_verify._core.types import ARRAY, DIGEST, DURATION, OBJECT, int_between
+from stream_verify._core.types import ARRAY, DIGEST, NOT_NEGATIVE, OBJECT, int_between
 from stream_verify._core.urls import hide_secrets
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.detect import unsupported
@@ -39,6 +39,9 @@ SEEDS = ("random_seed", "numpy_seed", "torch_seed", "fewshot_seed")
 _MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")  # The first names the model.
 _COUNT = int_between(0, 2**53)
 _SHORT = optional(clipped(1024))
+_RUN_CONFIG = record(
+    dict.fromkeys(SEEDS, _SHORT), limit=optional(NOT_NEGATIVE), model_args=optional(clipped(8192))
+)
 _RESULTS = record(
     {
         "results": map_of(map_of(ANY, {"sample_len": optional(_COUNT)})),
@@ -47,12 +50,7 @@ _RESULTS = record(
         "group_subtasks": optional(map_of(array_of(STRING)), {}),
         "groups": optional(map_of(OBJECT), {}),
         "task_hashes": optional(map_of(DIGEST), {}),
-        "config": optional(
-            record(
-                dict.fromkeys(SEEDS, _SHORT), limit=optional(DURATION), model_args=optional(clipped(8192))
-            ),
-            {},
-        ),
+        "config": optional(_RUN_CONFIG, {}),
         "higher_is_better": optional(map_of(optional(OBJECT, {})), {}),
         **dict.fromkeys(("system_instruction", "chat_template"), optional(ANY)),
         **dict.fromkeys(("system_instruction_sha", "chat_template_sha", "fewshot_as_multiturn"), _SHORT),
@@ -87,9 +85,8 @@ def read_results(reader: HashingReader, file: File) -> Results:
         # Not `read_json`, whose limit on values is too low for thousands of tasks.
         head = decode(scan_json(chunks, file, _SELECTION))
     if type(head.get("results")) is dict and "n-samples" not in head and "task_hashes" not in head:
-        raise unsupported(
-            file.path, "a result of lm-eval before 0.4.3", "; run a newer release with `--log_samples`"
-        )
+        advice = "; run a newer release with `--log_samples`"
+        raise unsupported(file.path, "a result of lm-eval before 0.4.3", advice)
     # L1: the results file has the members that are declared above, and each task has its counts.
     head = _RESULTS.read(head, file.path)
     refuse_past(limits.TASKS, len(head["configs"]), "tasks", file.path, ("configs",))
@@ -99,9 +96,8 @@ def read_results(reader: HashingReader, file: File) -> Results:
 
     release = release_of(head)
     tasks = {name: task_of(name, head, release) for name in head["configs"]}
-    groups = {
-        name: members for name, members in head["group_subtasks"].items() if members and name not in tasks
-    }
+    subtasks = head["group_subtasks"]
+    groups = {name: members for name, members in subtasks.items() if members and name not in tasks}
     return Results(head, tasks, groups, release, _model(head), _timestamp(head["date"]))
 
 

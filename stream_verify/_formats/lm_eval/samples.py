@@ -88,10 +88,8 @@ class Samples:
                 self._occurrences[doc_ids[row]] += 1
                 name = known[min(self._occurrences[doc_ids[row]], len(known)) - 1]
             elif type(name) is not str or name not in self.filters:
-                message, place = (
-                    "is not one of the task's filters",
-                    self.findings.place(lines.numbers[row], ("filter",)),
-                )
+                message = "is not one of the task's filters"
+                place = self.findings.place(lines.numbers[row], ("filter",))
                 raise EvidenceError("VALUE_INVALID", "", message, recorded=name, expected=known, **place)
             rows[name].append(row)
         return rows
@@ -109,13 +107,11 @@ class Samples:
         check = kept.filter_check
         unfiltered = check.rows_not_confirmed(lines, self.findings) if check else range(len(lines))
         for check in kept.metric_checks:
-            self.values_confirmed += len(lines) - len(
-                check.rows_not_confirmed(lines, self.findings).union(unfiltered)
-            )
+            not_confirmed = check.rows_not_confirmed(lines, self.findings).union(unfiltered)
+            self.values_confirmed += len(lines) - len(not_confirmed)
         if len(self.filters) > 1:
-            kept.requests += _shortened(
-                digest_cells(*map(lines.text, ("prompt_hash", "target_hash", "resps")))
-            )
+            shared = map(lines.text, ("prompt_hash", "target_hash", "resps"))
+            kept.requests += _shortened(digest_cells(*shared))
         if self._handoff.with_responses:
             kept.answers += _shortened(digest_cells(answer_column(self.task, lines)))
         if kept is self.first_filter:

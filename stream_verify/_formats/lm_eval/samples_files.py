@@ -13,7 +13,7 @@ from stream_verify._core.findings import Findings, UsageError
 from stream_verify._core.text import name_some, quote
 from stream_verify._formats.interface import Handoff, Listing
 from stream_verify._formats.lm_eval import SAMPLES_NAME, limits
-from stream_verify._formats.lm_eval.detect import list_samples
+from stream_verify._formats.lm_eval.detect import ListedSamples, list_samples
 from stream_verify._formats.lm_eval.names import SAMPLES_SUFFIXES, date_of_results
 from stream_verify._formats.lm_eval.reading import SamplesReader
 from stream_verify._formats.lm_eval.results import Results
@@ -22,6 +22,7 @@ from stream_verify._io.handoff_files import HandoffFiles
 from stream_verify._io.interface import File, Source, Unlisted
 from stream_verify._io.reader import HashingReader
 
+OF_NO_TASK = "belongs to no task in the results, and was not read"
 _NOT_LOGGED = (
     "the run was saved without its samples; run lm-eval again with `--log_samples --output_path FOLDER`"
 )
@@ -45,55 +46,43 @@ def find_samples(handoff: Handoff, results: Results, files: HandoffFiles, findin
             names[task] = name
     listed = list_samples(Listing(source))
     if listed is None:
-        message = (
-            "its folder cannot be listed, so renamed samples files, and those of no task, were not looked for"
-        )
-        findings.note("SAMPLES_UNCLAIMED", handoff.report, message)
+        unseen = "renamed samples files, and those of no task, were not looked for"
+        findings.note("SAMPLES_UNCLAIMED", handoff.report, f"its folder cannot be listed, so {unseen}")
+        listed = ListedSamples({}, [], [])
 
     own_names = {f"samples_{task}_{date}{suffix}" for task in results.tasks for suffix in SAMPLES_SUFFIXES}
-    spare = sorted({*(listed.of_run(date) if listed else ())} - {*names.values(), *own_names, handoff.report})
-    why_absent = {
-        task: _NOT_HERE if results.head["task_hashes"] else _NOT_LOGGED for task in tasks if task not in names
-    }
+    spare = sorted({*listed.of_run(date)} - {*names.values(), *own_names, handoff.report})
+    were_logged = bool(results.head["task_hashes"])
+    why_absent = {task: _NOT_HERE if were_logged else _NOT_LOGGED for task in tasks if task not in names}
     for task, (name, reason) in _match_renamed(source, results, list(why_absent), spare).items():
         if name:
             names[task] = name
             del why_absent[task]
-            findings.note(
-                "SAMPLES_RENAMED", name, f"was read as the samples of {quote(task)}, whose hash it has"
-            )
+            message = f"was read as the samples of {quote(task)}, whose hash it has"
+            findings.note("SAMPLES_RENAMED", name, message)
         else:
             why_absent[task] = reason
 
-    for task in why_absent if results.head["task_hashes"] else ():
-        name = f"samples_{task}_{date or '<date>'}.jsonl"
-        findings.warn(
-            "SAMPLES_NOT_SHARED", (), f"is missing, so its task is not checked: {why_absent[task]}", file=name
-        )
-    for name in sorted(
-        {*(listed.by_date.get(date or "", ()) if listed else ())} - {*names.values(), *own_names}
-    ):
-        findings.warn(
-            "SAMPLES_UNCLAIMED", (), "belongs to no task in the results, and was not read", file=name
-        )
+    for task in why_absent if were_logged else ():
+        message = f"is missing, so its task is not checked: {why_absent[task]}"
+        findings.warn("SAMPLES_NOT_SHARED", (), message, file=f"samples_{task}_{date or '<date>'}.jsonl")
+    for name in sorted({*listed.by_date.get(date or "", ())} - {*names.values(), *own_names}):
+        findings.warn("SAMPLES_UNCLAIMED", (), OF_NO_TASK, file=name)
     found = {task: files.file(name, findings) for task, name in names.items()}
     return SamplesFiles({task: file for task, file in found.items() if file}, why_absent)
 
 
 def _named_by_receiver(handoff: Handoff, results: Results) -> dict[str, str]:
     source, names = handoff.reader.source, {}
+    own_folder = os.path.realpath(source.location) if isinstance(source, Folder) else None
     for task, path in handoff.samples.items():
         if task not in results.tasks or task in results.head["samples"]:
-            raise UsageError(
-                f"--samples names {quote(task)}, which is no task of this run that needs a samples file"
-            )
+            which = "which is no task of this run that needs a samples file"
+            raise UsageError(f"--samples names {quote(task)}, {which}")
         folder, names[task] = os.path.split(path)
-        if folder and not (
-            isinstance(source, Folder) and os.path.realpath(folder) == os.path.realpath(source.location)
-        ):
-            raise UsageError(
-                f"--samples takes the name of a file beside the results, and {path} is not there"
-            )
+        if folder and os.path.realpath(folder) != own_folder:
+            wanted = "the name of a file beside the results"
+            raise UsageError(f"--samples takes {wanted}, and {path} is not there")
         if not re.fullmatch(SAMPLES_NAME, names[task]):
             raise UsageError(f"--samples takes a file named *.jsonl or samples_*.json, so rename {path}")
         if isinstance(source, Unlisted):
@@ -118,20 +107,15 @@ def _match_renamed(
 
     Runs of different models have the same task hash, so it can rule a file out but cannot choose one.
     """
-    hashes = {
-        task: results.head["task_hashes"][task] for task in tasks if task in results.head["task_hashes"]
-    }
-    named_for = {name: _task_in_name(name, results) for name in names}
-    candidates = (
-        [name for name in names if named_for[name] is None or named_for[name] in hashes] if hashes else []
-    )
+    recorded = results.head["task_hashes"]
+    hashes = {task: recorded[task] for task in tasks if task in recorded}
+    named_for = {name: _task_in_name(name, results) for name in names if hashes}
+    candidates = [name for name, task in named_for.items() if task is None or task in hashes]
     if len(candidates) > len(hashes) + limits.SPARE_SAMPLES_FILES:
         return dict.fromkeys(hashes, (None, f"its samples may be in {name_some(candidates)}; {_SETTLE}"))
     by_task, by_hash = defaultdict(list), defaultdict(list)
-    reader, listing = (
-        SamplesReader(HashingReader(source)),
-        Listing(source),
-    )  # They are no part of the fingerprint.
+    # A reader of their own keeps these files out of the fingerprint.
+    reader, listing = SamplesReader(HashingReader(source)), Listing(source)
     for name in candidates:
         by_task[named_for[name]].append(name)
         with suppress(OSError):

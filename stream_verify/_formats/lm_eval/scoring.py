@@ -16,6 +16,7 @@ from stream_verify._formats.lm_eval.tasks import Task
 from stream_verify._formats.patterns import Patterns
 
 _LIKELIHOOD_METRICS = ("perplexity", "acc")  # in the order of the two parts of a response
+_ROLLING_METRICS = ("word_perplexity", "byte_perplexity", "bits_per_byte")
 _OUTPUT_TYPES = ("multiple_choice", "generate_until", "loglikelihood", "loglikelihood_rolling")
 
 
@@ -38,11 +39,7 @@ def metric_check(task: Task, metric: str, patterns: Patterns) -> Check | None:
     # L21: one request, for the log-likelihood of the target after a prompt, or of a whole text.
     if output_type == "loglikelihood" and metric in _LIKELIHOOD_METRICS:
         return Check(metric, [partial(_part_of_response, _LIKELIHOOD_METRICS.index(metric))])
-    if output_type == "loglikelihood_rolling" and metric in (
-        "word_perplexity",
-        "byte_perplexity",
-        "bits_per_byte",
-    ):
+    if output_type == "loglikelihood_rolling" and metric in _ROLLING_METRICS:
         return Check(metric, [partial(_likelihood_and_length, metric)])
     return None
 
@@ -57,7 +54,5 @@ def _likelihood_and_length(metric: str, lines: Lines) -> list[Any]:
         1 + re.subn(r"\s+", "", text)[1] if metric == "word_perplexity" else len(text.encode())
         for text in texts
     )
-    return [
-        [number(each[0]), length]
-        for each, length in zip(lines.member("filtered_resps"), lengths, strict=True)
-    ]
+    pairs = zip(lines.member("filtered_resps"), lengths, strict=True)
+    return [[number(responses[0]), length] for responses, length in pairs]

@@ -61,6 +61,8 @@ class Claim(NamedTuple):
 
 
 class Task(NamedTuple):
+    """One task's config, counts and figures, from the several members of the results file that have them."""
+
     name: str
     config: Record
     entries: Mapping[str, Mapping[str, Any]]  # of `metric_list`, by the metric's name
@@ -92,12 +94,8 @@ class Task(NamedTuple):
         # A function's figures can be named after the keys of what it returns.
         metrics = [name for name, entry in self.entries.items() if not function_name(entry.get("metric"))]
         claimed = {(claim.metric, claim.filter) for claim in self.claims}
-        return [
-            (metric, filter)
-            for filter in self.filters
-            for metric in metrics
-            if (metric, filter) not in claimed
-        ]
+        declared = ((metric, filter) for filter in self.filters for metric in metrics)
+        return [figure for figure in declared if figure not in claimed]
 
     def is_scored_by_lm_eval(self, metric: str) -> bool:
         return self.has_builtin_scoring and not function_name(self.entry(metric).get("metric"))
@@ -114,9 +112,8 @@ class Task(NamedTuple):
         """The name of one of lm-eval's own, or else a function's name followed by `()`."""
         declared = self.entry(metric).get("aggregation")
         if function := function_name(declared):
-            is_rulers = function == "aggregate_metrics" and "!= -1" in str(
-                declared
-            )  # The name is a common one.
+            # Other tasks have a function of that name too.
+            is_rulers = function == "aggregate_metrics" and "!= -1" in str(declared)
             return RULER_MEAN if is_rulers else f"{function}()"
         return str(declared or _DEFAULT_AGGREGATIONS.get(metric, "mean"))
 
@@ -139,9 +136,8 @@ def task_of(name: str, head: Record, release: Release) -> Task:
     refuse_past(limits.METRICS, len(config["metric_list"]), "metrics", path=config.path)
     filters = {entry["name"]: entry["filter"] for entry in config["filter_list"]}
     filters = filters or {"none": [{"function": "take_first"}]}
-    entries = {
-        function_name(each.get("metric")) or str(each.get("metric")): each for each in config["metric_list"]
-    }
+    metric_list = config["metric_list"]
+    entries = {function_name(each.get("metric")) or str(each.get("metric")): each for each in metric_list}
 
     steps = [step for each in filters.values() for step in each]
     patterns = (entry.get("regexes_to_ignore") for entry in (*entries.values(), *steps))

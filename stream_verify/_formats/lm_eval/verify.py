@@ -18,7 +18,7 @@ from stream_verify._formats.lm_eval.reading import SamplesReader
 from stream_verify._formats.lm_eval.results import Results, read_results
 from stream_verify._formats.lm_eval.runs import case_values, task_run
 from stream_verify._formats.lm_eval.samples import Samples
-from stream_verify._formats.lm_eval.samples_files import find_samples
+from stream_verify._formats.lm_eval.samples_files import OF_NO_TASK, find_samples
 from stream_verify._formats.lm_eval.scoring import check_output_type
 from stream_verify._formats.lm_eval.without_samples import check_without_samples
 from stream_verify._formats.metrics import require_recomputed_metrics
@@ -50,10 +50,8 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
     warn_of_documents_left_out(results, runs, findings)
     if unchecked := sum(run.scores_unchecked or 0 for run in runs.values()):
         total = unchecked + sum(run.scores_checked or 0 for run in runs.values())
-        message = (
-            f"takes {unchecked:,} of {total:,} scores as recorded, without following them back to responses"
-        )
-        findings.note("SCORES_NOT_CHECKED", handoff.report, message)
+        taken = f"takes {unchecked:,} of {total:,} scores as recorded"
+        findings.note("SCORES_NOT_CHECKED", report.path, f"{taken}, without following them back to responses")
     all_runs = (*group_runs(results, runs, findings), *(runs[name] for name in results.tasks))
     if findings.error_count:
         return None
@@ -69,9 +67,8 @@ def _read_samples(
     reader = SamplesReader(handoff.reader)
 
     def start(task: str, file: File, *path: str) -> Samples:
-        return Samples(
-            results.tasks[task], handoff, reader.patterns, LineFindings(findings.about(file.path), path)
-        )
+        of_lines = LineFindings(findings.about(file.path), path)
+        return Samples(results.tasks[task], handoff, reader.patterns, of_lines)
 
     for task, file in files.items():
         samples = start(task, file)
@@ -80,20 +77,13 @@ def _read_samples(
             yield samples
         if reader.is_past_a_limit:
             return
-    inside = {
-        task: start(task, report, "samples", task)
-        for task in results.head["samples"]
-        if task in results.tasks
-    }
-    for task in sorted(results.head["samples"].keys() - inside.keys()):
-        findings.warn(
-            "SAMPLES_UNCLAIMED", ("samples", task), "belongs to no task in the results, and was not read"
-        )
+    listed = results.head["samples"]
+    inside = {task: start(task, report, "samples", task) for task in listed if task in results.tasks}
+    for task in sorted(listed.keys() - inside.keys()):
+        findings.warn("SAMPLES_UNCLAIMED", ("samples", task), OF_NO_TASK)
     if inside:
         with findings.catching():
-            reader.read_from_results(
-                report, lambda task, lines: inside[task].add(lines) if task in inside else None
-            )
+            reader.read_from_results(report, {task: samples.add for task, samples in inside.items()})
             yield from inside.values()
 
 
@@ -103,9 +93,8 @@ def _finish_task(results: Results, samples: Samples, findings: Findings) -> RunF
     of_lines.finish()
     check_output_type(samples.task, findings)
     check_completeness(results, samples, findings)
-    check_figures(
-        samples, {} if findings.error_count + of_lines.file.error_count else case_values(samples), verdicts
-    )
+    has_errors = findings.error_count + of_lines.file.error_count
+    check_figures(samples, {} if has_errors else case_values(samples), verdicts)
     if findings.error_count + of_lines.file.error_count:
         return None
     return task_run(results, samples.task, verdicts, samples)

@@ -6,7 +6,7 @@ from typing import Any
 
 from stream_verify._core.findings import MISSING, UNKNOWN, Findings
 from stream_verify._core.text import Pointer
-from stream_verify._core.types import ARRAY, DURATION, OBJECT, each_item, require
+from stream_verify._core.types import ARRAY, NOT_NEGATIVE, OBJECT, each_item, require
 from stream_verify._formats.evalarc import oddities
 from stream_verify._formats.evalarc.evaluation import status_word
 from stream_verify._formats.evalarc.exact import ANY, Difference, compare, compare_summary, report
@@ -114,4 +114,4 @@ def _row(job: Job) -> dict[str, Any]:
 def _duration(parent: dict[str, Any], path: Pointer, findings: Findings) -> Any:
     if "duration_seconds" not in parent:
         return UNKNOWN
-    return require(parent["duration_seconds"], DURATION, (*path, "duration_seconds"), findings)
+    return require(parent["duration_seconds"], NOT_NEGATIVE, (*path, "duration_seconds"), findings)
