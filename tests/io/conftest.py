@@ -54,14 +54,16 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def serve(monkeypatch):
-    """Start a web server on loopback, with a `Reply` or bytes for each path."""
+    """Start a web server on loopback. For the usual handler, `replies` has a `Reply` or bytes by path."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def serve(replies):
-        server = servers.enter_context(HTTPServer(("127.0.0.1", 0), _Handler))
+    def serve(replies, handler=_Handler, tls=None):
+        server = servers.enter_context(HTTPServer(("127.0.0.1", 0), handler))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.replies, server.requests = replies, []
         server.host = f"127.0.0.1:{server.server_port}"
-        server.url = f"http://{server.host}"
+        server.url = f"{'https' if tls else 'http'}://{server.host}"
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         servers.callback(thread.join)

@@ -3,9 +3,8 @@
 import socket
 import ssl
 import subprocess
-import threading
-from contextlib import ExitStack, suppress
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
@@ -42,27 +41,18 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def start(monkeypatch):
+def start(monkeypatch, serve):
     for name in ("http_proxy", "https_proxy", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
     def start(*replies, tls=None):
-        server = servers.enter_context(HTTPServer(("127.0.0.1", 0), Handler))
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.replies, server.requests = replies, []
-        server.host = f"127.0.0.1:{server.server_port}"
-        server.url = f"{'https' if tls else 'http'}://{server.host}/evaluation.json"
-        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
-        thread.start()
-        servers.callback(thread.join)
-        servers.callback(server.shutdown)
+        server = serve(replies, Handler, tls)
+        server.url += "/evaluation.json"
         return server
 
-    with ExitStack() as servers:
-        yield start
+    return start
 
 
 @pytest.fixture
