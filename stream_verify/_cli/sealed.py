@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from stream_verify._cli.terminal import say
 from stream_verify._core.findings import Finding, UsageError
-from stream_verify._core.result import json_of
+from stream_verify._core.result import BaseResult, json_of
+from stream_verify._core.text import printable
 from stream_verify._core.urls import without_secrets
 from stream_verify._formats.sealed.api import check_sealed, sealed_failure
-from stream_verify._reports.text import sealed_lines
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -35,10 +36,20 @@ def run(options: Namespace) -> int:
     if len(set(names)) < len(names):
         names = records
     for result, name in zip(results, names, strict=True):
-        lines = [json_of(result)] if options.json else sealed_lines(result, name, len(names) > 1)
+        lines = [json_of(result)] if options.json else _lines(result, name, len(names) > 1)
         for line in lines:
             say([line], sys.stderr if line.startswith("WARN") else sys.stdout)
     return max(result.exit_code for result in results)
+
+
+def _lines(result: BaseResult, name: str, is_one_of_several: bool) -> Iterator[str]:
+    """Users' scripts match on these, so they are never coloured."""
+    name = printable(name)
+    for finding in result.findings:
+        word = "FAIL" if finding.severity == "error" else "WARN"
+        yield f"{word} {finding.code} {f'{name}: ' if is_one_of_several else ''}{finding.message}"
+    if result.verified:
+        yield f"PASS sealed_evaluation {name}"
 
 
 def show_failure(error: Finding) -> None:

@@ -42,7 +42,7 @@ class Expectation(NamedTuple):
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)  # Each subclass generates its own methods.
-class Verdict:
+class BaseResult:
     """The base of every result."""
 
     path: str
@@ -76,7 +76,7 @@ class Verified(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result(Verdict):
+class Result(BaseResult):
     """The verdict on one handoff. Programs may rely on the members that docs/library.md lists."""
 
     schema_version: str = field(repr=False)
@@ -162,7 +162,7 @@ def result_from_json(line: Mapping[str, Any]) -> Result:
     )
 
 
-def json_of(result: Verdict) -> str:
+def json_of(result: BaseResult) -> str:
     return json.dumps(result.to_dict(), allow_nan=False)
 
 

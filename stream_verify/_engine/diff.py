@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from stream_verify._core.findings import DEFAULT_MAX_FINDINGS, UsageError
 from stream_verify._core.records import to_json
-from stream_verify._core.result import Gate, Result, Verdict
+from stream_verify._core.result import BaseResult, Gate, Result
 from stream_verify._core.runs import DEFAULT_MAX_CASES
 from stream_verify._core.version import VERSION
 from stream_verify._engine.api import PathLike, request_from, verify_with
@@ -26,7 +26,7 @@ SCOPE = (
 
 
 @dataclass(frozen=True)
-class DiffResult(Verdict):
+class DiffResult(BaseResult):
     """How two deliveries differ. Its `path` is the new one's, and `findings` has those of both."""
 
     old: Result

@@ -27,14 +27,13 @@ class Found(NamedTuple):
 
     path: str  # below the root
     place: Place
-    is_archive: bool = False
     may_be_unrelated: bool = False  # such as a compressed log, or a candidate's sources beside a report
     failure: Finding | None = None
     handoff: tuple[Format, Detected] | None = None  # as its format detected it
     skipped: str | None = None  # why it is not to be verified
 
 
-class _Folder(NamedTuple):
+class _FolderToSearch(NamedTuple):
     source: Source
     path: str
     is_inside_handoff: bool
@@ -58,12 +57,12 @@ def discover(
     """
     merged: set[str] = set()
     hooks = _Hooks(lambda path: path in merged or is_excluded(path), pass_over, had_folder)
-    walks = [_walk(_Folder(root, "", False), hooks)]
+    walks = [_walk(_FolderToSearch(root, "", False), hooks)]
     while walks:  # a stack, because folders may nest deeper than Python can recurse
         step = next(walks[-1], None)
         if step is None:
             walks.pop()
-        elif isinstance(step, _Folder):
+        elif isinstance(step, _FolderToSearch):
             walks.append(_walk(step, hooks))
         elif CHECKPOINTS_FOLDER in step.path.split("/"):
             yield Found(step.path, step.place, skipped="is a copy that Jupyter keeps")
@@ -73,7 +72,7 @@ def discover(
             yield step
 
 
-def _walk(folder: _Folder, hooks: _Hooks) -> Iterator[Found | _Folder]:
+def _walk(folder: _FolderToSearch, hooks: _Hooks) -> Iterator[Found | _FolderToSearch]:
     source, path, is_inside_handoff = folder
     listing, pass_over = Listing(source, in_batch=True), hooks.pass_over
     listing.had_folder = lambda name: hooks.had_folder(join(path, name))
@@ -103,12 +102,12 @@ def _walk(folder: _Folder, hooks: _Hooks) -> Iterator[Found | _Folder]:
         if name == MAC_FOLDER:
             continue
         if entry and entry.type is EntryType.FOLDER:
-            yield _Folder(source.below(name), inner, is_inside_handoff)
+            yield _FolderToSearch(source.below(name), inner, is_inside_handoff)
         elif is_litter(name):
             pass_over(name)
         elif is_packed_name(name) or (has_unsupported_suffix(name) and not is_inside_handoff):
             is_one_file = not is_packed_name(without_compression(name)) and without_compression(name) != name
-            yield Found(inner, Place(source, name), True, may_be_unrelated=bool(handoffs) or is_one_file)
+            yield Found(inner, Place(source, name), may_be_unrelated=bool(handoffs) or is_one_file)
         elif entry and entry.type is EntryType.LINK and _may_hide_evidence(source, name, is_inside_handoff):
             yield Found(inner, Place(source), failure=link_refusal(source, name).finding)
         elif (

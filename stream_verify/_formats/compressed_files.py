@@ -14,7 +14,7 @@ from stream_verify._io.signatures import packing_of
 from stream_verify._scan.damage import reading
 
 
-class Unpacker:
+class CompressedFiles:
     """A file is hashed as it is stored. `limit` bounds the bytes that come out of all compressed files."""
 
     def __init__(self, reader: HashingReader, suffixes: tuple[str, ...], limit: int) -> None:

@@ -180,6 +180,7 @@ class Format(NamedTuple):
     depth: int = 1  # the most steps in the path of a file that it reads
 
     part_format: "Format | None" = None  # that of its parts, if it has any
+    notes_in_totals: tuple[str, ...] = ()  # the codes of the notes that a batch's totals list
 
     def detect(self, listing: Listing) -> Iterable[Detected]:
         return cast("Iterable[Detected]", import_module(f"{self.package}.detect").detect(listing))

@@ -39,8 +39,8 @@ def most_notable(items: Sequence[_Item], rank: Callable[[_Item], Any]) -> Sequen
     return items if len(items) <= MOST_ROWS else sorted(items, key=rank)[:MOST_ROWS]
 
 
-def left_out(count: int, noun: str, how: str = "--json") -> str:
-    return f"and {count_of(count, f'more {noun}')}; {how} lists them" if count else ""
+def left_out(count: int, noun: str) -> str:
+    return f"and {count_of(count, f'more {noun}')}; --json lists them" if count else ""
 
 
 def run_grids(result: Result) -> Iterator[Grid]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from stream_verify._core.findings import place_of, values_of
-from stream_verify._core.result import Gate, Result, Verdict
-from stream_verify._core.text import count_of, printable
+from stream_verify._core.result import Gate, Result
+from stream_verify._core.text import count_of
 from stream_verify._reports import wording
 from stream_verify._reports.runs import MOST_ROWS, Grid, left_out, run_grids
 
@@ -89,13 +89,3 @@ def batch_lines(totals: Totals, colour: bool) -> Iterator[str]:
     for title, examples in totals.groups():
         yield from ("", title)
         yield from (f"  - {example}" for example in examples)
-
-
-def sealed_lines(result: Verdict, name: str, is_one_of_several: bool) -> Iterator[str]:
-    """Users' scripts match on these, so they are never coloured."""
-    name = printable(name)
-    for finding in result.findings:
-        word = "FAIL" if finding.severity == "error" else "WARN"
-        yield f"{word} {finding.code} {f'{name}: ' if is_one_of_several else ''}{finding.message}"
-    if result.verified:
-        yield f"PASS sealed_evaluation {name}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from stream_verify._core.findings import one_line
 from stream_verify._core.result import Result, Verified
 from stream_verify._core.text import count_of, printable, shorten
+from stream_verify._formats import FORMATS
 from stream_verify._reports.wording import causes, is_benchmark
 
 _EXAMPLES = 10
@@ -25,10 +26,11 @@ _FAILURES = _NOT_VERIFIED, _NOT_CHECKED, _NOT_JUDGED, _SHORT = (
     "that conditions cannot judge",
     "short of your conditions",
 )
-_NOTES_NAMED = ("HANDOFF_NEW", "HANDOFF_NOT_COMPARED", "LOG_SUPERSEDED")
+_NOTES_OF_FORMATS = (code for format in FORMATS for code in format.notes_in_totals)
+_NOTES_NAMED = ("HANDOFF_NEW", "HANDOFF_NOT_COMPARED", *_NOTES_OF_FORMATS)
 
 
-class Group(NamedTuple):
+class Section(NamedTuple):
     title: str
     examples: list[str]
 
@@ -45,7 +47,7 @@ class _Tally:
         # The first by name, so that the report does not depend on which worker was quicker.
         self._examples[heading] = sorted([*self._examples.get(heading, ()), example])[:_EXAMPLES]
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[Section]:
         """The commonest first."""
         ranked = sorted(self.counts.items(), key=lambda item: (-item[1], item[0]))
         return [_group(printable(heading), self._examples[heading], count) for heading, count in ranked]
@@ -133,7 +135,7 @@ class Totals:
         files = count_of(self.passed_over.total(), "file")
         return f"{files} passed over as not being evidence: {kinds}" if suffixes else ""
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[Section]:
         """Failures by cause, warnings, notes, what was skipped, and handoffs that share a fingerprint."""
         groups = [
             *self._causes.groups(),
@@ -144,10 +146,10 @@ class Totals:
         for fingerprint, paths in sorted(self._twins.items())[:_EXAMPLES]:
             groups.append(_group(f"Same fingerprint {fingerprint.hex()[:16]}", sorted(paths), len(paths)))
         if len(self._twins) > _EXAMPLES:
-            groups.append(Group(f"{len(self._twins) - _EXAMPLES:,} more fingerprints are shared", []))
+            groups.append(Section(f"{len(self._twins) - _EXAMPLES:,} more fingerprints are shared", []))
         return groups
 
-    def _skipped_groups(self) -> list[Group]:
+    def _skipped_groups(self) -> list[Section]:
         examples = sorted(f"{printable(path)}: {reason}" for path, reason in self.skipped.items())
         return [_group("Skipped", examples, len(examples))] if examples else []
 
@@ -177,6 +179,6 @@ def _outcome_of(result: Result, evidence: Verified) -> str:
     return _RESOLVED if evidence.fully_resolved else _UNRESOLVED
 
 
-def _group(name: str, examples: list[str], count: int) -> Group:
+def _group(name: str, examples: list[str], count: int) -> Section:
     more = [f"and {count - _EXAMPLES:,} more"] if count > _EXAMPLES else []
-    return Group(f"{name}: {count_of(count, 'handoff')}", examples[:_EXAMPLES] + more)
+    return Section(f"{name}: {count_of(count, 'handoff')}", examples[:_EXAMPLES] + more)

@@ -60,7 +60,7 @@ class Scoring(NamedTuple):
         return cls(name, filter, rows, below_one, None if scope is None else array("I", scope))
 
 
-class Totals(NamedTuple):
+class CaseTotals(NamedTuple):
     """Members of `RunFacts`."""
 
     cases_scored: int
@@ -143,7 +143,7 @@ class CaseTable(Cases):
 
         return case_set_of(map(key_columns, self._page_ranges()))
 
-    def judge(self, lower_is_better: Container[str], score: MetricFacts | None) -> Totals:
+    def judge(self, lower_is_better: Container[str], score: MetricFacts | None) -> CaseTotals:
         """An attempt passed when it has a value of 1 from every scorer whose values can pass.
 
         `lower_is_better` names the scorers whose values are numbers for that reason.
@@ -161,7 +161,7 @@ class CaseTable(Cases):
         scored = {states: states.count(_PASSED) + states.count(_FAILED) for states in alike}
         passed = sum(cases for states, cases in alike.items() if self._attempts_not_passed(states) == 0)
         resolved = bool(deciding) and passed == len(self) + self._missing_cases > 0
-        return Totals(
+        return CaseTotals(
             cases_scored=sum(cases for states, cases in alike.items() if scored[states]),
             cases_passed=passed if deciding else None,
             resolved=resolved,

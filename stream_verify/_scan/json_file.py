@@ -62,10 +62,10 @@ def read_json(
     return decode_head(head, file.path)
 
 
-def parse_json(content: bytes, name: str, selection: Selection = WHOLE) -> Any:
+def parse_json(content: bytes, name: str) -> Any:
     """The same strict reading, for a small file that is not evidence."""
     file = File(name, Entry(EntryType.FILE, len(content)))
-    return decode_head(scan_json(iter([content]), file, selection), name)
+    return decode_head(scan_json(iter([content]), file, WHOLE), name)
 
 
 def scan_json(

@@ -18,7 +18,7 @@ Line = dict[str, Any]
 _LINE_START = b'{"path": '
 
 
-class _Entry(NamedTuple):
+class _StoredLine(NamedTuple):
     offset: int
     stamp: str
 
@@ -105,13 +105,13 @@ class Journal:
         with suppress(OSError):
             os.unlink(self._draft_path)
 
-    def _index(self, file: LineFile) -> dict[str, _Entry]:
+    def _index(self, file: LineFile) -> dict[str, _StoredLine]:
         """The last line of each handoff. A final line that a kill left incomplete is cut off."""
-        entries: dict[str, _Entry] = {}
+        entries: dict[str, _StoredLine] = {}
         offset, text = 0, b"\n"
         for number, text in enumerate(file.lines(long_if_starts_with=_LINE_START), 1):
             if line := parse_line(text):
-                entries[self._key_of_line(line)] = _Entry(offset, line["stamp"] or "")
+                entries[self._key_of_line(line)] = _StoredLine(offset, line["stamp"] or "")
             elif text.strip():
                 is_ours = entries or _LINE_START.startswith(text[: len(_LINE_START)])
                 if text.endswith(b"\n") or offset + len(text) < file.size or not is_ours:

@@ -9,9 +9,9 @@ from typing import NamedTuple, get_args
 from stream_verify._core.findings import Finding, make_finding
 from stream_verify._engine.table.figures import figure_of_runs, interval_of_mean
 from stream_verify._engine.table.likeness import Likeness, names_of
-from stream_verify._engine.table.ranks import Column, rank
+from stream_verify._engine.table.ranks import RankedColumn, rank
 from stream_verify._engine.table.records import Cell, Cells, Figure, Mark, TableModel, TableRun, TableTask
-from stream_verify._engine.table.scores import Scores, mean_of_runs
+from stream_verify._engine.table.scores import CaseScores, mean_of_runs
 from stream_verify._engine.table.summary import RunSummary
 from stream_verify._runs.statistics import mean
 
@@ -22,14 +22,14 @@ _AVERAGE = None  # the name of its column, which no task can have
 Runs = Mapping[tuple[str, str], Sequence[tuple[str, RunSummary]]]  # by model and task, each with its path
 
 
-class Grid(NamedTuple):
+class Leaderboard(NamedTuple):
     models: tuple[TableModel, ...]  # the best first
     tasks: tuple[TableTask, ...]
     cells: Cells
     findings: list[Finding]
 
 
-def grid_of(runs: Runs) -> Grid:
+def grid_of(runs: Runs) -> Leaderboard:
     models, task_names = (sorted({key[axis] for key in runs}) for axis in (0, 1))
     likeness = Likeness()
     usual = {
@@ -55,7 +55,7 @@ def grid_of(runs: Runs) -> Grid:
     ]
     sign = -1 if all(task.higher_is_better for task in tasks if task.in_average) else 1
     rows.sort(key=lambda row: (row.rank is None, row.rank, row.average is None, sign * (row.average or 0)))
-    return Grid(tuple(rows), tasks, cells, [*likeness.findings(), *notes, *_untested(runs, cells)])
+    return Leaderboard(tuple(rows), tasks, cells, [*likeness.findings(), *notes, *_untested(runs, cells)])
 
 
 def _cell(
@@ -148,13 +148,13 @@ def _ranks(
     runs: Runs, cells: Cells, usual: Mapping[str, RunSummary], models: Sequence[str], averaged: Sequence[str]
 ) -> dict[str | None, dict[str, int]]:
     comparable = {key for key, cell in cells.items() if _UNRANKED.isdisjoint(cell.marks)}
-    scores: dict[str, dict[str, Scores]] = {model: {} for model in models}
+    scores: dict[str, dict[str, CaseScores]] = {model: {} for model in models}
     for model, task in comparable:
         own = [run.scores for _, run in runs[model, task] if run.scores]
         if len(own) == len(runs[model, task]):
             scores[model][task] = mean_of_runs(own)
 
-    def column(tasks: Sequence[str]) -> Column:
+    def column(tasks: Sequence[str]) -> RankedColumn:
         shares: defaultdict[str, float] = defaultdict(float)
         for task in tasks:
             for part, share in (usual[task].shares or {task: 1.0}).items():
@@ -167,9 +167,9 @@ def _ranks(
             and all((model, task) in comparable for task in tasks)
         ]
         # A model that could be compared with none of the others has not earned the first place.
-        return Column(shares, able if len(able) > 1 or len(models) == 1 else [])
+        return RankedColumn(shares, able if len(able) > 1 or len(models) == 1 else [])
 
-    columns: dict[str | None, Column] = {task: column([task]) for task in usual}
+    columns: dict[str | None, RankedColumn] = {task: column([task]) for task in usual}
     return rank({**columns, _AVERAGE: column(averaged)}, scores)
 
 

@@ -10,7 +10,7 @@ from itertools import combinations
 from operator import mul, sub
 from typing import NamedTuple, TypeVar
 
-from stream_verify._engine.table.scores import Scores
+from stream_verify._engine.table.scores import CaseScores
 from stream_verify._runs import differences
 from stream_verify._runs.differences import Clusters, Differences
 from stream_verify._runs.distributions import student_tail
@@ -23,7 +23,7 @@ _Name = TypeVar("_Name", bound=Hashable)
 _SignTest = Callable[[int, int], float]
 
 
-class Column(NamedTuple):
+class RankedColumn(NamedTuple):
     """A task, a group or the average."""
 
     shares: Mapping[str, float]  # of each task in its figure
@@ -33,7 +33,7 @@ class Column(NamedTuple):
 class _Gain(NamedTuple):
     """How the second of two models did against the first, on one task. A unit is a case or a cluster."""
 
-    pair: tuple[Scores, Scores]
+    pair: tuple[CaseScores, CaseScores]
     difference: float
     p: float  # one-sided, in the direction of the difference
     units: int
@@ -46,7 +46,7 @@ class _Gain(NamedTuple):
 
 
 def rank(
-    columns: Mapping[_Name, Column], scores: Mapping[str, Mapping[str, Scores]]
+    columns: Mapping[_Name, RankedColumn], scores: Mapping[str, Mapping[str, CaseScores]]
 ) -> dict[_Name, dict[str, int]]:
     """`scores` is by model and task. Tests are two-sided, with Holm's correction within each column."""
     exact_test = cache(sign_test)
@@ -70,7 +70,7 @@ def rank(
     return ranks
 
 
-def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
+def _gain(first: CaseScores, second: CaseScores, exact_test: _SignTest) -> _Gain:
     cases, pair = first.cases, (first, second)
     if isinstance(first.values, int) and isinstance(second.values, int):
         moved = first.values ^ second.values
@@ -90,20 +90,20 @@ def _gain(first: Scores, second: Scores, exact_test: _SignTest) -> _Gain:
     return _Gain(pair, difference, p, test.units, changed, squares, step, test.falls, test.rises)
 
 
-def _differences(first: Scores, second: Scores) -> Differences:
+def _differences(first: CaseScores, second: CaseScores) -> Differences:
     clusters = first.clusters or second.clusters
     sample = differences.of_means(first.numbers(), second.numbers(), clusters)
     return sample._replace(changed=_changed(first, second, clusters))
 
 
-def _changed(first: Scores, second: Scores, clusters: Clusters = None) -> int | None:
+def _changed(first: CaseScores, second: CaseScores, clusters: Clusters = None) -> int | None:
     """As `Differences.changed`."""
     if first.terms and second.terms:
         return differences.count_changed(first.terms, second.terms, clusters)
     return None
 
 
-def _gain_of_many_moves(first: Scores, second: Scores) -> _Gain | None:
+def _gain_of_many_moves(first: CaseScores, second: CaseScores) -> _Gain | None:
     """Where many cases moved, and by unequal steps, `paired_test` is Student's t, which two sums give."""
     moves, cases = list(map(sub, second.numbers(), first.numbers())), first.cases
     moved, length, longest = cases - moves.count(0), math.hypot(*moves), max(max(moves), -min(moves))

@@ -86,7 +86,7 @@ class TableSource(NamedTuple):
     warnings: tuple[str, ...]  # their codes
 
 
-class Claim(NamedTuple):
+class TableClaim(NamedTuple):
     """One cell of a published table."""
 
     line: int

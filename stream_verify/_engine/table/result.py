@@ -8,10 +8,10 @@ from typing import Any
 
 from stream_verify._core.findings import one_line
 from stream_verify._core.records import to_json
-from stream_verify._core.result import Verdict
+from stream_verify._core.result import BaseResult
 from stream_verify._core.runs import Scalar
 from stream_verify._core.version import VERSION
-from stream_verify._engine.table.records import Cell, Cells, Claim, TableModel, TableSource, TableTask
+from stream_verify._engine.table.records import Cell, Cells, TableClaim, TableModel, TableSource, TableTask
 
 SCHEMA_VERSION = "stream-verify.table.v1"
 SCOPE = (
@@ -22,7 +22,7 @@ SCOPE = (
 
 
 @dataclass(frozen=True)
-class TableResult(Verdict):
+class TableResult(BaseResult):
     """Models by tasks. It is `verified` if all the evidence is, and `ok` if every claim holds too.
 
     Its `path` is the first root.
@@ -31,11 +31,10 @@ class TableResult(Verdict):
     models: tuple[TableModel, ...] = field(default=(), repr=False)  # the best first
     tasks: tuple[TableTask, ...] = field(default=(), repr=False)
     sources: tuple[TableSource, ...] = field(default=(), repr=False)
-    claims: tuple[Claim, ...] | None = field(default=None, repr=False)  # None unless a file of them was given
+    claims: tuple[TableClaim, ...] | None = field(default=None, repr=False)  # None without a file of them
     findings_omitted: int = field(default=0, repr=False)
-    settings: Mapping[str, Scalar] = field(
-        default_factory=dict, repr=False, hash=False
-    )  # that all runs share
+    # Those that all runs share
+    settings: Mapping[str, Scalar] = field(default_factory=dict, repr=False, hash=False)
     _cells: Cells = field(default_factory=dict, repr=False, hash=False)
 
     @property

@@ -12,7 +12,7 @@ from stream_verify._runs.statistics import mean
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 
 
-class Scores(NamedTuple):
+class CaseScores(NamedTuple):
     """Higher is better in these. An unscored attempt is at its worst, so that it cannot earn a rank."""
 
     cases: int
@@ -30,7 +30,7 @@ class Scores(NamedTuple):
 
 def scores_of(
     values: CaseValues, numbers: Sequence[float], order: Sequence[int], is_higher_better: bool
-) -> Scores:
+) -> CaseScores:
     """`numbers` has one for each scored case, and `order` the places of all cases."""
     worst = 0 if is_higher_better else 1
     by_place = dict(zip(values.places, numbers, strict=True))
@@ -39,10 +39,10 @@ def scores_of(
     if not is_higher_better:
         ordered = [1 - number for number in ordered]
     if not (values.clusters or values.sums) and {0, 1}.issuperset(ordered):
-        return Scores(len(order), int(bytes(map(int, ordered)).translate(_DIGITS), 2))
+        return CaseScores(len(order), int(bytes(map(int, ordered)).translate(_DIGITS), 2))
     clusters = array("I", map(values.clusters.__getitem__, order)) if values.clusters else None
     terms = _hashed_terms(values.sums, values.places, order) if values.sums else None
-    return Scores(len(order), array("d", ordered), clusters, terms)
+    return CaseScores(len(order), array("d", ordered), clusters, terms)
 
 
 def _hashed_terms(sums: RunningSums, places: Sequence[int], order: Sequence[int]) -> Sequence[int]:
@@ -50,7 +50,7 @@ def _hashed_terms(sums: RunningSums, places: Sequence[int], order: Sequence[int]
     return array("q", (by_place.get(place, 0) for place in order))
 
 
-def mean_of_runs(runs: Sequence[Scores]) -> Scores:
+def mean_of_runs(runs: Sequence[CaseScores]) -> CaseScores:
     """Several runs of one model on the same cases count as several attempts at each."""
     if all(run == runs[0] for run in runs):
         return runs[0]

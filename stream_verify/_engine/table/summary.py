@@ -17,7 +17,7 @@ from stream_verify._core.runs import MetricFacts, RunFacts, RunSettings, names_m
 from stream_verify._engine.table.claims.names import metric_parts
 from stream_verify._engine.table.figures import figure_of, group_figure, interval_of, numbers_of, shares_of
 from stream_verify._engine.table.records import Figure
-from stream_verify._engine.table.scores import Scores, scores_of
+from stream_verify._engine.table.scores import CaseScores, scores_of
 
 UNNAMED = "(unnamed)"
 _FEWEST_SAME_ANSWERS = 4  # Fewer are too often the same by chance.
@@ -35,7 +35,7 @@ class RunSummary(NamedTuple):
     figures: tuple[Figure, ...]
     is_metric_chosen: bool  # `--metric` names the one that is shown.
     questions: str | None = None  # Runs with the same have the same cases, in the same order in `scores`.
-    scores: Scores | None = None  # None if it cannot be tested case by case
+    scores: CaseScores | None = None  # None if it cannot be tested case by case
     responses: bytes | None = None  # one digest of them all, unless honest runs could easily share it
     has_one_answer: bool = False
     members: tuple[str, ...] = ()  # the tasks in a group

@@ -18,4 +18,5 @@ FORMAT = Format(
     ),
     file_bytes=inspect.FORMAT.file_bytes,
     part_format=inspect.FORMAT,
+    notes_in_totals=("LOG_SUPERSEDED",),
 )

@@ -38,7 +38,7 @@ class PackedValues:
         return list(chain.from_iterable(map(marshal.loads, self._batches)))
 
 
-class Scores:
+class GivenScores:
     """What one scorer gave. A score's *index* is its place in these columns."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class Metadata:
 
 
 def add_scores(
-    scores: dict[str, Scores], table: Pointer, first_row: int, cells: list[dict[str, Any]]
+    scores: dict[str, GivenScores], table: Pointer, first_row: int, cells: list[dict[str, Any]]
 ) -> None:
     """Add the `scores` of a batch of samples or summaries. A score that is more than a value is replaced
     in `cells` by its checked `Record`."""
@@ -103,10 +103,10 @@ def add_scores(
         column.values.extend(values)
 
 
-def _scores_of(scores: dict[str, Scores], scorer: str) -> Scores:
+def _scores_of(scores: dict[str, GivenScores], scorer: str) -> GivenScores:
     if scorer not in scores:
         refuse_past(limits.RESULTS, len(scores) + 1, "scorers")
-        scores[scorer] = Scores()
+        scores[scorer] = GivenScores()
     return scores[scorer]
 
 

@@ -9,7 +9,7 @@ from itertools import islice, product
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import count_of, name_some, quote
 from stream_verify._formats.inspect import limits
-from stream_verify._formats.inspect.columns import Scores
+from stream_verify._formats.inspect.columns import GivenScores
 from stream_verify._formats.inspect.declarations import Declared, is_glob, metric_name, unqualified
 from stream_verify._formats.inspect.formulas import is_spread
 from stream_verify._formats.inspect.log import Log
@@ -21,7 +21,7 @@ def report_unscored(log: Log, findings: Findings) -> None:
     """A sample with an error is reported as that. A reducer can also leave a scored case without a value."""
     samples, parts = log.samples, []
     for scorer in dict.fromkeys(result.scorer for result in log.header.results):
-        scores = samples.scores.get(scorer, Scores())
+        scores = samples.scores.get(scorer, GivenScores())
         count = len(samples) - len(samples.errored) - sum(row not in samples.errored for row in scores.rows)
         for value in scores.values.tolist():
             if value != value or (type(value) in CONTAINERS and _lacks_a_part(value)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.text import brief_json, count_of, quote
-from stream_verify._formats.inspect.columns import Scores, align, differing
+from stream_verify._formats.inspect.columns import GivenScores, align, differing
 from stream_verify._formats.inspect.log import Log
 from stream_verify._formats.inspect.samples import add_usage
 from stream_verify._formats.inspect.values import CONTAINERS, is_same
@@ -37,7 +37,7 @@ def _check_summaries(log: Log, findings: Findings) -> None:
     counting = Column(is_last)
     for scorer in samples.scores | summaries.scores:
         # A scorer's summaries are not needed after this.
-        ours, theirs = samples.scores.get(scorer, Scores()), summaries.scores.pop(scorer, Scores())
+        ours, theirs = samples.scores.get(scorer, GivenScores()), summaries.scores.pop(scorer, GivenScores())
         last = counting.take(theirs.rows).nonzero_rows()
         rows, values = row_of.take(theirs.rows.take(last)), last.pick(theirs.values.tolist())
         other.update(rows.take(first_rows_not_in(rows, ours.rows)))

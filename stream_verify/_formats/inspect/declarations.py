@@ -14,7 +14,7 @@ from stream_verify._core.findings import refuse_past
 from stream_verify._core.text import unused_name
 from stream_verify._formats.inspect import limits, releases
 from stream_verify._formats.inspect.formulas import MEANS, PERPLEXITIES, Formula, is_spread
-from stream_verify._formats.inspect.header import Figure, Header, Result
+from stream_verify._formats.inspect.header import Header, RecordedFigure, ScorerResult
 from stream_verify._formats.inspect.items import NotCheckable
 from stream_verify._scan.record import Record
 
@@ -43,7 +43,7 @@ class Declared(NamedTuple):
 class Claim(NamedTuple):
     """A figure, and the metric that it was found to be of."""
 
-    figure: Figure
+    figure: RecordedFigure
     name: str  # in the run, where it is unique
     call: Call  # Figures with the same call are computed together.
     formula: Formula | None
@@ -59,7 +59,7 @@ class Claim(NamedTuple):
 class ResultClaims(NamedTuple):
     """A result, and what it was found to be over."""
 
-    result: Result
+    result: ScorerResult
     key: str | None  # of the scores' values; or None, for the whole value
     claims: list[Claim]
 
@@ -122,7 +122,7 @@ class Declarations:
     def in_force(self, scorer: str) -> list[Declared]:
         return self._of_scorer.get(scorer, self._none).metrics or self._of_task.metrics
 
-    def _identify(self, results: list[Result]) -> Iterator[ResultClaims]:
+    def _identify(self, results: list[ScorerResult]) -> Iterator[ResultClaims]:
         """I17: a result is over one key if its name is not its scorer's, or is a key that has metrics."""
         seen = set()
         for result in results:
@@ -135,7 +135,7 @@ class Declarations:
             key = result.name if result.name != result.scorer or (has_metrics and not may_be_whole) else None
             yield ResultClaims(result, key, list(self._claims(result, key, own.of(key) + task.of(key))))
 
-    def _claims(self, result: Result, key: str | None, declared: list[Declared]) -> Iterator[Claim]:
+    def _claims(self, result: ScorerResult, key: str | None, declared: list[Declared]) -> Iterator[Claim]:
         """Each figure of a result, with its metric's formula if it has one."""
         built_in = dict.fromkeys(each.call for each in declared if each.is_built_in)
         custom = {each.call for each in declared if not each.is_built_in}
@@ -183,7 +183,7 @@ def _flatten(metrics: object, keys: str | None = None) -> Iterator[Declared]:
                 yield from _flatten(of_key, glob)
 
 
-def _call_of(figure: Figure) -> Call:
+def _call_of(figure: RecordedFigure) -> Call:
     # Before `group` was recorded, only its arguments marked a value of `grouped`.
     metric = figure.group or ("grouped" if {"metric", "group_key"} <= figure.params.keys() else figure.name)
     return metric, json.dumps(figure.params, sort_keys=True)

@@ -14,7 +14,7 @@ from stream_verify._core.text import Pointer, quote
 from stream_verify._core.types import is_number
 from stream_verify._formats.inspect.declarations import Claim
 from stream_verify._formats.inspect.formulas import Formula, Values
-from stream_verify._formats.inspect.header import Figure
+from stream_verify._formats.inspect.header import RecordedFigure
 from stream_verify._formats.inspect.items import Items, NotCheckable, Undefined, lost_metadata
 from stream_verify._formats.inspect.values import is_same
 
@@ -101,7 +101,7 @@ def _honest_cause(claim: Claim, formula: Formula) -> str | None:
     return None
 
 
-def _value_for(figure: Figure, values: Values) -> Any:
+def _value_for(figure: RecordedFigure, values: Values) -> Any:
     if not isinstance(values, dict):
         return values if figure.group is None else MISSING
     if figure.group is not None:

@@ -12,7 +12,7 @@ from stream_verify._scan.record import Record
 _VERSIONS = (1, 2)
 
 
-class Figure(NamedTuple):
+class RecordedFigure(NamedTuple):
     """One recorded value of a metric."""
 
     path: Pointer
@@ -23,13 +23,13 @@ class Figure(NamedTuple):
     value: Any
 
 
-class Result(NamedTuple):
+class ScorerResult(NamedTuple):
     """The figures of one scorer and reducer, over the whole of each score or over one key of it."""
 
     scorer: str
     name: str
     reducer: str | None
-    figures: list[Figure]
+    figures: list[RecordedFigure]
     members: Record
 
 
@@ -38,6 +38,7 @@ class Header:
 
     def __init__(self, head: dict[str, Any], start: Any = None) -> None:
         version = head.get("version")
+        # The version is a known one (I3).
         if version is not None and (type(version) is not int or version not in _VERSIONS):
             message = f"has the log version {brief_json(version)}, and only 1 and 2 are known"
             raise EvidenceError("SCHEMA_UNKNOWN", "", message, ("version",))
@@ -69,10 +70,10 @@ class Header:
         return releases.METRICS_SKIP_NAN if any(count is not None for count in counts) else 0
 
 
-def _result(result: Record) -> Result:
+def _result(result: Record) -> ScorerResult:
     figures = [
-        Figure(each.path, label, each["name"], each["group"], each["params"], each["value"])
+        RecordedFigure(each.path, label, each["name"], each["group"], each["params"], each["value"])
         for label, each in result["metrics"].items()
     ]
     scorer = result["name"] if result["scorer"] is None else result["scorer"]
-    return Result(scorer, result["name"], result["reducer"], figures, result)
+    return ScorerResult(scorer, result["name"], result["reducer"], figures, result)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from stream_verify._core.findings import MISSING
 from stream_verify._core.text import quote
 from stream_verify._formats.inspect import releases
-from stream_verify._formats.inspect.columns import Scores, align
+from stream_verify._formats.inspect.columns import GivenScores, align
 from stream_verify._formats.inspect.reducers import MEAN, Reducer
 from stream_verify._formats.inspect.values import CONTAINERS, to_floats
 from stream_verify._scan.table import Column, Groups
@@ -40,7 +40,7 @@ class Epochs:
 
     def __init__(self, log: Log, scorer: str, release: int, *, is_reduced: bool) -> None:
         self.log, self.scorer, self.release, self.is_reduced = log, scorer, release, is_reduced
-        self.scores = scores = log.samples.scores.get(scorer) or Scores()
+        self.scores = scores = log.samples.scores.get(scorer) or GivenScores()
         self.rows, self.values = scores.rows, scores.values.tolist()
         if release < releases.COUNTS_SCORED_ERRORS and log.samples.errored:
             self._select(Column(row not in log.samples.errored for row in self.rows).nonzero_rows())
@@ -86,7 +86,7 @@ class Epochs:
         return Items(self, range(len(self)), values, skips_null=skips_null).scored()
 
 
-class Attempts(NamedTuple):
+class ScoredSamples(NamedTuple):
     """The scored samples behind some items, in file order, without those that errored or are invalidated."""
 
     rows: Column
@@ -157,7 +157,7 @@ class Items:
         return Items(self.epochs, self.positions, parts, key, skips_null=False).scored()
 
     @cached_property
-    def attempts(self) -> Attempts:
+    def attempts(self) -> ScoredSamples:
         epochs = self.epochs
         if epochs.first_rows is epochs.rows:  # Each item has one sample.
             indexes, owners = Column(self.positions), Column(range(len(self)))
@@ -176,7 +176,7 @@ class Items:
         if void := epochs.log.void_rows:
             has_value = Column(has and row not in void for row, has in zip(rows, has_value, strict=True))
         scored = has_value.nonzero_rows()
-        return Attempts(rows.take(scored), scored.pick(values), owners.take(scored))
+        return ScoredSamples(rows.take(scored), scored.pick(values), owners.take(scored))
 
     def _metadata(self, key: str) -> list[Any]:
         metadata = self.epochs.log.tables.metadata.get(key)

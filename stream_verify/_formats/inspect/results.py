@@ -8,7 +8,7 @@ from stream_verify._core.findings import Findings
 from stream_verify._core.text import Pointer, brief_json, count_of, name_some, quote
 from stream_verify._formats.inspect import releases
 from stream_verify._formats.inspect.case_values import ResultValues
-from stream_verify._formats.inspect.columns import Scores
+from stream_verify._formats.inspect.columns import GivenScores
 from stream_verify._formats.inspect.counts import describe_missing, note_older_release
 from stream_verify._formats.inspect.declarations import Claim, ResultClaims
 from stream_verify._formats.inspect.figures import Status, Verdict
@@ -76,7 +76,7 @@ def _sees_each_epoch(log: Log, claimed: ResultClaims) -> bool:
     """Of the built-in metrics, only `frequency` does. For custom ones, only the counts tell."""
     if names := {claim.formula.name for claim in claimed.claims if claim.formula and claim.is_declared}:
         return names == {"frequency"}
-    members, scores = claimed.result.members, log.samples.scores.get(claimed.result.scorer, Scores())
+    members, scores = claimed.result.members, log.samples.scores.get(claimed.result.scorer, GivenScores())
     counted: int = (members["scored_samples"] or 0) + (members["unscored_samples"] or 0)
     return counted == len(scores.rows)
 

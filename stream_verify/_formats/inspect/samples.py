@@ -14,7 +14,7 @@ from stream_verify._core.findings import EvidenceError, past_limit, refuse_past
 from stream_verify._core.limits import describe_bytes
 from stream_verify._core.text import Pointer, name_some, quote
 from stream_verify._formats.inspect import limits, questions, records
-from stream_verify._formats.inspect.columns import Metadata, PackedValues, Scores, add_scores
+from stream_verify._formats.inspect.columns import GivenScores, Metadata, PackedValues, add_scores
 from stream_verify._formats.inspect.events import ScoreEvents
 from stream_verify._formats.interface import Handoff
 from stream_verify._runs.builder import RunBuilder, text_digest
@@ -35,7 +35,7 @@ class SampleList:
 
     def __init__(self) -> None:
         self.cases, self.epochs = Column(), Column()  # A case is given by the code of its ID.
-        self.scores: dict[str, Scores] = {}
+        self.scores: dict[str, GivenScores] = {}
         self.errored: set[int] = set()
 
     def __len__(self) -> int:

@@ -74,7 +74,7 @@ class ZipLog:
         parts, size = [b"  "], 0  # The spaces rule out UTF-16, in which a line would end elsewhere.
         for member in self._container.members:
             if is_sample(member.name):
-                if member.name.endswith(b"/sample.json"):
+                if member.name.endswith(b"/sample.json"):  # This layout is refused (I3).
                     message = "is in the experimental chunked layout, which is not supported"
                     raise EvidenceError("LAYOUT_UNSUPPORTED", self._directory.path_of(member.name), message)
                 self._waiting.append(member)

@@ -13,12 +13,12 @@ from operator import eq, ne
 from stream_verify._core.findings import MISSING, Findings
 from stream_verify._core.runs import RunFacts
 from stream_verify._core.text import count_of, quote
-from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.results import ResultsFile
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._scan.table import Column
 
 
-def check_completeness(results: Results, samples: Samples, findings: Findings) -> None:
+def check_completeness(results: ResultsFile, samples: Samples, findings: Findings) -> None:
     """`findings` are those of the results file."""
     has_its_hash = _has_its_hash(results, samples)
     if doc_ids := _common_documents(samples):
@@ -60,7 +60,7 @@ def _sorted(doc_ids: Sequence[int]) -> array[int]:
 
 
 def _check_count(
-    results: Results, samples: Samples, doc_ids: Sequence[int], findings: Findings, *, has_its_hash: bool
+    results: ResultsFile, samples: Samples, doc_ids: Sequence[int], findings: Findings, *, has_its_hash: bool
 ) -> None:
     task, count, of_samples = samples.task, len(doc_ids), samples.findings.file
     # `--samples` picks documents and is not recorded. A file that lost lines fails the task's hash.
@@ -98,7 +98,7 @@ def _check_count(
         of_samples.warn("DOCUMENTS_PICKED", place, message, recorded=count, expected=expected)
 
 
-def _has_its_hash(results: Results, samples: Samples) -> bool:
+def _has_its_hash(results: ResultsFile, samples: Samples) -> bool:
     """L13: the task's hash covers the recorded hashes of every line, joined in the order of the file."""
     if (name := samples.task.name) in results.head["task_hashes"]:
         return bool(results.head["task_hashes"][name] == samples.task_hash.hexdigest())
@@ -126,7 +126,9 @@ def _and_more(count: int) -> str:
     return f", and {count - 1:,} more" if count > 1 else ""
 
 
-def warn_of_documents_left_out(results: Results, runs: Mapping[str, RunFacts], findings: Findings) -> None:
+def warn_of_documents_left_out(
+    results: ResultsFile, runs: Mapping[str, RunFacts], findings: Findings
+) -> None:
     gaps = [task.original - (len(runs[name].cases) or task.effective) for name, task in results.tasks.items()]
     if gaps := [gap for gap in gaps if gap > 0]:
         total = count_of(sum(task.original for task in results.tasks.values()), "document")

@@ -9,17 +9,17 @@ from typing import Any
 from stream_verify._core.findings import Findings
 from stream_verify._core.text import Pointer, name_some, quote
 from stream_verify._formats.lm_eval.figures import ACCURACIES
-from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.results import ResultsFile
 
 
-def check_copies(results: Results, findings: Findings) -> None:
+def check_copies(results: ResultsFile, findings: Findings) -> None:
     """L25: the two copies of a setting agree, where the file has both."""
     for path, copy, original, where in _copies(results):
         if None not in (copy, original) and copy != original:
             findings.error("CLAIM_MISMATCH", path, f"differs from {where}", recorded=copy, expected=original)
 
 
-def check_no_task_is_gone(results: Results, findings: Findings) -> None:
+def check_no_task_is_gone(results: ResultsFile, findings: Findings) -> None:
     """A task that has counts, a hash or a place in a group also has a config (L1)."""
     head = results.head
     members = dict.fromkeys(member for members in results.groups.values() for member in members)
@@ -31,7 +31,7 @@ def check_no_task_is_gone(results: Results, findings: Findings) -> None:
         findings.unproven("TASK_MISSING", ("configs",), message)
 
 
-def _copies(results: Results) -> Iterator[tuple[Pointer, Any, Any, str]]:
+def _copies(results: ResultsFile) -> Iterator[tuple[Pointer, Any, Any, str]]:
     head = results.head
     for name, task in results.tasks.items():
         shots, copy = task.config["num_fewshot"], head["n-shot"].get(name)

@@ -116,8 +116,7 @@ def _check_figure(
 
     if claim.stderr is not None and name == "mean":
         return _check_stderr(task, claim, values, verdicts, cause)
-    # L16: any other standard error comes from a bootstrap, and is not checked.
-    return verdicts.skip_stderr(claim, "bootstrap standard errors are not recomputed")
+    return _skip_bootstrap(claim, verdicts)
 
 
 def _check_stderr(task: Task, claim: Claim, values: LineValues, verdicts: Verdicts, cause: str) -> None:
@@ -131,6 +130,11 @@ def _check_stderr(task: Task, claim: Claim, values: LineValues, verdicts: Verdic
         verdicts.unexplained(claim.stderr_key, claim.stderr, stderr, reason, is_quality=False)
     else:
         verdicts.disagree(claim.stderr_key, claim.stderr, stderr if len(values.rows) > 1 else "N/A", cause)
+
+
+def _skip_bootstrap(claim: Claim, verdicts: Verdicts) -> None:
+    """L16: any other standard error comes from a bootstrap, and is not checked."""
+    verdicts.skip_stderr(claim, "bootstrap standard errors are not recomputed")
 
 
 def _why_it_may_differ(task: Task, metric: str) -> str | None:

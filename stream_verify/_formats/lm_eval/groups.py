@@ -13,7 +13,7 @@ from stream_verify._core.runs import MetricFacts, RunFacts
 from stream_verify._core.text import name_some, quote
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.figures import Verdicts, as_float, matches
-from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.results import ResultsFile
 from stream_verify._formats.lm_eval.runs import identity
 from stream_verify._formats.lm_eval.tasks import Claim, Task, claims_of
 from stream_verify._runs.judging import group_run
@@ -23,7 +23,7 @@ _TASKS_UNCHECKED = "it follows from its tasks' figures, but they were not recomp
 _ErrorFormula = Callable[[Sequence[float]], float]
 
 
-class _Part(NamedTuple):
+class _GroupPart(NamedTuple):
     """A task, as its groups see it."""
 
     task: Task
@@ -32,10 +32,10 @@ class _Part(NamedTuple):
     recomputed: Mapping[str, float | None]
 
 
-def group_runs(results: Results, runs: Mapping[str, RunFacts], findings: Findings) -> list[RunFacts]:
+def group_runs(results: ResultsFile, runs: Mapping[str, RunFacts], findings: Findings) -> list[RunFacts]:
     """`runs` are the tasks'. The groups with the most tasks come first."""
     parts = {
-        name: _Part(
+        name: _GroupPart(
             task,
             task.sample_len or len(runs[name].cases) or task.effective,
             results.row(name),
@@ -73,7 +73,7 @@ def _members(groups: Mapping[str, list[str]], name: str) -> Iterator[str]:
 class _Group:
     """The checks on one group's row. `parts` has a task once for each subgroup that holds it."""
 
-    def __init__(self, results: Results, parts: list[_Part], verdicts: Verdicts) -> None:
+    def __init__(self, results: ResultsFile, parts: list[_GroupPart], verdicts: Verdicts) -> None:
         self._results = results
         self._parts = parts
         self._verdicts = verdicts
@@ -86,7 +86,7 @@ class _Group:
         self._check_copies()
         return self._verdicts.metrics()
 
-    def _check_figure(self, claim: Claim, parts: list[_Part]) -> None:
+    def _check_figure(self, claim: Claim, parts: list[_GroupPart]) -> None:
         verdicts, findings = self._verdicts, self._verdicts.findings
         sizes, values = [part.size for part in parts], _recorded(parts, claim.key)
         directions = {part.task.direction(claim.metric) for part in parts}
@@ -120,7 +120,7 @@ class _Group:
             verdicts.skip_stderr(claim, cause)
         return None
 
-    def _check_stderr(self, claim: Claim, parts: list[_Part], fitting: list[list[int]]) -> str | None:
+    def _check_stderr(self, claim: Claim, parts: list[_GroupPart], fitting: list[list[int]]) -> str | None:
         """Returns the reason, if it stays unchecked."""
         key, sizes = claim.stderr_key, [part.size for part in parts]
         errors, recomputed = _recorded(parts, key), _recomputed(parts, key)
@@ -197,11 +197,11 @@ class _Group:
                 yield ("higher_is_better", name, metric), directions[metric], of_tasks.pop()
 
 
-def _recorded(parts: list[_Part], key: str) -> list[float] | None:
+def _recorded(parts: list[_GroupPart], key: str) -> list[float] | None:
     values = [as_float(part.recorded.get(key)) for part in parts]
     return values if all(type(value) is float for value in values) else None
 
 
-def _recomputed(parts: list[_Part], key: str) -> list[float] | None:
+def _recomputed(parts: list[_GroupPart], key: str) -> list[float] | None:
     values = [value for part in parts if (value := part.recomputed.get(key)) is not None]
     return values if len(values) == len(parts) else None

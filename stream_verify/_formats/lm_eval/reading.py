@@ -8,7 +8,7 @@ from hashlib import sha256
 from itertools import chain
 
 from stream_verify._core.findings import EvidenceError, refuse_past
-from stream_verify._formats.compressed_files import Unpacker
+from stream_verify._formats.compressed_files import CompressedFiles
 from stream_verify._formats.lm_eval import limits
 from stream_verify._formats.lm_eval.hashes import joined_hashes
 from stream_verify._formats.lm_eval.lines import Lines, ListedLines
@@ -34,19 +34,19 @@ class SamplesReader:
     def __init__(self, reader: HashingReader) -> None:
         self.patterns = Patterns()  # What is read earns them time.
         self._reader = reader
-        self._unpacker = Unpacker(reader, COMPRESSED, limits.UNPACKED_BYTES)
+        self._compressed = CompressedFiles(reader, COMPRESSED, limits.UNPACKED_BYTES)
         self._line_count = 0
         self._last_line = b""
 
     @property
     def is_past_a_limit(self) -> bool:
-        return self._line_count > limits.LINES or self._unpacker.is_past_limit
+        return self._line_count > limits.LINES or self._compressed.is_past_limit
 
     def read(self, file: File, take: Callable[[Lines], None]) -> None:
         """L3: the file is JSON Lines or one array, and each line has the members that `Lines` declares."""
         self._last_line = b""
         try:
-            with self._unpacker.reading(file) as chunks:
+            with self._compressed.reading(file) as chunks:
                 first = next(chunks, b"")
                 selection = _LIST if first.lstrip().startswith(b"[") else _LINES
                 chunks = self._noting_last_line(chain([first], chunks))

@@ -62,7 +62,7 @@ _RESULTS = record(
 _SELECTION = Selection(_RESULTS.shape, limits.SCANNING, allows_nan=True)
 
 
-class Results(NamedTuple):
+class ResultsFile(NamedTuple):
     head: Record  # the members that are declared above
     tasks: Mapping[str, Task]
     groups: Mapping[str, list[str]]  # each one's direct members
@@ -80,7 +80,7 @@ class Results(NamedTuple):
         return self.head["results"].get(name, {})  # type: ignore[no-any-return]
 
 
-def read_results(reader: HashingReader, file: File) -> Results:
+def read_results(reader: HashingReader, file: File) -> ResultsFile:
     with reading(reader, file) as chunks:
         # Not `read_json`, whose limit on values is too low for thousands of tasks.
         head = decode(scan_json(chunks, file, _SELECTION))
@@ -98,7 +98,7 @@ def read_results(reader: HashingReader, file: File) -> Results:
     tasks = {name: task_of(name, head, release) for name in head["configs"]}
     subtasks = head["group_subtasks"]
     groups = {name: members for name, members in subtasks.items() if members and name not in tasks}
-    return Results(head, tasks, groups, release, _model(head), _timestamp(head["date"]))
+    return ResultsFile(head, tasks, groups, release, _model(head), _timestamp(head["date"]))
 
 
 def _model(head: Record) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 from stream_verify._core.case_values import CaseValues
 from stream_verify._core.runs import RunFacts
 from stream_verify._formats.lm_eval.figures import Verdicts
-from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.results import ResultsFile
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.lm_eval.settings import settings_of
 from stream_verify._formats.lm_eval.tasks import Task
@@ -37,7 +37,7 @@ def case_values(samples: Samples) -> dict[str, CaseValues]:
     return by_figure
 
 
-def task_run(results: Results, task: Task, verdicts: Verdicts, samples: Samples | None) -> RunFacts:
+def task_run(results: ResultsFile, task: Task, verdicts: Verdicts, samples: Samples | None) -> RunFacts:
     for metric, filter in task.absent_figures:
         key = f"{metric},{filter}"
         values = samples and samples.builder.values(key, [], None, aggregate=None, filter=filter)
@@ -63,7 +63,7 @@ def _score_metric(task: Task) -> str | None:
     return ",".join(first) if first in task.absent_figures else None
 
 
-def identity(results: Results, name: str) -> dict[str, Any]:
+def identity(results: ResultsFile, name: str) -> dict[str, Any]:
     """The members of `RunFacts` that name a task or a group."""
     names = dict.fromkeys(("name", "task", "job"), name)
     return {

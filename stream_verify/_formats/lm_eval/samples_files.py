@@ -16,7 +16,7 @@ from stream_verify._formats.lm_eval import SAMPLES_NAME, limits
 from stream_verify._formats.lm_eval.detect import ListedSamples, list_samples
 from stream_verify._formats.lm_eval.names import SAMPLES_SUFFIXES, date_of_results
 from stream_verify._formats.lm_eval.reading import SamplesReader
-from stream_verify._formats.lm_eval.results import Results
+from stream_verify._formats.lm_eval.results import ResultsFile
 from stream_verify._io.folder import Folder
 from stream_verify._io.handoff_files import HandoffFiles
 from stream_verify._io.interface import File, Source, Unlisted
@@ -36,7 +36,9 @@ class SamplesFiles(NamedTuple):
     why_absent: dict[str, str]  # for each task that has no samples
 
 
-def find_samples(handoff: Handoff, results: Results, files: HandoffFiles, findings: Findings) -> SamplesFiles:
+def find_samples(
+    handoff: Handoff, results: ResultsFile, files: HandoffFiles, findings: Findings
+) -> SamplesFiles:
     """L2: each task has a samples file, and each samples file of the run's date has a task."""
     source, date = files.source, date_of_results(handoff.report)
     names = _named_by_receiver(handoff, results)
@@ -72,7 +74,7 @@ def find_samples(handoff: Handoff, results: Results, files: HandoffFiles, findin
     return SamplesFiles({task: file for task, file in found.items() if file}, why_absent)
 
 
-def _named_by_receiver(handoff: Handoff, results: Results) -> dict[str, str]:
+def _named_by_receiver(handoff: Handoff, results: ResultsFile) -> dict[str, str]:
     source, names = handoff.reader.source, {}
     own_folder = os.path.realpath(source.location) if isinstance(source, Folder) else None
     for task, path in handoff.samples.items():
@@ -101,7 +103,7 @@ def _dated_names(source: Source, stem: str) -> Iterator[str]:
 
 
 def _match_renamed(
-    source: Source, results: Results, tasks: list[str], names: list[str]
+    source: Source, results: ResultsFile, tasks: list[str], names: list[str]
 ) -> dict[str, tuple[str | None, str]]:
     """For each task that has candidates among `names`: the one that fits, or else None and the reason.
 
@@ -135,7 +137,7 @@ def _match_renamed(
     return matches
 
 
-def _task_in_name(name: str, results: Results) -> str | None:
+def _task_in_name(name: str, results: ResultsFile) -> str | None:
     """The longest name of a task that follows `samples_`."""
     rest = name.removeprefix("samples_")
     starts = (rest[:end] for end in reversed(range(len(rest))) if rest[end] in "_-.")

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from stream_verify._core.runs import RunSettings
-from stream_verify._formats.lm_eval.results import SEEDS, Results
+from stream_verify._formats.lm_eval.results import SEEDS, ResultsFile
 from stream_verify._formats.lm_eval.tasks import PROMPT_SETTINGS, Task, function_name
 from stream_verify._runs.settings import HIDDEN, safe_settings
 
@@ -18,7 +18,7 @@ _SHOWN = {
 }
 
 
-def settings_of(task: Task, results: Results) -> RunSettings:
+def settings_of(task: Task, results: ResultsFile) -> RunSettings:
     grader = _safe({name: task.config[name] for name in ("output_type", "doc_to_choice", "process_results")})
     if task.config["process_results"] is None and not task.has_builtin_scoring:
         grader["scored_by_class"] = True

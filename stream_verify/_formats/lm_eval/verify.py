@@ -15,7 +15,7 @@ from stream_verify._formats.lm_eval.figures import Verdicts, check_figures
 from stream_verify._formats.lm_eval.groups import group_runs
 from stream_verify._formats.lm_eval.line_findings import LineFindings
 from stream_verify._formats.lm_eval.reading import SamplesReader
-from stream_verify._formats.lm_eval.results import Results, read_results
+from stream_verify._formats.lm_eval.results import ResultsFile, read_results
 from stream_verify._formats.lm_eval.runs import case_values, task_run
 from stream_verify._formats.lm_eval.samples import Samples
 from stream_verify._formats.lm_eval.samples_files import OF_NO_TASK, find_samples
@@ -61,7 +61,7 @@ def verify(handoff: Handoff, findings: Findings) -> Facts | None:
 
 
 def _read_samples(
-    handoff: Handoff, results: Results, report: File, files: Mapping[str, File], findings: Findings
+    handoff: Handoff, results: ResultsFile, report: File, files: Mapping[str, File], findings: Findings
 ) -> Iterator[Samples]:
     """The samples of each task that could be read to their end."""
     reader = SamplesReader(handoff.reader)
@@ -87,7 +87,7 @@ def _read_samples(
             yield from inside.values()
 
 
-def _finish_task(results: Results, samples: Samples, findings: Findings) -> RunFacts | None:
+def _finish_task(results: ResultsFile, samples: Samples, findings: Findings) -> RunFacts | None:
     """Apply the rules that need all of a task's lines. None after an error."""
     verdicts, of_lines = Verdicts(samples.task.name, findings), samples.findings
     of_lines.finish()

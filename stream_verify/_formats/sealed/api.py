@@ -12,7 +12,7 @@ from typing import Any
 
 from stream_verify._core.facts import FileHashes
 from stream_verify._core.findings import Finding, UsageError, crash_finding
-from stream_verify._core.result import Verdict
+from stream_verify._core.result import BaseResult
 from stream_verify._formats.sealed.files import check_files
 from stream_verify._formats.sealed.leaks import check_leaks, retirements_of
 from stream_verify._formats.sealed.loading import LoadedRecord, load_record
@@ -31,7 +31,7 @@ _NO_VERDICT = ("USAGE", "WRONG_COMMAND", "READ_FAILED", "WRITE_FAILED", "OUT_OF_
 
 
 @dataclass(frozen=True)
-class SealedResult(Verdict):
+class SealedResult(BaseResult):
     """The verdict on one sealed-evaluation record."""
 
     _json: str = field(repr=False)  # as text, so that no caller can change it for the next

@@ -116,7 +116,7 @@ def _refused(start: MetricDiff, reason: str) -> Compared:
 
 def _without_figures(start: MetricDiff, old: MetricFacts, new: MetricFacts | None) -> MetricDiff | None:
     """The result, unless both runs have a recomputed figure."""
-    before, after = figure_of(old), new and figure_of(new)
+    before, after = figure_value(old), new and figure_value(new)
     start = _with_figures(start, before, after)
     if old.status != AGREES or before is None:
         return start._replace(status=NOT_CHECKED, reason=old.reason or "the old run has no figure for it")
@@ -131,7 +131,7 @@ def _without_figures(start: MetricDiff, old: MetricFacts, new: MetricFacts | Non
     return None
 
 
-def figure_of(metric: MetricFacts) -> float | None:
+def figure_value(metric: MetricFacts) -> float | None:
     """As recomputed; or as recorded, if it was not checked."""
     figure = metric.recomputed if metric.status == AGREES else metric.recorded
     return finite(float(figure)) if is_number(figure) else None

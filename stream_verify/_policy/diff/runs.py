@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from stream_verify._core.runs import MetricFacts, RunFacts, finite
 from stream_verify._policy.diff.aligning import align, with_empty_categories
 from stream_verify._policy.diff.cases import CaseChanges
-from stream_verify._policy.diff.metrics import Compared, compare_group_metric, compare_metric, figure_of
+from stream_verify._policy.diff.metrics import Compared, compare_group_metric, compare_metric, figure_value
 from stream_verify._policy.diff.options import DiffOptions
 from stream_verify._policy.diff.records import ADDED, CHANGES, COMPARED, MetricDiff, RunDiff, SettingDiff
 from stream_verify._policy.diff.settings import changed_settings, count_changed_prompts
@@ -149,7 +149,7 @@ def _compare_metrics(
     for name, metric in after.items():
         if name not in before:
             reason = "the old run does not have it"
-            yield Compared(MetricDiff(name, metric.direction, ADDED, reason, False, new=figure_of(metric)))
+            yield Compared(MetricDiff(name, metric.direction, ADDED, reason, False, new=figure_value(metric)))
 
 
 def _quality_metrics(run: RunFacts, shared: Sequence[int]) -> dict[str, MetricFacts]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from stream_verify._core.findings import place_of, values_of
 from stream_verify._core.records import FailedCase
-from stream_verify._core.result import Verdict
+from stream_verify._core.result import BaseResult
 from stream_verify._core.text import printable, shorten
 from stream_verify._core.version import VERSION
 from stream_verify._reports import wording
@@ -36,7 +36,7 @@ def shows_pass(start: str) -> bool:
 
 
 def render(
-    template: str, verdict: Verdict, title: str, summary: Sequence[str], scope: str, **values: Any
+    template: str, verdict: BaseResult, title: str, summary: Sequence[str], scope: str, **values: Any
 ) -> Iterator[str]:
     """The page, in pieces. Nothing is done until the first is taken."""
     from jinja2 import Environment, PackageLoader, StrictUndefined

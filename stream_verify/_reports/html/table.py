@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from stream_verify._core.text import shorten
-from stream_verify._engine.table.records import Cell, Claim, TableModel, TableTask
+from stream_verify._engine.table.records import Cell, TableClaim, TableModel, TableTask
 from stream_verify._engine.table.result import SCOPE, TableResult
 from stream_verify._reports import table
 from stream_verify._reports.html.page import CaseGroup, failed_case, first_cases, render
@@ -89,7 +89,7 @@ def _cell_rows(cell: Cell, task: TableTask) -> list[Row]:
     ] or [empty]
 
 
-def _claim_cells(claim: Claim) -> tuple[object, ...]:
+def _claim_cells(claim: TableClaim) -> tuple[object, ...]:
     recomputed = "" if claim.recomputed is None else f"{claim.recomputed:.6g}"
     verdict = _SIGNS.get(claim.status, "✗ ") + table.CLAIM_VERDICTS[claim.status]
     return claim.line, claim.row, claim.column, claim.text, recomputed, verdict

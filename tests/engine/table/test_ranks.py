@@ -7,21 +7,25 @@ from itertools import combinations
 import pytest
 
 from stream_verify._core.case_values import CaseValues, RunningSums
-from stream_verify._engine.table.ranks import ALPHA, Column, _gain, _test, rank
-from stream_verify._engine.table.scores import Scores, mean_of_runs, scores_of
+from stream_verify._engine.table.ranks import ALPHA, RankedColumn, _gain, _test, rank
+from stream_verify._engine.table.scores import CaseScores, mean_of_runs, scores_of
 from stream_verify._runs import differences
 from stream_verify._runs.significance import holm, paired_test, sign_test
 
 
 def bits(values):
-    return Scores(len(values), int("".join(str(int(value)) for value in values), 2))
+    return CaseScores(len(values), int("".join(str(int(value)) for value in values), 2))
 
 
 def draw(rng, kind, cases, skill):
     if kind == "shares":
-        return Scores(cases, array("d", (min(1, rng.random() * 2 * skill) for _ in range(cases))))
+        return CaseScores(cases, array("d", (min(1, rng.random() * 2 * skill) for _ in range(cases))))
     scores = bits([rng.random() < skill for _ in range(cases)])
-    return scores if kind == "bits" else Scores(cases, scores.numbers(), [case % 17 for case in range(cases)])
+    return (
+        scores
+        if kind == "bits"
+        else CaseScores(cases, scores.numbers(), [case % 17 for case in range(cases)])
+    )
 
 
 @pytest.mark.parametrize("kind", ["bits", "shares", "clusters"])
@@ -54,7 +58,7 @@ def test_a_rank_counts_the_models_that_are_better_after_the_correction():
     expected = dict.fromkeys(scores, 1)
     for pair, test, adjusted in zip(pairs, tests, holm(p_values), strict=True):
         expected[pair[test.difference < 0]] += adjusted <= ALPHA
-    assert rank({"t": Column({"t": 1}, list(scores))}, scores) == {"t": expected}
+    assert rank({"t": RankedColumn({"t": 1}, list(scores))}, scores) == {"t": expected}
     assert 10 < sum(expected.values()) < 10 + sum(p <= ALPHA for p in p_values)
 
 
@@ -64,7 +68,7 @@ def test_equal_models_are_seldom_ranked_apart():
         scores = {
             model: {"a": draw(rng, "bits", 30, 0.6), "b": draw(rng, "bits", 80, 0.4)} for model in models
         }
-        alarms += max(rank({0: Column({"a": 0.5, "b": 0.5}, models)}, scores)[0].values()) > 1
+        alarms += max(rank({0: RankedColumn({"a": 0.5, "b": 0.5}, models)}, scores)[0].values()) > 1
     assert alarms <= 300 * ALPHA * 1.5
 
 
@@ -75,12 +79,12 @@ def test_several_runs_count_as_their_mean():
 def test_a_few_cases_on_a_continuous_scale_are_tested_as_diff_tests_them():
     old, new = ([0.1, 0.2], [0.3, 0.2, 0.1]), ([0.5, 0.62], [0.91, 0.83, 0.69])
     scores = {
-        model: {task: Scores(len(values), values) for task, values in zip("ab", tasks, strict=True)}
+        model: {task: CaseScores(len(values), values) for task, values in zip("ab", tasks, strict=True)}
         for model, tasks in (("old", old), ("new", new))
     }
     pooled = differences.pooled((differences.of_means(*pair), 1) for pair in zip(old, new, strict=True))
     assert 2 * paired_test(pooled).p_higher < ALPHA < 2 * 0.5**5
-    assert rank({0: Column({"a": 0.5, "b": 0.5}, list(scores))}, scores) == {0: {"old": 2, "new": 1}}
+    assert rank({0: RankedColumn({"a": 0.5, "b": 0.5}, list(scores))}, scores) == {0: {"old": 2, "new": 1}}
 
 
 @pytest.mark.parametrize("tasks", ["a", "ab"])

@@ -16,18 +16,23 @@ from stream_verify._engine.table.claims.figures import (
     expected_of,
     neighbours,
 )
-from stream_verify._engine.table.claims.layout import Place
+from stream_verify._engine.table.claims.layout import ValueCell
 from stream_verify._engine.table.claims.log import ClaimLog, describe
 from stream_verify._engine.table.claims.names import Meaning, metric_parts
-from stream_verify._engine.table.claims.numbers import Number, Reading, Unreadable, decimal_mark, read_cell
+from stream_verify._engine.table.claims.numbers import (
+    Number,
+    Reading,
+    UnreadableCell,
+    decimal_mark,
+    read_cell,
+)
 from stream_verify._engine.table.claims.subjects import Subject
 from stream_verify._engine.table.records import Cells
 from stream_verify._runs.statistics import mean
 
 _PERCENT = 100
-_NO_SHARES = frozenset(
-    {"bleu", "chrf", "ter", "bitsperbyte"}
-)  # These can lie below 1 on a scale that goes on.
+# These can lie below 1 on a scale that goes on.
+_NO_SHARES = frozenset({"bleu", "chrf", "ter", "bitsperbyte"})
 _ONLY_RECORDED = "was not checked: the evidence records it, but it could not be recomputed"
 _HINTS = 3  # for one number
 _NUMBERS_WITH_HINTS = 1_000
@@ -40,12 +45,12 @@ class Evidence(NamedTuple):
     cells: Cells
 
 
-class _Claim(NamedTuple):
-    place: Place
+class _ParsedClaim(NamedTuple):
+    place: ValueCell
     meaning: Meaning
     reading: Reading
     allowed: list[Expected]  # It is right if it is one of these.
-    parts: Sequence[_Claim] = ()  # the published numbers that it is the average of
+    parts: Sequence[_ParsedClaim] = ()  # the published numbers that it is the average of
 
     @property
     def may_be_share(self) -> bool:
@@ -65,13 +70,14 @@ class _Claim(NamedTuple):
 # What an average may be over: by its model, its task, and its row or column (an axis and a position on it).
 # Each holds the published numbers by their model, task and metric.
 _Parts = defaultdict[
-    tuple[str | None, str | None, tuple[int, int] | None], dict[tuple[str | None, str | None, str], _Claim]
+    tuple[str | None, str | None, tuple[int, int] | None],
+    dict[tuple[str | None, str | None, str], _ParsedClaim],
 ]
 
 
 def check_table(subjects: Sequence[Subject], evidence: Evidence, log: ClaimLog) -> None:
     mark = decimal_mark(subject.place.text for subject in subjects)
-    claims: list[_Claim] = []
+    claims: list[_ParsedClaim] = []
     parts: _Parts = defaultdict(dict)
     for place, meaning in sorted(subjects, key=lambda subject: _is_average(subject.meaning)):
         try:
@@ -80,10 +86,10 @@ def check_table(subjects: Sequence[Subject], evidence: Evidence, log: ClaimLog) 
             if _is_average(meaning):
                 claims.append(_average(place, meaning, reading, parts, evidence, log))
                 continue
-            claims.append(_Claim(place, meaning, reading, [expected_of(meaning, evidence.cells)]))
+            claims.append(_ParsedClaim(place, meaning, reading, [expected_of(meaning, evidence.cells)]))
             if not meaning.is_margin:
                 _add_part(claims[-1], parts)
-        except Unreadable as error:
+        except UnreadableCell as error:
             log.refuse_number(place, "unclear", str(error))
         except NoFigure as error:
             log.refuse_number(place, error.status, str(error))
@@ -98,7 +104,7 @@ def _is_average(meaning: Meaning) -> bool:
     return not (meaning.model and meaning.task)
 
 
-def _add_part(claim: _Claim, parts: _Parts) -> None:
+def _add_part(claim: _ParsedClaim, parts: _Parts) -> None:
     model, task = claim.meaning[:2]
     for subject in ((model, None), (None, task), (None, None)):
         for line in (None, *enumerate(claim.place.position)):
@@ -106,13 +112,13 @@ def _add_part(claim: _Claim, parts: _Parts) -> None:
 
 
 def _average(
-    place: Place,
+    place: ValueCell,
     meaning: Meaning,
     reading: Reading,
     published: _Parts,
     evidence: Evidence,
     log: ClaimLog,
-) -> _Claim:
+) -> _ParsedClaim:
     """An average is over the numbers beside it. Where the table shows none, it is over every task."""
     assert meaning.average
     axes = [axis for axis, side in enumerate((place.column, place.row)) if side.meaning.average]
@@ -129,10 +135,10 @@ def _average(
     allowed = averages_of(parts, meaning.average, "task" if meaning.model else "number")
     if not allowed:
         raise NoFigure("no_evidence", "is a weighted average, but a task in it has no number of cases")
-    return _Claim(place, meaning, reading, allowed, beside)
+    return _ParsedClaim(place, meaning, reading, allowed, beside)
 
 
-def _scale_of_table(claims: Sequence[_Claim]) -> int:
+def _scale_of_table(claims: Sequence[_ParsedClaim]) -> int:
     """Whether numbers without a percent sign are shares or percentages. A reader takes them all alike."""
     bare = [claim for claim in claims if not (claim.reading.has_percent_sign or claim.meaning.is_percent)]
     shares = [claim for claim in bare if claim.may_be_share]
@@ -141,7 +147,7 @@ def _scale_of_table(claims: Sequence[_Claim]) -> int:
     return _PERCENT if is_percent else 1
 
 
-def _scale_of(claim: _Claim, table_scale: int) -> int:
+def _scale_of(claim: _ParsedClaim, table_scale: int) -> int:
     if not claim.may_be_share:
         return 1
     is_percent = claim.reading.has_percent_sign or claim.meaning.is_percent
@@ -155,7 +161,7 @@ def _shows(number: Number, figure: float, scale: int) -> bool:
     return number.is_rounded_from(figure * scale)
 
 
-def _judge(claim: _Claim, scale: int, evidence: Evidence, log: ClaimLog) -> bool:
+def _judge(claim: _ParsedClaim, scale: int, evidence: Evidence, log: ClaimLog) -> bool:
     place, number = claim.place, claim.reading.number
 
     def text(figure: float) -> str:
@@ -228,7 +234,7 @@ def _fault_beside(reading: Reading, expected: Expected, scale: int) -> str | Non
     return None
 
 
-def _hints(claim: _Claim, scale: int, evidence: Evidence) -> Iterator[str]:
+def _hints(claim: _ParsedClaim, scale: int, evidence: Evidence) -> Iterator[str]:
     number = claim.reading.number
     if any(number.is_cut_from(figure * scale) for figure in claim.figures()):
         yield "that figure with its digits cut off instead of rounded"
@@ -244,7 +250,7 @@ def _hints(claim: _Claim, scale: int, evidence: Evidence) -> Iterator[str]:
     yield from (name for name, figure in others if _shows(number, figure, scale))
 
 
-def _other_averages(claim: _Claim, scale: int, evidence: Evidence) -> Iterator[tuple[str, float]]:
+def _other_averages(claim: _ParsedClaim, scale: int, evidence: Evidence) -> Iterator[tuple[str, float]]:
     meaning = claim.meaning
     if claim.parts:
         for other in averages_of([part.allowed[0] for part in claim.parts], "either", "task"):
@@ -265,7 +271,7 @@ def _other_averages(claim: _Claim, scale: int, evidence: Evidence) -> Iterator[t
                 yield f"the average of {quote(model)}", other.figure.value
 
 
-def _qualify(claim: _Claim, task_count: int, log: ClaimLog) -> None:
+def _qualify(claim: _ParsedClaim, task_count: int, log: ClaimLog) -> None:
     """Say what a right number leaves out."""
     figure, line, start = claim.allowed[0].figure, claim.place.row.line, describe(claim.place)
     if figure.unscored and not claim.parts:

@@ -19,7 +19,7 @@ class Label(NamedTuple):
     header: str = ""  # of its column, if that may hold mere remarks
 
 
-class Side(NamedTuple):
+class Labels(NamedTuple):
     """The labels of one row or one column."""
 
     kind: str
@@ -44,12 +44,12 @@ class Side(NamedTuple):
         return label is None or (self.meaning.has_subject and not label.must_be_known)
 
 
-class Place(NamedTuple):
+class ValueCell(NamedTuple):
     """A cell that is no label, and is not empty."""
 
     text: str
-    row: Side
-    column: Side
+    row: Labels
+    column: Labels
     position: tuple[int, int]
     meaning: Meaning  # of its section: what the last row that stood alone above it names
 
@@ -58,7 +58,7 @@ class Layout(NamedTuple):
     line: int
     titles: tuple[str, ...]  # title rows and headings, the nearest first
     corner: str  # the first header
-    places: list[Place]
+    places: list[ValueCell]
 
 
 def layouts(sheet: Sheet, names: Names) -> Iterator[Layout]:
@@ -140,15 +140,15 @@ def _is_title(row: Row, header: Row, first: int, names: Names) -> bool:
     return not any(map(names.meaning, filter(None, row.cells[first + 1 :])))
 
 
-def _side(kind: str, line: int, labels: list[Label]) -> Side:
+def _side(kind: str, line: int, labels: list[Label]) -> Labels:
     meaning = Meaning()
     for label in labels:
         meaning = meaning.joined(label.meaning or Meaning())
-    return Side(kind, line, tuple(labels), meaning)
+    return Labels(kind, line, tuple(labels), meaning)
 
 
-def _columns(headers: list[Row], indexes: range, line: int, names: Names) -> dict[int, Side]:
-    columns: dict[int, Side] = {}
+def _columns(headers: list[Row], indexes: range, line: int, names: Names) -> dict[int, Labels]:
+    columns: dict[int, Labels] = {}
     texts = [""] * len(headers)
     for index in indexes:
         cells = [_cell(row, index) for row in headers]
@@ -163,7 +163,7 @@ def _columns(headers: list[Row], indexes: range, line: int, names: Names) -> dic
     return columns
 
 
-def _label_columns(columns: dict[int, Side], body: list[Row], names: Names) -> dict[int, str | None]:
+def _label_columns(columns: dict[int, Labels], body: list[Row], names: Names) -> dict[int, str | None]:
     """The columns whose cells say what a row is about, each with the role that its header gives it."""
     cells: dict[int, list[str]] = {index: [] for index in columns}
     for row in body:
@@ -189,8 +189,8 @@ def _label_columns(columns: dict[int, Side], body: list[Row], names: Names) -> d
 
 
 def _places(
-    body: list[Row], columns: dict[int, Side], roles: dict[int, str | None], names: Names
-) -> Iterator[Place]:
+    body: list[Row], columns: dict[int, Labels], roles: dict[int, str | None], names: Names
+) -> Iterator[ValueCell]:
     section, above = Meaning(), dict[int, str]()
     for number, row in enumerate(body):
         if title := _lone_text(row):
@@ -214,7 +214,7 @@ def _places(
         side = _side("row", row.line, _joined_names(labels, names))
         for index, cell in enumerate(row.cells):
             if index not in roles and not has_no_value(cell):
-                yield Place(cell, side, columns[index], (number, index), section)
+                yield ValueCell(cell, side, columns[index], (number, index), section)
 
 
 def _joined_names(labels: list[Label], names: Names) -> list[Label]:

@@ -181,9 +181,8 @@ class Names:
         if self.is_ignored(label):
             return Meaning(is_ignored=True)
         known = self._aliases.get(key_of(label)) or self._exact.get(label) or self._from_words(_words(label))
-        if (
-            known is None and "/" in label
-        ):  # The label has an organisation's prefix, and the evidence has none.
+        # The label may have an organisation's prefix where the evidence has none.
+        if known is None and "/" in label:
             known = self._from_words(_words(label.partition("/")[2]))
             known = known if known and known.model and "/" not in known.model else None
         return known or (Meaning(is_description=True) if is_description(label) else None)

@@ -35,7 +35,7 @@ _QUANTITY = re.compile(
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is about one, or about a thousand.
 
 
-class Unreadable(Exception):
+class UnreadableCell(Exception):
     """The message says why, and how to write the cell."""
 
 
@@ -108,7 +108,7 @@ def read_cell(cell: str, mark: str | None) -> Reading:
     """`mark` is the table's decimal mark, where it is known."""
     match = _match(cell)
     if match is None:
-        raise Unreadable("is not one number; write it like 0.9, 90.0, 90 % or 90.0 ± 1.2")
+        raise UnreadableCell("is not one number; write it like 0.9, 90.0, 90 % or 90.0 ± 1.2")
     is_percent = bool(match["percent"] or match["margin_percent"])
 
     def number(name: str) -> Number:
@@ -130,10 +130,10 @@ def _number(digits: str, table_mark: str | None, is_percent: bool) -> Number:
     if _EITHER_MARK.fullmatch(digits) and not is_percent and mark != (table_mark or "."):
         if table_mark is None or mark == ".":
             decimal, whole = digits.replace(",", "."), re.sub("[.,]", "", digits)
-            raise Unreadable(f"could be {decimal} or {whole}; write it with another number of decimals")
+            raise UnreadableCell(f"could be {decimal} or {whole}; write it with another number of decimals")
         mark = None
     whole, _, fraction = digits.rpartition(mark) if mark else (digits, "", "")
     if not re.fullmatch(r"[-+]?(\d*|\d{1,3}([., ']\d{3})+)(e.*)?", whole):
-        raise Unreadable("is not one number; its digits are not in groups of three")
+        raise UnreadableCell("is not one number; its digits are not in groups of three")
     exact = Decimal(re.sub("[., ']", "", whole) + (f".{fraction}" if fraction else ""))
     return Number(float(exact), -int(exact.as_tuple().exponent))

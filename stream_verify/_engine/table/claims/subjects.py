@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stream_verify._core.text import count_of, quote
-from stream_verify._engine.table.claims.layout import Label, Layout, Place, Side
+from stream_verify._engine.table.claims.layout import Label, Labels, Layout, ValueCell
 from stream_verify._engine.table.claims.log import ClaimLog, flag
 from stream_verify._engine.table.claims.names import Meaning, Names, is_description
 from stream_verify._engine.table.claims.numbers import is_quantity, starts_with_number
 
 
 class Subject(NamedTuple):
-    place: Place
+    place: ValueCell
     meaning: Meaning  # It has a model and a task, unless it is an average over one of them.
 
 
@@ -88,7 +88,7 @@ def _is_about_results(layout: Layout, names: Names, log: ClaimLog) -> bool:
     return False
 
 
-def _is_passed_over(place: Place, log: ClaimLog) -> bool:
+def _is_passed_over(place: ValueCell, log: ClaimLog) -> bool:
     """Text where no result belongs is no claim. A number that is passed over is said to be."""
     for side in (place.column, place.row):
         is_unknown = not side.is_understood or not side.labels
@@ -108,7 +108,7 @@ def _is_passed_over(place: Place, log: ClaimLog) -> bool:
     return False
 
 
-def _is_settled(place: Place, meaning: Meaning, names: Names, log: ClaimLog) -> bool:
+def _is_settled(place: ValueCell, meaning: Meaning, names: Names, log: ClaimLog) -> bool:
     own = place.row.meaning.joined(place.column.meaning)
     # An unknown label may be the very model or task that the known ones leave open.
     is_complete = bool(own.model and own.task) or bool(own.average and (own.model or own.task))
@@ -153,7 +153,7 @@ def _is_settled(place: Place, meaning: Meaning, names: Names, log: ClaimLog) -> 
     return False
 
 
-def _no_evidence(side: Side, label: Label, names: Names) -> str:
+def _no_evidence(side: Labels, label: Label, names: Names) -> str:
     otherwise = "if its column holds only remarks" if label.header else "to leave it unchecked"
     return (
         f"the {side.kind} {quote(label.text)} has no evidence{names.hint(label.text)}. "
@@ -162,5 +162,5 @@ def _no_evidence(side: Side, label: Label, names: Names) -> str:
     )
 
 
-def _named(side: Side) -> str:
+def _named(side: Labels) -> str:
     return f"{side.kind} {quote(side.name)}" if side.labels else f"{side.kind} without a name"
