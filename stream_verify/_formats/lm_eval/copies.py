@@ -22,11 +22,11 @@ def check_copies(results: ResultsFile, findings: Findings) -> None:
 def check_no_task_is_gone(results: ResultsFile, findings: Findings) -> None:
     """A task that has counts, a hash or a place in a group also has a config (L1)."""
     head = results.head
-    members = dict.fromkeys(member for members in results.groups.values() for member in members)
-    # A row in `results` without a config is reported with the groups.
-    known = {*results.tasks, *results.groups, *head["results"]}
-    named = dict.fromkeys([*members, *head["n-samples"], *head["task_hashes"]])
-    if gone := [quote(name) for name in named if name not in known]:
+    members = (member for members in results.groups.values() for member in members)
+    # A member can also be a group, even an empty one. Only a task has counts and a hash.
+    named = [member for member in members if member not in head["group_subtasks"]]
+    named += *head["n-samples"], *head["task_hashes"]
+    if gone := [quote(name) for name in dict.fromkeys(named) if name not in results.tasks]:
         message = f"lacks {name_some(gone)}, which the rest of the file names"
         findings.unproven("TASK_MISSING", ("configs",), message)
 

@@ -624,6 +624,22 @@ def test_a_task_that_was_taken_out(verdict, trace):
     assert verdict(run, allow_unchecked=True).warnings == ["TASK_MISSING"]
 
 
+@pytest.mark.parametrize(
+    "disguise",
+    [{"/results/b": {"alias": "b"}}, {"/results/b": {"alias": "b"}, "/group_subtasks/b": ["a"]}],
+    ids=["an empty row", "a group"],
+)
+def test_a_task_that_was_taken_out_and_disguised(verdict, disguise):
+    run = Run(a=choices(), b=choices()).claim({"/configs/b": GONE} | disguise)
+    del run.lines["b"]
+    assert verdict(run).errors == ["TASK_MISSING"]
+
+
+def test_an_empty_group_is_no_missing_task(verdict):
+    changes = {"/group_subtasks": {"g": ["t", "empty"], "empty": []}, "/results/empty": {"alias": "empty"}}
+    assert verdict(Run({"g": ["t"]}, t=choices()).claim(changes)).errors == []
+
+
 @rule("L25")
 @pytest.mark.parametrize(
     "changes",
