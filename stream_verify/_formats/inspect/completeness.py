@@ -67,8 +67,8 @@ def _without_figure(log: Log) -> Iterator[tuple[str, Declared]]:
             if not metric.is_built_in and declarations.may_lack_groups:  # Its figures can have any names.
                 continue
             key = MISSING if metric.keys and is_glob(metric.keys) else metric.keys
-            is_reduced = metric.is_built_in and metric.call[0] != "frequency"
-            for reducer in reducers if is_reduced else [None]:
+            needs_each_reducer = metric.is_built_in and metric.call[0] != "frequency"
+            for reducer in reducers if needs_each_reducer else [None]:
                 if (scorer, key, reducer or MISSING, metric.call) not in present:
                     yield metric_name(scorer, metric.keys, reducer, metric.call[0]), metric
 

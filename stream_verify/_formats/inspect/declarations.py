@@ -123,7 +123,8 @@ class Declarations:
         return self._of_scorer.get(scorer, self._none).metrics or self._of_task.metrics
 
     def _identify(self, results: list[ScorerResult]) -> Iterator[ResultClaims]:
-        """I17: a result is over one key if its name is not its scorer's, or is a key that has metrics."""
+        """I17: a result is over one key if its name is not its scorer's, or is a key that has metrics and
+        the whole value's result cannot stand in its place."""
         seen = set()
         for result in results:
             own, task = self._of_scorer.get(result.scorer, self._none), self._of_task

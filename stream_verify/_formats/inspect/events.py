@@ -36,12 +36,12 @@ class ScoreEvents:
         if not has_target:
             self.other_target.append(row)
 
-        left = []
+        without_named_event = []
         for scorer, score in scores.items():
             history = score.get("history")
             value = history[0]["value"] if history else score["value"]
             if scorer not in named:
-                left.append((value, bool(history)))
+                without_named_event.append((value, bool(history)))
                 continue
             event = named.pop(scorer)
             if (options := event.get("scorer_args")) and type(options) is dict:
@@ -54,8 +54,8 @@ class ScoreEvents:
                 self.contradicted.append(row)
         for scorer in named:
             self.without_score[scorer].append(row)
-        if left:
-            self._match_by_value(row, left, [*unnamed, *named.values()])
+        if without_named_event:
+            self._match_by_value(row, without_named_event, [*unnamed, *named.values()])
 
     def _match_by_value(self, row: int, scores: list[tuple[Any, bool]], events: list[Any]) -> None:
         """Older events do not name their scorer, and a scorer can be renamed. Keys can be in any order."""

@@ -61,12 +61,13 @@ class Epochs:
         self.rows, self.values = self.rows.take(indexes), indexes.pick(self.values)
 
     def _first_kept(self, start: int, stop: int) -> int:
+        """A case has the metadata of its first epoch that is not excluded (I15)."""
         if not (excluded := self.scores.excluded):
             return start
         return next((at for at in range(start, stop) if self.rows[at] not in excluded), start)
 
     def values_at(self, position: int) -> list[Any]:
-        """The values of one item's epochs, in order, without those that were excluded."""
+        """The values of one item's epochs, in order, without those that were excluded (I15)."""
         start, stop = self.starts[position : position + 2]
         if not self.scores.excluded:
             return self.values[start:stop]

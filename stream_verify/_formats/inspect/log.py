@@ -36,7 +36,7 @@ class Log:
         # Inspect's figures count the scores of these samples. For conditions they are unscored.
         self.void_rows = self.samples.errored.union(tables.invalidated)
         self._keys = Dictionary()  # The code of a sample's case and epoch is its row.
-        # No sample occurs twice (I4).
+        # No sample occurs twice (I4). The IDs 1 and "1" have one code.
         for row, _ in repeated_rows(self.rows_of(self.samples)):
             message = f"has the sample {tables.name_rows([row])} twice"
             raise EvidenceError("DUPLICATE_VALUE", "", message, ("samples",))

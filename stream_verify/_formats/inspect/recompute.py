@@ -38,23 +38,23 @@ class Recomputation:
     def __init__(self, log: Log, view: View, release: int) -> None:
         self._log, self._view = log, view
         self.reducer = built_in_reducer(view.reducer)
-        is_reduced = view.is_reduced and release >= releases.REDUCES_EPOCHS
+        is_reduced = view.is_reduced and release >= releases.REDUCES_EPOCHS  # (I15)
         self.epochs = Epochs(log, view.scorer, release, is_reduced=is_reduced)
         self._cases = log.samples.cases.take(self.epochs.first_rows)
         self._values = self.epochs.reduce(self.reducer or MEAN)
         self._skips_null = release >= releases.SKIPS_NULL
         self._items: dict[str | None, Items] = {}
-        self._doubt = self._why_values_are_unknown()  # Unless this is None, no figure agrees.
+        self._why_unknown = self._why_values_are_unknown()  # With one, no figure agrees.
 
     def check(self) -> list[Verdict]:
         view = self._view
         verdicts = [verdict for reduction in view.reductions for verdict in self._check_reduction(reduction)]
         if any(verdict.status is Status.UNEXPLAINED for verdict in verdicts):
-            self._doubt = "its reductions are unexplained"
-        if self._doubt:
+            self._why_unknown = "its reductions are unexplained"
+        if self._why_unknown:  # The figures are then computed from the reduction (I16).
             if not self._has_one_clear_reduction():
                 paths = (claim.figure.path for result in view.results for claim in result.claims)
-                return verdicts + [Verdict(Status.NOT_CHECKED, path, self._doubt) for path in paths]
+                return verdicts + [Verdict(Status.NOT_CHECKED, path, self._why_unknown) for path in paths]
             recorded = self._recorded(view.reductions[0])
             self._values = [math.nan if value is None else value for value in recorded]
             self._skips_null |= self._log.header.first_release < releases.SAVES_INNER_NAN
@@ -99,7 +99,7 @@ class Recomputation:
             message = f"must list each scored case once, which it does not for {odd}"
             yield Verdict(Status.WRONG, reduction.path, message)
             return
-        if self._doubt or self.reducer is None:
+        if self._why_unknown or self.reducer is None:
             return
         recorded = self._recorded(reduction)
         if not self._log.header.is_success and reduction["reducer"] in BREAK_TIES_BY_ORDER:
@@ -140,16 +140,18 @@ class Recomputation:
             if claim.formula is None:
                 yield Verdict(Status.NOT_CHECKED, claim.figure.path, claim.reason)
             elif self.reducer is None and claim.formula.innermost.name in PERPLEXITIES:
-                yield Verdict(Status.NOT_CHECKED, claim.figure.path, f"{self._doubt}, which chose the tokens")
+                reason = f"{self._why_unknown}, which chose the tokens"
+                yield Verdict(Status.NOT_CHECKED, claim.figure.path, reason)
             else:
                 by_call.setdefault(claim.call, (claim.formula, []))[1].append(claim)
         for formula, claims in by_call.values():
             yield from check_figures(formula, claims, items)
 
     def _allow_for_reducer(self, verdict: Verdict) -> Verdict:
-        """Weaken a verdict on a result where it is not certain what the reducer did."""
-        if verdict.status is Status.AGREES and self._doubt:
-            return Verdict(Status.NOT_CHECKED, verdict.path, f"{self._doubt}; it agrees with the reductions")
+        """Weaken a verdict on a result where it is not certain what the reducer did (I16)."""
+        if verdict.status is Status.AGREES and self._why_unknown:
+            reason = f"{self._why_unknown}; it agrees with the reductions"
+            return Verdict(Status.NOT_CHECKED, verdict.path, reason)
         if verdict.status is Status.WRONG and self._view.reducer is not None and not self._view.reductions:
             return verdict._replace(status=Status.UNEXPLAINED, message=_REDUCER_ARGUMENTS)
         return verdict

@@ -54,14 +54,14 @@ _ANYTHING, _NAME, _COUNT = optional(ANY), optional(STRING), optional(COUNT)
 _SHORT = optional(clipped(256))
 _SHORT_NAME = optional(clipped(256, STRING))
 _OPTIONS = optional(abridged(4 * KIB, OBJECT))
-_ID = Type("an integer or a string", lambda value: type(value) in (int, str))
+_ID = Type("an integer or a string", lambda value: type(value) in (int, str))  # (I4)
 _EPOCH = int_between(0, 2**32 - 1)
 _LIMIT = Type(
     "a count, or a pair of counts",
     lambda value: all(map(COUNT.holds, value if type(value) is list and len(value) == 2 else [value])),
 )
 
-_VALUE = optional(VALUE, math.nan)
+_VALUE = optional(VALUE, math.nan)  # Null is NaN (I5).
 SCORE = record(
     value=_VALUE,
     reason=optional(clipped(16)),

@@ -57,6 +57,7 @@ def _check_view(log: Log, view: View, findings: Findings) -> tuple[dict[Pointer,
 
 
 def _views(log: Log) -> list[View]:
+    """Sort the results and reductions by what they are over: reduced cases, or single epochs (I15)."""
     views: dict[tuple[str, str | None, bool], View] = {}
 
     def view_of(scorer: str, reducer: str | None, is_reduced: bool) -> View:

@@ -44,7 +44,7 @@ class ZipLog:
         self._header_name = container.header().name
 
     def read(self) -> Header:
-        """Without `header.json` the run is unfinished, and the record of its start stands in."""
+        """Without `header.json` the run is unfinished, and the record of its start stands in (I3)."""
         self._read_members()
         self._reader.finish()
         heads, reductions = self._heads, {"samples": None, "reductions": self._heads.get(REDUCTIONS)}

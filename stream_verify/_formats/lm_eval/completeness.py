@@ -21,13 +21,13 @@ from stream_verify._scan.table import Column
 def check_completeness(results: ResultsFile, samples: Samples, findings: Findings) -> None:
     """`findings` are those of the results file."""
     has_its_hash = _has_its_hash(results, samples)
-    if doc_ids := _common_documents(samples):
+    if doc_ids := _check_each_document_once(samples):
         _check_count(results, samples, doc_ids, findings, has_its_hash=has_its_hash)
     if not has_its_hash:
         _report_task_hash(samples, results.head["task_hashes"].get(samples.task.name, MISSING), findings)
 
 
-def _common_documents(samples: Samples) -> Sequence[int] | None:
+def _check_each_document_once(samples: Samples) -> Sequence[int] | None:
     """L6: each filter has each document once, with the same responses. Returns the documents, ascending."""
     errors_before = samples.findings.file.error_count
     ascending = {name: _sorted(kept.doc_ids) for name, kept in samples.filters.items()}
@@ -45,7 +45,7 @@ def _common_documents(samples: Samples) -> Sequence[int] | None:
     if samples.findings.file.error_count > errors_before:
         return None
     for kept in list(samples.filters.values())[1:]:
-        ours, theirs = samples.in_order_of_cases(kept, kept.requests), samples.first_filter.requests
+        ours, theirs = samples.in_order_of_cases(kept, kept.shared), samples.first_filter.shared
         if ours != theirs:
             doc_id = samples.first_filter.doc_ids[next(compress(range(len(ours)), map(ne, ours, theirs)))]
             line = kept.line_numbers[kept.doc_ids.index(doc_id)]
@@ -129,6 +129,7 @@ def _and_more(count: int) -> str:
 def warn_of_documents_left_out(
     results: ResultsFile, runs: Mapping[str, RunFacts], findings: Findings
 ) -> None:
+    """For a limit, or any other reason (L9)."""
     gaps = [task.original - (len(runs[name].cases) or task.effective) for name, task in results.tasks.items()]
     if gaps := [gap for gap in gaps if gap > 0]:
         total = count_of(sum(task.original for task in results.tasks.values()), "document")

@@ -99,7 +99,7 @@ class _Group:
         fitting = [each for each in weightings if matches(claim.value, weighted_mean(values, each))]
         if not fitting:
             expected = weighted_mean(values, sizes) if parts else MISSING
-            if cause := self._differs(claim.key, claim.value, expected):
+            if cause := self._report_difference(claim.key, claim.value, expected):
                 verdicts.skip(claim, cause, direction=direction)
             return None
         if lacking := [quote(part.task.name) for part in self._parts if claim.key not in part.recorded]:
@@ -125,7 +125,7 @@ class _Group:
         key, sizes = claim.stderr_key, [part.size for part in parts]
         errors, recomputed = _recorded(parts, key), _recomputed(parts, key)
         if errors is None:
-            return self._differs(key, claim.stderr, "N/A")
+            return self._report_difference(key, claim.stderr, "N/A")
         # L18: pooled for a weighted mean, and that of a sum of independent terms for a plain one.
         is_weighted, is_plain = sizes in fitting, [1] * len(sizes) in fitting
         pooled: _ErrorFormula = partial(pooled_error, sizes=sizes)
@@ -138,9 +138,9 @@ class _Group:
                 return None
         if self._results.release < (0, 4, 13) and matches(claim.stderr, pooled(errors)):
             return "it is pooled though the mean is plain, as lm-eval had it before 0.4.13"
-        return self._differs(key, claim.stderr, formulas[0](errors))
+        return self._report_difference(key, claim.stderr, formulas[0](errors))
 
-    def _differs(self, key: str, recorded: Any, expected: Any) -> str | None:
+    def _report_difference(self, key: str, recorded: Any, expected: Any) -> str | None:
         """Report a difference. Returns the reason, if the figure is to be shown as unchecked."""
         verdicts, is_listed = self._verdicts, self._verdicts.name in self._results.groups
         cause = "it is no mean of its tasks' figures" if is_listed else "no task or group has that name"

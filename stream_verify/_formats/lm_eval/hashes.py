@@ -22,6 +22,7 @@ def check_hashes(lines: Lines, findings: LineFindings) -> None:
     are_all_there = _OF_NOTHING not in documents and None not in prompts and None not in targets
     if are_all_there and [documents, prompts, targets] == list(map(lines.member, HASHES)):
         return
+    # A missing member fails the comparison above, so types are checked only now (L3).
     lines.check_types()
 
     # L10: only a warning, because a task's scoring code may edit the document before it is written.

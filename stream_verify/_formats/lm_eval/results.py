@@ -36,7 +36,8 @@ from stream_verify._scan.values import decode
 
 SEEDS = ("random_seed", "numpy_seed", "torch_seed", "fewshot_seed")
 
-_MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")  # The first names the model.
+# The first of these that is set names the model.
+_MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "path", "engine")
 _COUNT = int_between(0, 2**53)
 _SHORT = optional(clipped(1024))
 _RUN_CONFIG = record(

@@ -31,7 +31,7 @@ class FilterLines:
         self.doc_ids = array("I")
         self.line_numbers = array("I")
         # Digests, where they are needed: of each line's answer, and of what it shares with other filters
-        self.answers, self.requests = array("Q"), array("Q")
+        self.answers, self.shared = array("Q"), array("Q")
         self.values = {metric: LineValues(task.aggregation(metric)) for metric in metrics}
         self.filter_check = filter_check(task, name, patterns)
         self.metric_checks = list(filter(None, (metric_check(task, metric, patterns) for metric in metrics)))
@@ -105,13 +105,13 @@ class Samples:
                 if str(metric) not in kept.values:
                     self.unclaimed = self.unclaimed or (lines.numbers[row], metric)
         check = kept.filter_check
-        unfiltered = check.rows_not_confirmed(lines, self.findings) if check else range(len(lines))
+        not_followed = check.rows_not_confirmed(lines, self.findings) if check else range(len(lines))
         for check in kept.metric_checks:
-            not_confirmed = check.rows_not_confirmed(lines, self.findings).union(unfiltered)
+            not_confirmed = check.rows_not_confirmed(lines, self.findings).union(not_followed)
             self.values_confirmed += len(lines) - len(not_confirmed)
         if len(self.filters) > 1:
             shared = map(lines.text, ("prompt_hash", "target_hash", "resps"))
-            kept.requests += _shortened(digest_cells(*shared))
+            kept.shared += _shortened(digest_cells(*shared))
         if self._handoff.with_responses:
             kept.answers += _shortened(digest_cells(answer_column(self.task, lines)))
         if kept is self.first_filter:
