@@ -18,13 +18,15 @@ _LONGEST_SHOWN = 80
 _DIGEST_BYTES = 8
 _LARGEST_INTEGER = 2**63  # that TOML can hold
 _DEEPEST = 50
+_OF_A_TOKENIZER = r"(bos|eos|pad|sep|unk|stop|start|end)_token$"
 _SECRET_NAME = (
-    r"(?i)(api|access|secret|private|license|subscription).?key|(?-i:_KEY$)|(^|api|access|hf|hub).?token$"
+    r"(?is)(api|access|secret|private|license|subscription).?key|(?-i:_KEY$)"
+    rf"|^(?!(.*_)?{_OF_A_TOKENIZER}).*token$"
     r"|secret|passw|passphrase|credential|(?<![a-z])auth(?!or(?!iz))|bearer|cookie|headers|^env$"
 )
 # These also name plain options, such as `eos_token` or the `key` of a score. Those have short values.
 _DOUBTFUL_NAME = r"(?i)^key$|token$|header|signature"
-_SHORTEST_CREDENTIAL = 16
+_LONGEST_PLAIN_TEXT, _LONGEST_PLAIN_NUMBER = 15, 3  # in characters
 
 
 def safe_settings(values: Mapping[str, Any], shown: Container[str], prefix: str = "") -> dict[str, Scalar]:
@@ -54,7 +56,8 @@ def has_hidden_part(setting: Scalar) -> bool:
 def _is_secret(name: str, value: Any) -> bool:
     if value is None or isinstance(value, bool):
         return False
-    is_short = not isinstance(value, dict | list) and len(str(value)) < _SHORTEST_CREDENTIAL
+    longest = _LONGEST_PLAIN_TEXT if isinstance(value, str) else _LONGEST_PLAIN_NUMBER
+    is_short = not isinstance(value, dict | list) and len(str(value)) <= longest
     return bool(re.search(_SECRET_NAME, name) or (not is_short and re.search(_DOUBTFUL_NAME, name)))
 
 

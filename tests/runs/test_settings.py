@@ -12,7 +12,10 @@ def test_only_safe_names_and_numbers_are_spelt_out():
 
 @pytest.mark.parametrize(
     "name",
-    ["api_key", "OPENAI_API_KEY", "JUDGE_KEY", "token", "hf_token", "password", "extra_headers", "auth"],
+    [
+        *("api_key", "OPENAI_API_KEY", "JUDGE_KEY", "token", "hf_token", "judge_token", "backend_token"),
+        *("password", "extra_headers", "auth"),
+    ],
 )
 def test_a_credential_reaches_neither_a_value_nor_a_digest(name):
     def settings(secret):
@@ -27,13 +30,13 @@ def test_the_secret_of_a_url_is_hidden_under_a_safe_name_too(value):
     assert "hunter2" not in safe_settings({"url": value}, {"url"})["url"]
 
 
-@pytest.mark.parametrize("name", ["key", "eos_token", "header", "signature"])
+@pytest.mark.parametrize("name", ["key", "eos_token", "think_end_token", "header", "signature"])
 def test_under_a_doubtful_name_a_change_shows_unless_the_value_is_long_enough_for_a_credential(name):
     def setting(value):
         return safe_settings({name: value}, ())[name]
 
-    assert len({setting("score"), setting("easy"), setting("a" * 15), HIDDEN}) == 4
-    assert setting("a" * 16) == setting({"short": "x"}) == HIDDEN
+    assert len({setting("score"), setting("easy"), setting("a" * 15), setting(2), HIDDEN}) == 5
+    assert setting("a" * 16) == setting({"short": "x"}) == setting(1234) == HIDDEN
 
 
 def test_a_boolean_is_no_credential():
