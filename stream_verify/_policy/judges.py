@@ -63,9 +63,8 @@ def _why_absent(fact: str, run: RunFacts) -> str:
 
 
 def _unscored(unscored: int, planned: int) -> str:
-    return (
-        f"{unscored:,} of {count_of(planned, 'planned attempt')} {'is' if unscored == 1 else 'are'} unscored"
-    )
+    verb = "is" if unscored == 1 else "are"
+    return f"{unscored:,} of {count_of(planned, 'planned attempt')} {verb} unscored"
 
 
 def _failed(run: RunFacts) -> Iterator[CaseKey]:
@@ -123,16 +122,20 @@ def _most_unscored(run: RunFacts) -> str:
     return _unscored(run.unscored, run.planned)
 
 
-def unscored_in(name: str, shares: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
+def unscored_in(name: str, shares: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
     """The same limit for single metrics, so that what one may lack does not excuse another."""
     known = _metrics_by_name(runs)
     for wanted, most in shares.items():
-        if wanted not in known:
-            yield Gate(name, _sole_job(runs), {wanted: most}, None, False, _no_such_metric(wanted, runs))
-        for run, metric in known.get(wanted, ()):
-            met = metric.unscored_share <= most
-            reason = None if met else _unscored(metric.unscored, metric.planned)
-            yield Gate(name, run.job, {wanted: most}, metric.unscored_share, met, reason)
+        found = known.get(wanted, [])
+        for run, metric in found:
+            if metric.planned:
+                met = metric.unscored_share <= most
+                reason = None if met else _unscored(metric.unscored, metric.planned)
+                yield Gate(name, run.job, {wanted: most}, metric.unscored_share, met, reason)
+            else:
+                yield Gate(name, run.job, {wanted: most}, None, False, "its attempts are not recorded")
+        for job, reason in _lacking(wanted, found, False, handoff, runs):
+            yield Gate(name, job, {wanted: most}, None, False, reason)
 
 
 def score(name: str, least: Any, handoff: Observed, runs: Runs) -> Iterator[Gate]:
@@ -157,16 +160,13 @@ def metrics(*, at_least: bool) -> Judge:
         known = _metrics_by_name(runs)
         for wanted, bound in bounds.items():
             found = known.get(wanted, [])
-            if not found:
-                yield Gate(name, _sole_job(runs), {wanted: bound}, None, False, _no_such_metric(wanted, runs))
             for run, metric in found:
                 gate = Gate(name, run.job, {wanted: bound}, *_bound(metric, bound, at_least, handoff, run))
                 # Failed cases explain only a figure that is too poor.
                 blames_cases = at_least and metric.is_quality and gate.observed is not None
                 yield gate.with_cases(_below_one(run, metric) if blames_cases else (), handoff.max_cases)
-            if any(metric.name == wanted for _, metric in found):
-                for run, reason in _should_have_had(found, at_least, handoff, runs):
-                    yield Gate(name, run.job, {wanted: bound}, None, False, reason)
+            for job, reason in _lacking(wanted, found, at_least, handoff, runs):
+                yield Gate(name, job, {wanted: bound}, None, False, reason)
 
     return judge
 
@@ -181,18 +181,18 @@ def _metrics_by_name(runs: Runs) -> dict[str, list[tuple[RunFacts, MetricFacts]]
     return known
 
 
-def _no_such_metric(wanted: str, runs: Runs) -> str:
-    names = {metric.name for run in runs for metric in run.metrics}
-    return "there is no such metric" + nearest_hint(wanted, names)
-
-
-def _should_have_had(
-    found: list[tuple[RunFacts, MetricFacts]], at_least: bool, handoff: Observed, runs: Runs
-) -> Iterator[tuple[RunFacts, str]]:
-    """The runs that lack a metric which others have, and must not pass by that. Each comes with the reason.
+def _lacking(
+    wanted: str, found: list[tuple[RunFacts, MetricFacts]], at_least: bool, handoff: Observed, runs: Runs
+) -> Iterator[tuple[str | None, str]]:
+    """The runs that lack a metric and must not pass by that, each with the reason. `found` has the others.
 
     Some metrics are not declared, and exist only once an attempt has a value for them.
     """
+    if not found:
+        names = {metric.name for run in runs for metric in run.metrics}
+        yield _sole_job(runs), "there is no such metric" + nearest_hint(wanted, names)
+    if all(metric.name != wanted for _, metric in found):  # `RUN/NAME` says nothing of other runs.
+        return
     having, tasks = {run for run, _ in found}, {run.task for run, _ in found}
     values = [(run, metric.values) for run, metric in found if metric.values]
     is_category = any(each.category_of for _, each in values)
@@ -201,11 +201,12 @@ def _should_have_had(
     for run in runs:
         if run in having or run.is_group:
             continue
-        may_be_unscored = not run.cases_scored or run.grader in partial_graders
+        has_a_value = run.cases_scored or any(each.values and each.values.places for each in run.metrics)
+        may_be_unscored = not has_a_value or run.grader in partial_graders
         if may_be_unscored and not handoff.accepts(run.unscored_share, run):
-            yield run, f"it has no figure for it, and {_most_unscored(run)}"
+            yield run.job, f"it has no figure for it, and {_most_unscored(run)}"
         elif run.task in tasks and (at_least or not is_category):  # A category with no case has the share 0.
-            yield run, "it has no figure for it, though another run of its task has"
+            yield run.job, "it has no figure for it, though another run of its task has"
 
 
 def _below_one(run: RunFacts, metric: MetricFacts) -> Iterator[CaseKey]:
@@ -221,7 +222,8 @@ def _bound(
         return None, False, f"it was not recomputed: {metric.reason or 'not a number'}"
     if not handoff.accepts(metric.unscored_share, run):
         figure, observed = observed, finite(metric.lowest if at_least else metric.highest)
-        worst = "have no worst value" if observed is None else f"count as {0 if at_least else 1}"
+        have, count = ("has", "counts") if metric.unscored == 1 else ("have", "count")
+        worst = f"{have} no worst value" if observed is None else f"{count} as {0 if at_least else 1}"
         reason = (
             f"{_unscored(metric.unscored, metric.planned)} and {worst}; "
             f"--max-unscored would judge the recorded {figure:.8g}"
@@ -275,10 +277,8 @@ def settings(owner: str, *, allows_more: bool) -> Judge:
 
 def members(name: str, required: Any, _: Observed, runs: Runs) -> Iterator[Gate]:
     for run in [run for run in runs if run.is_group] or runs:
-        lost, gained = (
-            set(required).difference(run.members or ()),
-            set(run.members or ()).difference(required),
-        )
+        present = set(run.members or ())
+        lost, gained = set(required) - present, present - set(required)
         changes = (
             f"it {verb} {name_some(map(quote, sorted(names)))}"
             for verb, names in (("lacks", lost), ("also has", gained))

@@ -76,7 +76,7 @@ def _minimums(run: RunFacts) -> Iterator[str]:
         metric for metric in run.metrics if metric.is_quality and finite(metric.recomputed) is not None
     ]
     for metric in figures:
-        if metric.unscored_share < run.unscored_share:
+        if metric.planned and metric.unscored_share < run.unscored_share:
             yield _line(f"max_unscored_in.{_toml(metric.name)}", metric.unscored_share, "its own share")
         comment = (
             "leave room for chance" if metric.direction else "Its direction is not known: keep one bound."

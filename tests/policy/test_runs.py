@@ -114,6 +114,21 @@ def test_nor_by_having_no_scored_attempt():
     assert (gate.job, "2 of 2 planned attempts are unscored" in gate.reason) == ("errored", True)
 
 
+def test_a_run_whose_score_is_absent_is_not_held_to_another_tasks_metric():
+    other = of_task("u", "other", {"never": [None, None], "mean": [1, 1]})
+    assert other.cases_scored == 0
+    assert passes(of_task("t", "whole", {"style": [1]}), other, min_metric={"style": 1})
+
+
+def test_a_limit_on_a_metrics_unscored_share_is_not_met_by_having_no_values():
+    whole, limit = of_task("t", "whole", {"style": [1]}), {"style": 0}
+    header_only = named_run([MetricFacts("style", 1, None, NOT_CHECKED)], name="bare", **IDENTITY)
+    assert passes(whole, max_unscored_in=limit)
+    assert judge(header_only, max_unscored_in=limit)[0][0].reason == "its attempts are not recorded"
+    ((gate,), _) = judge(whole, of_task("t", "lacking", {"acc": [1]}), max_unscored_in=limit)
+    assert gate.job == "lacking"
+
+
 def test_nor_by_losing_all_the_cases_that_a_metric_is_about():
     by_topic = of_task("t", "whole", {"law": [1]}, scope=[0])
     assert passes(by_topic, of_task("u", "other", {"art": [1, 1]}), min_metric={"law": 1})
