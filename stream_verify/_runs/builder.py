@@ -124,6 +124,7 @@ class RunBuilder:
         rows: Sequence[int],
         numbers: Sequence[float] | None,
         *,
+        void_numbers: Sequence[float] = (),
         reduce: Reduce = statistics.mean,
         reduced: Sequence[float] | None = None,
         aggregate: Reduce | None = statistics.mean,
@@ -137,11 +138,14 @@ class RunBuilder:
     ) -> CaseValues:
         """What one scorer gave `rows`. Every other planned attempt is unscored, as is a NaN.
 
-        `numbers` is None where an attempt has no value of its own. `reduce` gives a case's value from those
-        of its attempts, and `aggregate` the figure from those of the cases; with `weighs_attempts`, the
-        figure is the mean of all attempts instead. `sums` has cells for each of `rows`. `scope` has the rows
-        that the scorer is about, if not all, and `unplaced_cases` could belong to them too. `clusters` has
-        a code for each row of the run. `filter` names one of several ways to take an answer from a response.
+        `numbers` is None where an attempt has no value of its own. `void_numbers` are the values of attempts
+        that count as unscored all the same. They only show the scale.
+
+        `reduce` gives a case's value from those of its attempts, and `aggregate` the figure from those of the
+        cases; with `weighs_attempts`, the figure is the mean of all attempts instead. `sums` has cells for
+        each of `rows`. `scope` has the rows that the scorer is about, if not all, and `unplaced_cases` could
+        belong to them too. `clusters` has a code for each row of the run. `filter` names one of several ways
+        to take an answer from a response.
 
         A format that has reduced the attempts already gives `reduced`: for each of `rows`, its case's value.
         `reduce` then serves only for the worst case.
@@ -154,7 +158,7 @@ class RunBuilder:
         order = self.order
         by_case, places, starts = order.group(rows)
         in_scope = None if scope is None else order.group(scope)[1]
-        is_share = numbers is not None and (not numbers or 0 <= min(numbers) <= max(numbers) <= 1)
+        is_share = numbers is not None and _are_shares(numbers) and _are_shares(void_numbers)
         deciding_numbers = numbers if is_share and decides_passing else None
         self._table.scorings.append(Scoring.of(name, filter, rows, deciding_numbers, scope))
 
@@ -254,6 +258,10 @@ class RunBuilder:
             values = array("d", _with_worst(scored.places, scored.values, scored.partly_scored, worst))
             figures.append(_reduce_with(scored.aggregate, values, float(worst), lacking))
         return figures[0], figures[1]
+
+
+def _are_shares(numbers: Sequence[float]) -> bool:
+    return not numbers or 0 <= min(numbers) <= max(numbers) <= 1
 
 
 def _with_worst(

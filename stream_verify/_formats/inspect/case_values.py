@@ -6,7 +6,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import Any, NamedTuple
 
 from stream_verify._core.case_values import CaseValues, RunningSums
@@ -97,6 +97,8 @@ class ResultValues:
         if (key := _identity(items, group)) not in self._made:
             # A value that Inspect did not understand is unscored. Its 0 must not meet a maximum.
             numbers = to_floats(items.attempts.values, items.release, math.nan)
+            void_numbers = to_floats(items.attempts.void_values, items.release)
+            options["void_numbers"] = list(filterfalse(math.isnan, void_numbers))
             if items.epochs.is_reduced:
                 options["reduced"] = items.attempts.items.pick(items.numbers)
                 if (reducer := self._reducer) is not MEAN:

@@ -93,6 +93,7 @@ class ScoredSamples(NamedTuple):
     rows: Column
     values: list[Any]
     items: Column  # the index of each one's item
+    void_values: list[Any]  # of those that are left out
 
 
 class Items:
@@ -174,10 +175,12 @@ class Items:
             values = [value.get(self.key) if type(value) is dict else math.nan for value in values]
             values = [absent if value is None else value for value in values]
         rows, has_value = epochs.rows.take(indexes), Column(map(eq, values, values))
+        void_values = []
         if void := epochs.log.void_rows:
+            void_values = [value for row, value in zip(rows, values, strict=True) if row in void]
             has_value = Column(has and row not in void for row, has in zip(rows, has_value, strict=True))
         scored = has_value.nonzero_rows()
-        return ScoredSamples(rows.take(scored), scored.pick(values), owners.take(scored))
+        return ScoredSamples(rows.take(scored), scored.pick(values), owners.take(scored), void_values)
 
     def _metadata(self, key: str) -> list[Any]:
         metadata = self.epochs.log.tables.metadata.get(key)

@@ -62,9 +62,17 @@ def _grader(header: Header, declarations: Declarations) -> dict[str, Scalar]:
 def _options(scorer: Record, spec: Record) -> dict[str, Any]:
     """A model-graded scorer that is given no model asks the candidate, which is then a part of the grader."""
     options = scorer["options"] or {}
-    has_model = options.get("model") or str(options.get("model_role", "grader")) in spec["model_roles"]
-    is_self_graded = unqualified(scorer["name"]) in _MODEL_GRADED and not has_model
-    return options | {"model": spec["model"]} if is_self_graded else options
+    is_self_graded = _asks_the_candidate({"name": scorer["name"], "params": options}, spec["model_roles"])
+    return options | {"model": options.get("model") or spec["model"]} if is_self_graded else options
+
+
+def _asks_the_candidate(scorer: Any, roles: Container[str]) -> bool:
+    """Also through a scorer among its arguments, as in `multi_scorer`."""
+    if type(scorer) is not dict or type(params := scorer.get("params")) is not dict:
+        return False
+    if unqualified(str(scorer.get("name"))) in _MODEL_GRADED:
+        return not params.get("model") and str(params.get("model_role", "grader")) not in roles
+    return any(_asks_the_candidate(each, roles) for value in params.values() for each in listed(value))
 
 
 def _candidate(header: Header) -> dict[str, Scalar]:

@@ -75,6 +75,13 @@ def test_the_score_of_a_sample_that_errored_or_is_invalidated_is_not_earned(chec
     assert (run.metrics[0].lowest, run.metrics[0].highest) == (0.5, 0.75)
 
 
+def test_such_a_score_still_shows_that_the_values_are_no_shares(check):
+    log = make_log([[5], [0], [0], [NAN]], [entry("mean", 5 / 3)])
+    change(change(log, "/samples/0/invalidation", {"author": "a reviewer"}), "/invalidated", True)
+    run = check(log).run
+    assert (run.unscored, run.metrics[0].highest, run.cases_passed) == (2, None, None)
+
+
 def test_a_value_that_was_not_understood_is_unscored(check):
     run = check(make_log([[0], ["the judge failed"], [0], [1]], [entry("mean", 0.25)])).run
     assert (run.score, run.unscored, run.metrics[0].lowest, run.metrics[0].highest) == (0.25, 1, 0.25, 0.5)
@@ -274,6 +281,14 @@ def test_a_model_that_grades_itself_is_a_setting_of_the_grader(check, options, r
     log = plain_log()
     log["eval"]["scorers"][0] |= {"name": "model_graded_qa", "score_name": "grade", "options": options}
     assert check(change(log, "/eval/model_roles", roles)).run.settings.grader.get("grade.model") == model
+
+
+@pytest.mark.parametrize(("params", "model"), [({}, "mock"), ({"model": "acme/judge"}, None)])
+def test_so_is_one_that_does_it_inside_another_scorer(check, params, model):
+    log, inside = plain_log(), {"type": "scorer", "name": "model_graded_fact", "params": params}
+    options = {"scorers": [{"type": "scorer", "name": "multi_scorer", "params": {"scorers": [inside]}}]}
+    log["eval"]["scorers"][0] |= {"name": "multi_scorer", "score_name": "grade", "options": options}
+    assert check(log).run.settings.grader.get("grade.model") == model
 
 
 @pytest.mark.parametrize(
