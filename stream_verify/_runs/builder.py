@@ -158,7 +158,7 @@ class RunBuilder:
         order = self.order
         by_case, places, starts = order.group(rows)
         in_scope = None if scope is None else order.group(scope)[1]
-        is_share = numbers is not None and _are_shares(numbers) and _are_shares(void_numbers)
+        is_share = numbers is not None and all(map(statistics.are_shares, (numbers, void_numbers)))
         deciding_numbers = numbers if is_share and decides_passing else None
         self._table.scorings.append(Scoring.of(name, filter, rows, deciding_numbers, scope))
 
@@ -258,10 +258,6 @@ class RunBuilder:
             values = array("d", _with_worst(scored.places, scored.values, scored.partly_scored, worst))
             figures.append(_reduce_with(scored.aggregate, values, float(worst), lacking))
         return figures[0], figures[1]
-
-
-def _are_shares(numbers: Sequence[float]) -> bool:
-    return not numbers or 0 <= min(numbers) <= max(numbers) <= 1
 
 
 def _with_worst(

@@ -19,7 +19,14 @@ from stream_verify._runs.distributions import (
     student_quantile,
     student_tail,
 )
-from stream_verify._runs.statistics import mean, standard_error, total, weighted_mean, wilson_bound
+from stream_verify._runs.statistics import (
+    are_shares,
+    mean,
+    standard_error,
+    total,
+    weighted_mean,
+    wilson_bound,
+)
 
 LEVEL = 0.95  # of an interval, unless the caller asks for another
 POWER = 0.8  # A drop is detectable when the test finds it this often.
@@ -116,9 +123,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def share_interval(ones: int, cases: int, level: float = LEVEL) -> Interval:
+def share_interval(ones: int, cases: int) -> Interval:
     """The interval of one run's share of ones: Wilson's, with the continuity correction."""
-    z = normal_critical_value(level)
+    z = normal_critical_value(LEVEL)
 
     def upper(count: int) -> float:
         return 1.0 if count == cases else wilson_bound((count + 0.5) / cases, cases, z)
@@ -137,7 +144,7 @@ def figure_interval(values: Numbers, clusters: Clusters = None) -> Interval | No
     if test.units < 2 or not math.isfinite(test.standard_error):
         return None
     low, high = test.interval()
-    return (max(low, 0.0), min(high, 1.0)) if min(values) >= 0 and max(values) <= 1 else (low, high)
+    return (max(low, 0.0), min(high, 1.0)) if are_shares(values) else (low, high)
 
 
 def _ascending(values: Iterable[float]) -> Numbers:

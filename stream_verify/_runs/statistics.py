@@ -27,6 +27,11 @@ def mean(numbers: Sequence[float]) -> float:
     return total(numbers) / len(numbers) if numbers else math.nan
 
 
+def are_shares(numbers: Sequence[float]) -> bool:
+    """Whether all lie in 0 to 1. None may be NaN."""
+    return not numbers or 0 <= min(numbers) <= max(numbers) <= 1
+
+
 def weighted_mean(numbers: Sequence[float], weights: Sequence[float]) -> float:
     """NaN if the weights are all 0."""
     return divide(total(list(map(mul, numbers, weights))), total(weights))
