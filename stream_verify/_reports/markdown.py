@@ -117,6 +117,6 @@ def batch_lines(totals: Totals) -> Iterator[str]:
     yield f"## {wording.status_of(totals.exit_code)}: {totals.headline()}"
     for note in totals.notes():
         yield from ("", code_span(note))
-    for title, examples in totals.groups():
+    for title, examples in totals.sections():
         yield from ("", f"### {code_span(title)}", "")
         yield from (f"- {code_span(example)}" for example in examples)

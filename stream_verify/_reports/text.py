@@ -86,6 +86,6 @@ def finding_lines(result: Result, colour: bool) -> Iterator[str]:
 def batch_lines(totals: Totals, colour: bool) -> Iterator[str]:
     yield f"{marked(wording.status_of(totals.exit_code), colour)} {totals.headline()}"
     yield from totals.notes()
-    for title, examples in totals.groups():
+    for title, examples in totals.sections():
         yield from ("", title)
         yield from (f"  - {example}" for example in examples)

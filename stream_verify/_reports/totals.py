@@ -26,8 +26,7 @@ _FAILURES = _NOT_VERIFIED, _NOT_CHECKED, _NOT_JUDGED, _SHORT = (
     "that conditions cannot judge",
     "short of your conditions",
 )
-_NOTES_OF_FORMATS = (code for format in FORMATS for code in format.notes_in_totals)
-_NOTES_NAMED = ("HANDOFF_NEW", "HANDOFF_NOT_COMPARED", *_NOTES_OF_FORMATS)
+_NOTES_NAMED = {"HANDOFF_NEW", "HANDOFF_NOT_COMPARED"}.union(*(format.notes_in_totals for format in FORMATS))
 
 
 class Section(NamedTuple):
@@ -47,10 +46,10 @@ class _Tally:
         # The first by name, so that the report does not depend on which worker was quicker.
         self._examples[heading] = sorted([*self._examples.get(heading, ()), example])[:_EXAMPLES]
 
-    def groups(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         """The commonest first."""
         ranked = sorted(self.counts.items(), key=lambda item: (-item[1], item[0]))
-        return [_group(printable(heading), self._examples[heading], count) for heading, count in ranked]
+        return [_section(printable(heading), self._examples[heading], count) for heading, count in ranked]
 
 
 class Totals:
@@ -113,7 +112,7 @@ class Totals:
 
     def notes_on_the_search(self) -> list[str]:
         """What no result says."""
-        skipped = (f"{title}: {'; '.join(examples)}" for title, examples in self._skipped_groups())
+        skipped = (f"{title}: {'; '.join(examples)}" for title, examples in self._skipped_sections())
         return list(filter(None, (self._passed_over_note(), *skipped)))
 
     def _audit_note(self) -> str:
@@ -135,23 +134,23 @@ class Totals:
         files = count_of(self.passed_over.total(), "file")
         return f"{files} passed over as not being evidence: {kinds}" if suffixes else ""
 
-    def groups(self) -> list[Section]:
+    def sections(self) -> list[Section]:
         """Failures by cause, warnings, notes, what was skipped, and handoffs that share a fingerprint."""
-        groups = [
-            *self._causes.groups(),
-            *self._warnings.groups(),
-            *self._notes.groups(),
-            *self._skipped_groups(),
+        sections = [
+            *self._causes.sections(),
+            *self._warnings.sections(),
+            *self._notes.sections(),
+            *self._skipped_sections(),
         ]
         for fingerprint, paths in sorted(self._twins.items())[:_EXAMPLES]:
-            groups.append(_group(f"Same fingerprint {fingerprint.hex()[:16]}", sorted(paths), len(paths)))
+            sections.append(_section(f"Same fingerprint {fingerprint.hex()[:16]}", sorted(paths), len(paths)))
         if len(self._twins) > _EXAMPLES:
-            groups.append(Section(f"{len(self._twins) - _EXAMPLES:,} more fingerprints are shared", []))
-        return groups
+            sections.append(Section(f"{len(self._twins) - _EXAMPLES:,} more fingerprints are shared", []))
+        return sections
 
-    def _skipped_groups(self) -> list[Section]:
+    def _skipped_sections(self) -> list[Section]:
         examples = sorted(f"{printable(path)}: {reason}" for path, reason in self.skipped.items())
-        return [_group("Skipped", examples, len(examples))] if examples else []
+        return [_section("Skipped", examples, len(examples))] if examples else []
 
 
 def _placed(path: str, line: str) -> str:
@@ -179,6 +178,6 @@ def _outcome_of(result: Result, evidence: Verified) -> str:
     return _RESOLVED if evidence.fully_resolved else _UNRESOLVED
 
 
-def _group(name: str, examples: list[str], count: int) -> Section:
+def _section(name: str, examples: list[str], count: int) -> Section:
     more = [f"and {count - _EXAMPLES:,} more"] if count > _EXAMPLES else []
     return Section(f"{name}: {count_of(count, 'handoff')}", examples[:_EXAMPLES] + more)
